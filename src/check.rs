@@ -1,0 +1,126 @@
+//! Checks of arguments. Each takes the argument's name, for the message.
+
+use std::fmt::{self, Display};
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// The most numbers that one vector or matrix may be declared to hold: 2³⁶, or 512 GiB.
+pub(crate) const MAX_ELEMENTS: u64 = 1 << 36;
+
+/// The name of one entry of a vector argument, such as `mean[2]`.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<'a>(&'a str, usize);
+
+impl Display for Entry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]", self.0, self.1)
+    }
+}
+
+/// Passes `value` through if `holds`.
+#[inline]
+pub(crate) fn require(
+    holds: bool,
+    name: impl Display,
+    value: f64,
+    requirement: impl Display,
+) -> Result<f64> {
+    if holds {
+        Ok(value)
+    } else {
+        Err(Error::out_of_range(name, value, requirement))
+    }
+}
+
+#[inline]
+pub(crate) fn finite(name: impl Display, value: f64) -> Result<f64> {
+    require(value.is_finite(), name, value, "be finite")
+}
+
+#[inline]
+pub(crate) fn positive(name: impl Display, value: f64) -> Result<f64> {
+    let holds = value > 0.0 && value < f64::INFINITY;
+    require(holds, name, value, "be positive and finite")
+}
+
+#[inline]
+pub(crate) fn non_negative(name: impl Display, value: f64) -> Result<f64> {
+    let holds = (0.0..f64::INFINITY).contains(&value);
+    require(holds, name, value, "be finite and not negative")
+}
+
+#[inline]
+pub(crate) fn probability(name: impl Display, value: f64) -> Result<f64> {
+    require((0.0..=1.0).contains(&value), name, value, "lie in [0, 1]")
+}
+
+/// Applies one of the checks above to every entry: `check::each("mean", &mean, check::finite)`.
+#[inline]
+pub(crate) fn each<'n, 'v>(
+    name: &'n str,
+    values: impl IntoIterator<Item = &'v f64>,
+    check: impl Fn(Entry<'n>, f64) -> Result<f64>,
+) -> Result<()> {
+    for (index, &value) in values.into_iter().enumerate() {
+        check(Entry(name, index), value)?;
+    }
+    Ok(())
+}
+
+#[inline]
+pub(crate) fn not_empty(name: &str, dimension: usize) -> Result<()> {
+    if dimension > 0 {
+        return Ok(());
+    }
+    let message = format_args!("{name} has dimension 0, but must have at least 1");
+    Err(Error::new(ErrorKind::Shape, message))
+}
+
+#[inline]
+pub(crate) fn dimension(name: &str, found: usize, expected: usize) -> Result<()> {
+    if found == expected {
+        return Ok(());
+    }
+    let message = format_args!("{name} has dimension {found}, but must have {expected}");
+    Err(Error::new(ErrorKind::Shape, message))
+}
+
+#[inline]
+pub(crate) fn length(name: &str, found: usize, expected: usize) -> Result<()> {
+    if found == expected {
+        return Ok(());
+    }
+    let message = format_args!("{name} has length {found}, but must have {expected}");
+    Err(Error::new(ErrorKind::Shape, message))
+}
+
+#[inline]
+pub(crate) fn shape(name: &str, found: (usize, usize), expected: (usize, usize)) -> Result<()> {
+    if found == expected {
+        return Ok(());
+    }
+    let ((rows, columns), (r, c)) = (found, expected);
+    let message = format_args!("{name} is {rows}×{columns}, but must be {r}×{c}");
+    Err(Error::new(ErrorKind::Shape, message))
+}
+
+/// Refuses a declared size, before anything is allocated for it.
+pub(crate) fn allocatable(name: &str, rows: usize, columns: usize) -> Result<()> {
+    let limit = MAX_ELEMENTS.min(isize::MAX as u64 / 8);
+    if (rows as u64).saturating_mul(columns as u64) <= limit {
+        return Ok(());
+    }
+    let message =
+        format_args!("{name} asks for {rows}×{columns} numbers, but the limit is {limit}");
+    Err(Error::new(ErrorKind::TooLarge, message))
+}
+
+/// The library's one panic: a single point of the wrong length.
+#[inline]
+#[track_caller]
+pub(crate) fn assert_point_length(found: usize, expected: usize) {
+    assert!(
+        found == expected,
+        "the point has length {found}, but must have {expected}"
+    );
+}

@@ -1,0 +1,1 @@
+//! Sufficient statistics, and the posterior, evidence and predictive of each prior.

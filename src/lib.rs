@@ -1,0 +1,30 @@
+//! Probability distributions built on linear algebra.
+
+mod check;
+mod error;
+mod traits;
+
+pub mod special;
+mod variate;
+
+pub mod linalg;
+
+pub mod matrix;
+pub mod scalar;
+pub mod vector;
+
+pub mod conjugate;
+
+pub use error::{Error, ErrorKind, Result};
+pub use prelude::*;
+pub use {nalgebra, rand};
+
+/// Every family, [`Spd`], the statistics and the traits, for a glob import.
+pub mod prelude {
+    pub use crate::conjugate::*;
+    pub use crate::matrix::*;
+    pub use crate::scalar::*;
+    pub use crate::traits::{ConjugatePrior, Density, Tails};
+    pub use crate::vector::*;
+    pub use rand::distr::Distribution;
+}

@@ -1,0 +1,162 @@
+//! What may be passed as a dimension, a vector parameter and a point.
+
+use nalgebra::allocator::Allocator;
+use nalgebra::{
+    Const, DVector, DVectorView, DefaultAllocator, Dim, Dyn, OVector, SVector, Storage, U1, Vector,
+};
+
+/// The one bound that code generic over a dimension needs: `DefaultAllocator: Allocate<D>`.
+///
+/// It holds for `Dyn` and for every `Const<N>`, so code generic over `const N: usize` omits it.
+pub trait Allocate<R: Dim, C: Dim = R>:
+    Allocator<R> + Allocator<C> + Allocator<R, R> + Allocator<C, C> + Allocator<R, C> + Allocator<C, R>
+{
+}
+
+impl<R: Dim, C: Dim> Allocate<R, C> for DefaultAllocator where
+    Self: Allocator<R>
+        + Allocator<C>
+        + Allocator<R, R>
+        + Allocator<C, C>
+        + Allocator<R, C>
+        + Allocator<C, R>
+{
+}
+
+/// A dimension: a `usize` or `Dyn` for a dynamic size, or `Const::<N>` for a fixed one.
+pub trait IntoDim<D: Dim> {
+    /// The dimension as nalgebra holds it.
+    fn into_dim(self) -> D;
+}
+
+impl IntoDim<Dyn> for usize {
+    fn into_dim(self) -> Dyn {
+        Dyn(self)
+    }
+}
+
+impl IntoDim<Dyn> for Dyn {
+    fn into_dim(self) -> Dyn {
+        self
+    }
+}
+
+impl<const N: usize> IntoDim<Const<N>> for Const<N> {
+    fn into_dim(self) -> Self {
+        self
+    }
+}
+
+/// A point, or a list of weights or counts, read in place: a nalgebra column vector in any
+/// storage, a slice, an array or a `Vec`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a column vector, slice, array or `Vec` of `{T}`",
+    note = "pass a row of a matrix as `&matrix.row(i).transpose()`"
+)]
+pub trait AsVector<T = f64> {
+    /// The entries, with any stride.
+    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn>;
+}
+
+impl<T, R: Dim, S: nalgebra::RawStorage<T, R>> AsVector<T> for Vector<T, R, S> {
+    #[inline]
+    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
+        self.generic_view_with_steps((0, 0), (Dyn(self.nrows()), U1), (0, 0))
+    }
+}
+
+impl<T: nalgebra::Scalar> AsVector<T> for [T] {
+    #[inline]
+    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
+        let length = Dyn(self.len());
+        DVectorView::from_slice_with_strides_generic(self, length, U1, Dyn(1), length)
+    }
+}
+
+impl<T: nalgebra::Scalar, const N: usize> AsVector<T> for [T; N] {
+    #[inline]
+    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
+        self[..].as_vector()
+    }
+}
+
+impl<T: nalgebra::Scalar> AsVector<T> for Vec<T> {
+    #[inline]
+    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
+        self[..].as_vector()
+    }
+}
+
+impl<T, V: AsVector<T> + ?Sized> AsVector<T> for &V {
+    #[inline]
+    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
+        (**self).as_vector()
+    }
+}
+
+/// A vector parameter that sets the dimension `D`: a nalgebra vector (owned, borrowed or a view),
+/// an array (a fixed size), or a `Vec` or slice (a dynamic size).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a vector of `f64` of dimension `{D}`",
+    note = "an array has a fixed size, and a `Vec` or a slice a dynamic one"
+)]
+pub trait IntoVector<D: Dim>
+where
+    DefaultAllocator: Allocator<D>,
+{
+    /// The owned vector, in the same allocation where there is one.
+    fn into_vector(self) -> OVector<f64, D>;
+}
+
+impl<D: Dim, S: Storage<f64, D>> IntoVector<D> for Vector<f64, D, S>
+where
+    DefaultAllocator: Allocator<D>,
+{
+    #[inline]
+    fn into_vector(self) -> OVector<f64, D> {
+        self.into_owned()
+    }
+}
+
+impl<D: Dim, S: Storage<f64, D>> IntoVector<D> for &Vector<f64, D, S>
+where
+    DefaultAllocator: Allocator<D>,
+{
+    #[inline]
+    fn into_vector(self) -> OVector<f64, D> {
+        self.clone_owned()
+    }
+}
+
+impl<const N: usize> IntoVector<Const<N>> for [f64; N] {
+    #[inline]
+    fn into_vector(self) -> SVector<f64, N> {
+        self.into()
+    }
+}
+
+impl<const N: usize> IntoVector<Const<N>> for &[f64; N] {
+    #[inline]
+    fn into_vector(self) -> SVector<f64, N> {
+        (*self).into()
+    }
+}
+
+impl IntoVector<Dyn> for Vec<f64> {
+    #[inline]
+    fn into_vector(self) -> DVector<f64> {
+        self.into()
+    }
+}
+
+impl IntoVector<Dyn> for &Vec<f64> {
+    fn into_vector(self) -> DVector<f64> {
+        self.clone().into()
+    }
+}
+
+impl IntoVector<Dyn> for &[f64] {
+    fn into_vector(self) -> DVector<f64> {
+        self.to_vec().into()
+    }
+}

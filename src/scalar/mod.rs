@@ -1,0 +1,1 @@
+//! Families whose draw is a number.
