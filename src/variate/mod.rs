@@ -1,1 +1,19 @@
 //! Primitive random variates.
+
+mod gamma;
+
+pub(crate) use gamma::GammaVariate;
+
+use rand::{Rng, RngExt};
+
+/// A draw from N(0, 1), by `rand_distr`'s ziggurat.
+#[inline(always)]
+pub(crate) fn standard_normal<R: Rng + ?Sized>(rng: &mut R) -> f64 {
+    rng.sample(rand_distr::StandardNormal)
+}
+
+/// A positive draw from the exponential of rate 1, by `rand_distr`'s ziggurat.
+#[inline(always)]
+pub(crate) fn standard_exponential<R: Rng + ?Sized>(rng: &mut R) -> f64 {
+    rng.sample(rand_distr::Exp1)
+}

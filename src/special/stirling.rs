@@ -1,0 +1,118 @@
+//! What remains of ln Γ and ψ once their large terms are taken out.
+//!
+//! Densities, entropies and divergences are written in these remainders, so that the large terms
+//! cancel on paper and not in floating point.
+
+use super::{
+    LN_2PI, digamma, ln_1p, ln_gamma, ln_quotient, polynomial, unit_deviance, x_minus_ln_1p,
+};
+
+/// From here on, eight terms of Stirling's series are exact to rounding.
+pub(super) const STIRLING_FROM: f64 = 10.0;
+
+/// The Bernoulli numbers B₂, B₄, …, B₁₆.
+const BERNOULLI: [f64; 8] = [
+    1.0 / 6.0,
+    -1.0 / 30.0,
+    1.0 / 42.0,
+    -1.0 / 30.0,
+    5.0 / 66.0,
+    -691.0 / 2730.0,
+    7.0 / 6.0,
+    -3617.0 / 510.0,
+];
+
+/// Σ B₂ₖ/(divisor(2k) a^{2k−2}) over k = 1, …, 8. The divisions happen at compile time.
+#[inline(always)]
+fn bernoulli_series(reciprocal: f64, divisor: impl Fn(f64) -> f64) -> f64 {
+    let coefficients: [f64; 8] =
+        std::array::from_fn(|i| BERNOULLI[i] / divisor(2.0 * (i as f64 + 1.0)));
+    polynomial(reciprocal * reciprocal, &coefficients)
+}
+
+/// ln Γ(a) − [(a − ½) ln a − a + ½ ln 2π], for a > 0. It tends to 1/(12a).
+#[inline]
+pub(crate) fn stirling_remainder(a: f64) -> f64 {
+    if a >= STIRLING_FROM {
+        let reciprocal = a.recip();
+        reciprocal * bernoulli_series(reciprocal, |n| n * (n - 1.0))
+    } else {
+        ln_gamma(a) - (a - 0.5) * a.ln() + a - 0.5 * LN_2PI
+    }
+}
+
+/// a ln a − a − ln Γ(a), the greatest value of ln(xᵃe⁻ˣ/Γ(a)), for a > 0. At any other x that log
+/// is less by `deviance(a, x)`.
+#[inline]
+pub(crate) fn ln_gamma_peak(a: f64) -> f64 {
+    if a >= STIRLING_FROM {
+        0.5 * (a.ln() - LN_2PI) - stirling_remainder(a)
+    } else {
+        a * (a.ln() - 1.0) - ln_gamma(a)
+    }
+}
+
+/// a (ψ(a) − ln a), which rises from −1 at a = 0 to −½ at a = ∞.
+#[inline]
+pub(crate) fn scaled_digamma_less_ln(a: f64) -> f64 {
+    if a >= STIRLING_FROM {
+        let reciprocal = a.recip();
+        -0.5 - reciprocal * bernoulli_series(reciprocal, |n| n)
+    } else {
+        a * (digamma(a + 1.0) - a.ln()) - 1.0
+    }
+}
+
+/// ψ(a) − ln a, for a > 0. It tends to −1/(2a).
+#[inline]
+pub(crate) fn digamma_less_ln(a: f64) -> f64 {
+    scaled_digamma_less_ln(a) / a
+}
+
+/// ln Γ(a + h) − ln Γ(a), for a > 0 and a + h > 0.
+#[inline]
+pub(crate) fn ln_gamma_ratio(a: f64, h: f64) -> f64 {
+    if a.min(a + h) >= STIRLING_FROM {
+        ln_gamma_ratio_scaled(a, h) + h * a.ln()
+    } else {
+        ln_gamma(a + h) - ln_gamma(a)
+    }
+}
+
+/// ln Γ(a + h) − ln Γ(a) − h ln a, for a > 0 and a + h > 0. It is 0 at a = ∞.
+#[inline]
+pub(crate) fn ln_gamma_ratio_scaled(a: f64, h: f64) -> f64 {
+    if a == f64::INFINITY {
+        0.0
+    } else if a.min(a + h) >= STIRLING_FROM {
+        let step = h / a;
+        let shortfall = x_minus_ln_1p(step);
+        let ln_growth = if step < 1.0 {
+            step - shortfall
+        } else {
+            ln_1p(step)
+        };
+        (h - 0.5) * ln_growth - a * shortfall + (stirling_remainder(a + h) - stirling_remainder(a))
+    } else {
+        ln_gamma(a + h) - ln_gamma(a) - h * a.ln()
+    }
+}
+
+/// ln Γ(b) − ln Γ(a) − (b − a) ψ(a) + b ln(a/b) + b − a: the Kullback–Leibler divergence of a gamma
+/// of shape b from one of shape a with the same mean.
+pub(crate) fn ln_gamma_kl(a: f64, b: f64) -> f64 {
+    let growth = (b - a) / a;
+    let slope = scaled_digamma_less_ln(a);
+    let divergence = if a.min(b) >= STIRLING_FROM {
+        let remainders = stirling_remainder(b) - stirling_remainder(a) - growth * (slope + 0.5);
+        let leading = if b / a > 0.5 {
+            unit_deviance(b / a)
+        } else {
+            growth - ln_quotient(b, a)
+        };
+        0.5 * leading + remainders
+    } else {
+        ln_gamma_peak(a) - ln_gamma_peak(b) - growth * slope
+    };
+    if divergence < 0.0 { 0.0 } else { divergence }
+}

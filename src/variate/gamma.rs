@@ -1,0 +1,89 @@
+//! Gamma variates of any shape, and their logs.
+
+use rand::distr::Open01;
+use rand::{Rng, RngExt};
+
+use super::{standard_exponential, standard_normal};
+use crate::special::{LEAST_POSITIVE, x_minus_ln_1p};
+
+/// A gamma of unit scale, by Marsaglia and Tsang (2000), "A simple method for generating gamma
+/// variables". A shape a below 1 is drawn as G·U^{1/a}, where G has shape a + 1 and U is uniform.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct GammaVariate {
+    shape: f64,
+    /// The paper's d: the shape of G, less ⅓.
+    centre: f64,
+    /// The paper's c, 1/√(9d).
+    spread: f64,
+}
+
+impl GammaVariate {
+    /// `shape` is positive and finite.
+    #[inline]
+    pub(crate) fn new(shape: f64) -> Self {
+        let centre = shape + if shape < 1.0 { 2.0 / 3.0 } else { -1.0 / 3.0 };
+        Self {
+            shape,
+            centre,
+            spread: (1.0 / 3.0) / centre.sqrt(),
+        }
+    }
+
+    /// A draw. One that underflows is the least positive float.
+    #[inline]
+    pub(crate) fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
+        let (factor, exponent) = self.sample_parts(rng);
+        if self.shape < 1.0 {
+            (factor * exponent.exp()).max(LEAST_POSITIVE)
+        } else {
+            factor
+        }
+    }
+
+    /// The log of a draw, which is finite.
+    #[inline]
+    pub(crate) fn sample_ln<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
+        let (factor, exponent) = self.sample_parts(rng);
+        factor.ln() + exponent
+    }
+
+    /// A draw as factor · exp(exponent). Neither part underflows or overflows, and the exponent is
+    /// 0 for a shape of 1 or more.
+    #[inline(always)]
+    pub(crate) fn sample_parts<R: Rng + ?Sized>(&self, rng: &mut R) -> (f64, f64) {
+        if self.shape == 1.0 {
+            return (standard_exponential(rng), 0.0);
+        }
+        let factor = self.cubed_normal(rng);
+        if self.shape > 1.0 {
+            return (factor, 0.0);
+        }
+        let exponent = -standard_exponential(rng) / self.shape;
+        (factor, exponent.max(f64::MIN))
+    }
+
+    /// Each round accepts with a probability above 0.95.
+    #[inline(always)]
+    fn cubed_normal<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
+        loop {
+            let normal = standard_normal(rng);
+            let step = self.spread * normal;
+            if step <= -1.0 {
+                continue;
+            }
+            let uniform: f64 = rng.sample(Open01);
+            let square = normal * normal;
+            if uniform < 1.0 - 0.0331 * square * square || self.accepts(step, uniform) {
+                let root = 1.0 + step;
+                return self.centre * (root * root * root);
+            }
+        }
+    }
+
+    /// The paper's test, ln u < x²/2 + d(1 − v + ln v), with the terms that cancel at large shapes
+    /// taken out.
+    fn accepts(&self, step: f64, uniform: f64) -> bool {
+        let remainder = step * step * (1.5 - step) - 3.0 * x_minus_ln_1p(step);
+        uniform.ln() < self.centre * remainder
+    }
+}
