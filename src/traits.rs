@@ -115,3 +115,77 @@ pub trait ConjugatePrior: Clone {
         self.forget_weighted(x, 1.0)
     }
 }
+
+/// Implements [`Density`] for a family whose points are passed by value:
+/// `forward_density!(Poisson, u64, ln_pmf, pmf)`.
+macro_rules! forward_density {
+    ($family:ty, $point:ty, $ln_density:ident, $density:ident) => {
+        impl $crate::traits::Density for $family {
+            type Point = $point;
+
+            #[inline]
+            fn ln_density(&self, x: &$point) -> f64 {
+                self.$ln_density(*x)
+            }
+
+            #[inline]
+            fn density(&self, x: &$point) -> f64 {
+                self.$density(*x)
+            }
+        }
+    };
+}
+
+/// Writes a family's `cdf`, `sf`, `ln_cdf` and `ln_sf`, which forward to its
+/// `fn tail(&self, x) -> Tail`. It goes inside the family's `impl`: `tail_methods!(u64)`.
+macro_rules! tail_methods {
+    ($point:ty) => {
+        /// P(X ≤ x).
+        #[inline]
+        pub fn cdf(&self, x: $point) -> f64 {
+            self.tail(x).lower()
+        }
+
+        /// P(X > x), which keeps its digits where `cdf` rounds to 1.
+        #[inline]
+        pub fn sf(&self, x: $point) -> f64 {
+            self.tail(x).upper()
+        }
+
+        /// ln P(X ≤ x), which keeps its digits where `cdf` underflows.
+        #[inline]
+        pub fn ln_cdf(&self, x: $point) -> f64 {
+            self.tail(x).ln_lower()
+        }
+
+        /// ln P(X > x), which keeps its digits where `sf` underflows.
+        #[inline]
+        pub fn ln_sf(&self, x: $point) -> f64 {
+            self.tail(x).ln_upper()
+        }
+    };
+}
+
+/// Implements [`Tails`] by the inherent methods of the same names: `forward_tails!(Poisson)`.
+macro_rules! forward_tails {
+    ($family:ty) => {
+        impl $crate::traits::Tails for $family {
+            $crate::traits::forward_tails!(@tails cdf sf ln_cdf ln_sf);
+            $crate::traits::forward_tails!(@quantiles quantile(p) inverse_sf(q));
+        }
+    };
+    (@tails $($name:ident)*) => {$(
+        #[inline]
+        fn $name(&self, x: Self::Point) -> f64 {
+            Self::$name(self, x)
+        }
+    )*};
+    (@quantiles $($name:ident($p:ident))*) => {$(
+        #[inline]
+        fn $name(&self, $p: f64) -> $crate::error::Result<Self::Point> {
+            Self::$name(self, $p)
+        }
+    )*};
+}
+
+pub(crate) use {forward_density, forward_tails, tail_methods};

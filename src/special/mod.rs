@@ -9,14 +9,25 @@
 //! ```
 
 mod elementary;
+mod fraction;
 mod gamma;
+mod incomplete_beta;
+mod incomplete_gamma;
+mod invert;
+mod normal;
 mod stirling;
 mod student;
+mod tail;
 
 pub use gamma::{
     digamma, ln_beta, ln_binomial, ln_gamma, ln_multivariate_gamma, multivariate_digamma, trigamma,
 };
 
 pub(crate) use elementary::*;
+pub(crate) use incomplete_beta::{BetaKernel, incomplete_beta};
+pub(crate) use incomplete_gamma::{GammaKernel, incomplete_gamma};
+pub(crate) use invert::{Local, invert};
+pub(crate) use normal::{normal_quantile, normal_tail};
 pub(crate) use stirling::*;
 pub(crate) use student::{StudentKernel, half};
+pub(crate) use tail::Tail;

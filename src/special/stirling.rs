@@ -52,6 +52,25 @@ pub(crate) fn ln_gamma_peak(a: f64) -> f64 {
     }
 }
 
+/// The greatest value of ln(xᵃ(1 − x)ᵇ/B(a, b)), which it takes at x = a/(a + b).
+#[inline]
+pub(crate) fn ln_beta_peak(a: f64, b: f64) -> f64 {
+    let (small, large) = (a.min(b), a.max(b));
+    let drop = if large >= STIRLING_FROM {
+        0.5 * ln_1p(small / large) + stirling_remainder(large) - stirling_remainder(a + b)
+    } else {
+        ln_gamma_peak(a + b) - ln_gamma_peak(large)
+    };
+    ln_gamma_peak(small) - drop
+}
+
+/// ln Γ(1 + a), with the digits of a small a that the sum rounds away.
+pub(crate) fn ln_gamma_1p(a: f64) -> f64 {
+    const SLOPE_AT_ONE: f64 = -0.577_215_664_901_532_9;
+    let sum = 1.0 + a;
+    ln_gamma(sum) + SLOPE_AT_ONE * (a - (sum - 1.0))
+}
+
 /// a (ψ(a) − ln a), which rises from −1 at a = 0 to −½ at a = ∞.
 #[inline]
 pub(crate) fn scaled_digamma_less_ln(a: f64) -> f64 {
