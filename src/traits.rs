@@ -188,4 +188,40 @@ macro_rules! forward_tails {
     )*};
 }
 
-pub(crate) use {forward_density, forward_tails, tail_methods};
+/// Writes a continuous family's `quantile` and `inverse_sf`, which forward to its
+/// `fn point_with(&self, tails: Tail) -> f64`. It goes inside the family's `impl`.
+macro_rules! quantile_methods {
+    () => {
+        /// The x with `cdf(x)` = `p`, and an end of the support for 0 or 1. Refuses a `p` outside
+        /// [0, 1].
+        #[inline]
+        pub fn quantile(&self, p: f64) -> $crate::error::Result<f64> {
+            let p = $crate::check::probability("p", p)?;
+            Ok(self.point_with($crate::special::Tail::from_lower(p)))
+        }
+
+        /// The x with `sf(x)` = `q`, which keeps its digits where 1 − `q` rounds to 1. Refuses a
+        /// `q` outside [0, 1].
+        #[inline]
+        pub fn inverse_sf(&self, q: f64) -> $crate::error::Result<f64> {
+            let q = $crate::check::probability("q", q)?;
+            Ok(self.point_with($crate::special::Tail::from_upper(q)))
+        }
+    };
+}
+
+/// Writes methods that forward to those of the same names on a field.
+macro_rules! forward_methods {
+    (
+        to $field:ident;
+        $($(#[$doc:meta])* $vis:vis fn $name:ident($($arg:ident: $ty:ty),*) -> $out:ty;)*
+    ) => {$(
+        $(#[$doc])*
+        #[inline]
+        $vis fn $name(&self, $($arg: $ty),*) -> $out {
+            self.$field.$name($($arg),*)
+        }
+    )*};
+}
+
+pub(crate) use {forward_density, forward_methods, forward_tails, quantile_methods, tail_methods};

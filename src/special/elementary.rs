@@ -53,6 +53,24 @@ pub(crate) fn ln_1p_exp(x: f64) -> f64 {
     x.max(0.0) + ln_1p((-x.abs()).exp())
 }
 
+/// `factor` · exp(`exponent`), for `factor` ≥ 0, also where the exponential alone is out of range.
+#[inline]
+pub(crate) fn scaled_exp(factor: f64, exponent: f64) -> f64 {
+    if exponent == 0.0 {
+        factor
+    } else if exponent.abs() < 700.0 {
+        factor * exponent.exp()
+    } else {
+        (factor.ln() + exponent).exp()
+    }
+}
+
+/// The nearest float that is positive and finite.
+#[inline]
+pub(crate) fn clamp_positive(x: f64) -> f64 {
+    x.clamp(LEAST_POSITIVE, f64::MAX)
+}
+
 /// ln(x/y), also where the quotient is beyond the range of floats.
 #[inline]
 pub(crate) fn ln_quotient(x: f64, y: f64) -> f64 {
@@ -134,5 +152,30 @@ pub(crate) fn deviance_with_excess(a: f64, x: f64, excess: f64) -> f64 {
         x
     } else {
         excess - a * ln_quotient(x, a)
+    }
+}
+
+/// [`deviance`], where x may have underflowed. Only then does it call `ln_ratio`, for ln(x/a).
+#[inline]
+pub(crate) fn deviance_with_ln(a: f64, x: f64, ln_ratio: impl FnOnce() -> f64) -> f64 {
+    if x < f64::MIN_POSITIVE {
+        a * unit_deviance_of_ln(ln_ratio())
+    } else {
+        deviance(a, x)
+    }
+}
+
+fn unit_deviance_of_ln(ln_ratio: f64) -> f64 {
+    ln_ratio.exp_m1() - ln_ratio
+}
+
+/// [`unit_deviance`] of x/y, without the rounding or the underflow of that quotient.
+#[inline]
+pub(crate) fn unit_deviance_of_quotient(x: f64, y: f64) -> f64 {
+    let excess = (x - y) / y;
+    if excess > -0.5 {
+        x_minus_ln_1p(excess)
+    } else {
+        excess - ln_quotient(x, y)
     }
 }

@@ -1,8 +1,11 @@
 //! The density and the tails of a beta, at a point or at its odds.
 
 use super::fraction::lower_beta_fraction;
-use super::incomplete_gamma::{LEADING_TERM_FROM, PLAIN_BELOW, leading_term_tail, normal_score};
-use super::{GammaKernel, Local, Tail, deviance_with_excess, ln_1p_quotient, ln_beta_peak};
+use super::incomplete_gamma::{LEADING_TERM_FROM, PLAIN_BELOW, leading_term_tail};
+use super::{
+    GammaKernel, Local, Tail, deviance_with_excess, ln_1p_quotient, ln_beta_peak, normal_score,
+    scaled_digamma_less_ln,
+};
 
 /// From this smaller shape on, an expansion is quicker near the mean than the continued fraction.
 const EXPANSION_FROM: f64 = 2000.0;
@@ -90,14 +93,13 @@ impl BetaKernel {
 
     /// The log of the kernel at these odds.
     #[inline]
-    pub(crate) fn ln_kernel_at_odds(&self, odds: f64, ln_odds: impl FnOnce() -> f64) -> f64 {
+    pub(crate) fn ln_kernel_at_odds(&self, odds: f64, ln_odds: f64) -> f64 {
         if !(LEAST_ODDS..1.0 / LEAST_ODDS).contains(&odds) {
-            return self.local_out_of_range(ln_odds()).ln_density;
-        }
-        let y = (1.0 + odds).recip();
-        if self.a + self.b < PLAIN_BELOW {
-            self.a * (odds * y).ln() + self.b * y.ln() - self.ln_beta
+            self.local_out_of_range(ln_odds).ln_density
+        } else if self.a + self.b < PLAIN_BELOW && ln_odds < 4.0 {
+            self.a * ln_odds - (self.a + self.b) * (1.0 + odds).ln() - self.ln_beta
         } else {
+            let y = (1.0 + odds).recip();
             self.ln_peak - self.deviance(odds * y, y).0
         }
     }
@@ -165,6 +167,14 @@ impl BetaKernel {
             ln_density,
             slope: -excess,
         }
+    }
+
+    /// The entropy of the log of the odds: the mean deviance, less the peak.
+    pub(crate) fn entropy(&self) -> f64 {
+        scaled_digamma_less_ln(self.a + self.b)
+            - scaled_digamma_less_ln(self.a)
+            - scaled_digamma_less_ln(self.b)
+            - self.ln_peak
     }
 
     /// The log of a first guess at the odds with the tails `goal`.

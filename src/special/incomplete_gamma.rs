@@ -2,7 +2,8 @@
 
 use super::fraction::{lower_beta_fraction, upper_gamma_fraction};
 use super::{
-    Local, Tail, deviance, ln_1p, ln_gamma_1p, ln_gamma_peak, normal_quantile, normal_tail,
+    Local, Tail, deviance, ln_1p, ln_gamma_1p, ln_gamma_peak, normal_score, normal_tail,
+    scaled_digamma_less_ln,
 };
 
 /// Below this shape the terms of a log-density are so small that their plain sum keeps 13 digits.
@@ -47,6 +48,16 @@ impl GammaKernel {
         self.shape
     }
 
+    #[inline]
+    pub(crate) fn ln_peak(&self) -> f64 {
+        self.ln_peak
+    }
+
+    /// The entropy of ln X: the mean deviance, less the peak.
+    pub(crate) fn entropy(&self) -> f64 {
+        -scaled_digamma_less_ln(self.shape) - self.ln_peak
+    }
+
     /// The log of the kernel times x to the `power`, for x ≥ 0.
     #[inline]
     pub(crate) fn ln_kernel(&self, power: f64, x: f64, ln_x: impl FnOnce() -> f64) -> f64 {
@@ -65,8 +76,8 @@ impl GammaKernel {
         let exponent = self.shape + power;
         if x == f64::INFINITY {
             f64::NEG_INFINITY
-        } else if exponent == 0.0 && self.shape == 1.0 {
-            -x
+        } else if exponent == 0.0 {
+            -self.ln_gamma
         } else {
             exponent * ln_x - self.ln_gamma
         }
@@ -143,12 +154,6 @@ impl GammaKernel {
             ln_near + near.min(1.0)
         }
     }
-}
-
-/// The z at which N(0, 1) has the tails `goal`.
-pub(super) fn normal_score(goal: Tail) -> f64 {
-    let (lower, upper) = (goal.lower(), goal.upper());
-    normal_quantile(lower.min(upper)).copysign(lower - upper)
 }
 
 /// The first term of the uniform expansion of Temme (1979), on the side of the mean that `excess`

@@ -1,6 +1,6 @@
 //! The one solver for the quantiles of continuous families.
 
-use super::{LEAST_POSITIVE, Tail};
+use super::{Tail, clamp_positive};
 
 /// A positive variable X near one point x, seen on the scale of ln x.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +31,16 @@ impl Local {
             slope: -self.slope,
         }
     }
+
+    /// The same for √X, at √x.
+    #[inline]
+    pub(crate) fn sqrt(self) -> Self {
+        Self {
+            tail: self.tail,
+            ln_density: self.ln_density + std::f64::consts::LN_2,
+            slope: 2.0 * self.slope,
+        }
+    }
 }
 
 /// After this many steps, only bisection is used, which ends within 63 more.
@@ -56,7 +66,7 @@ pub(crate) fn invert(goal: Tail, start: f64, local: impl Fn(f64) -> Local) -> f6
     let mut proposal = start;
     let mut steps = 0;
     while high.to_bits() - low.to_bits() > 1 {
-        proposal = proposal.clamp(LEAST_POSITIVE, f64::MAX);
+        proposal = clamp_positive(proposal);
         let x = if steps < HALLEY_STEPS && (low..=high).contains(&proposal) {
             proposal.clamp(low.next_up(), high.next_down())
         } else {

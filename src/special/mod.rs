@@ -8,12 +8,14 @@
 //! assert!((ln_beta(1.0, 1e15) + 1e15_f64.ln()).abs() < 1e-13);
 //! ```
 
+mod divergence;
 mod elementary;
 mod fraction;
 mod gamma;
 mod incomplete_beta;
 mod incomplete_gamma;
 mod invert;
+mod newton;
 mod normal;
 mod stirling;
 mod student;
@@ -23,11 +25,13 @@ pub use gamma::{
     digamma, ln_beta, ln_binomial, ln_gamma, ln_multivariate_gamma, multivariate_digamma, trigamma,
 };
 
+pub(crate) use divergence::{dirichlet_kl, ln_gamma_kl};
 pub(crate) use elementary::*;
 pub(crate) use incomplete_beta::{BetaKernel, incomplete_beta};
 pub(crate) use incomplete_gamma::{GammaKernel, incomplete_gamma};
 pub(crate) use invert::{Local, invert};
-pub(crate) use normal::{normal_quantile, normal_tail};
+pub(crate) use newton::{dirichlet_newton, gamma_newton, mean_and_shortfall};
+pub(crate) use normal::{normal_quantile, normal_score, normal_tail};
 pub(crate) use stirling::*;
 pub(crate) use student::{StudentKernel, half};
 pub(crate) use tail::Tail;

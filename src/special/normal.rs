@@ -36,6 +36,13 @@ pub(crate) fn normal_quantile(p: f64) -> f64 {
     magnitude.copysign(centred)
 }
 
+/// The z at which N(0, 1) has these tails.
+#[inline]
+pub(crate) fn normal_score(tails: Tail) -> f64 {
+    let (smaller, side) = tails.smaller_with_side();
+    normal_quantile(smaller).copysign(side)
+}
+
 /// A quotient of two polynomials, each with its constant first.
 struct Rational {
     numerator: [f64; 8],

@@ -3,9 +3,7 @@
 //! Densities, entropies and divergences are written in these remainders, so that the large terms
 //! cancel on paper and not in floating point.
 
-use super::{
-    LN_2PI, digamma, ln_1p, ln_gamma, ln_quotient, polynomial, unit_deviance, x_minus_ln_1p,
-};
+use super::{LN_2PI, digamma, ln_1p, ln_gamma, polynomial, trigamma, x_minus_ln_1p};
 
 /// From here on, eight terms of Stirling's series are exact to rounding.
 pub(super) const STIRLING_FROM: f64 = 10.0;
@@ -88,6 +86,34 @@ pub(crate) fn digamma_less_ln(a: f64) -> f64 {
     scaled_digamma_less_ln(a) / a
 }
 
+/// a²(ψ′(a) − 1/a), which falls from 1 at a = 0 to ½ at a = ∞.
+pub(crate) fn scaled_trigamma_less_reciprocal(a: f64) -> f64 {
+    if a >= STIRLING_FROM {
+        0.5 + bernoulli_series(a.recip(), |_| 1.0) / a
+    } else {
+        1.0 + a * (a * trigamma(a + 1.0) - 1.0)
+    }
+}
+
+/// ψ(a + h) − ψ(a), for a > 0 and h ≥ 0, with all its digits even where h is tiny.
+pub(crate) fn digamma_difference(mut a: f64, h: f64) -> f64 {
+    let share = |a: f64| (1.0 + a / h).recip();
+    let mut sum = 0.0;
+    while a < STIRLING_FROM {
+        sum += share(a) / a;
+        a += 1.0;
+    }
+    // What the series adds to ln a − 1/(2a) differs too little over a short step to subtract.
+    let series = |a: f64| bernoulli_series(a.recip(), |n| n) / (a * a);
+    let rest = if h < 1e-5 * a {
+        let middle = a + 0.5 * h;
+        h / middle * bernoulli_series(middle.recip(), |_| 1.0) / (middle * middle)
+    } else {
+        series(a) - series(a + h)
+    };
+    sum + ln_1p(h / a) + 0.5 * share(a) / a + rest
+}
+
 /// ln Γ(a + h) − ln Γ(a), for a > 0 and a + h > 0.
 #[inline]
 pub(crate) fn ln_gamma_ratio(a: f64, h: f64) -> f64 {
@@ -115,23 +141,4 @@ pub(crate) fn ln_gamma_ratio_scaled(a: f64, h: f64) -> f64 {
     } else {
         ln_gamma(a + h) - ln_gamma(a) - h * a.ln()
     }
-}
-
-/// ln Γ(b) − ln Γ(a) − (b − a) ψ(a) + b ln(a/b) + b − a: the Kullback–Leibler divergence of a gamma
-/// of shape b from one of shape a with the same mean.
-pub(crate) fn ln_gamma_kl(a: f64, b: f64) -> f64 {
-    let growth = (b - a) / a;
-    let slope = scaled_digamma_less_ln(a);
-    let divergence = if a.min(b) >= STIRLING_FROM {
-        let remainders = stirling_remainder(b) - stirling_remainder(a) - growth * (slope + 0.5);
-        let leading = if b / a > 0.5 {
-            unit_deviance(b / a)
-        } else {
-            growth - ln_quotient(b, a)
-        };
-        0.5 * leading + remainders
-    } else {
-        ln_gamma_peak(a) - ln_gamma_peak(b) - growth * slope
-    };
-    if divergence < 0.0 { 0.0 } else { divergence }
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::ln_1p;
+use super::{ln_1p, scaled_exp};
 
 /// P(X ≤ x) and P(X > x), held as the one that is not near 1.
 ///
@@ -118,15 +118,16 @@ impl Tail {
         self.flip().ln_lower()
     }
 
+    /// The smaller tail, and a number that is negative if that is the lower one.
+    #[inline]
+    pub(crate) fn smaller_with_side(self) -> (f64, f64) {
+        let (lower, upper) = (self.lower(), self.upper());
+        (if lower < upper { lower } else { upper }, lower - upper)
+    }
+
     #[inline]
     fn held(self) -> f64 {
-        let held = if self.exponent == 0.0 {
-            self.factor
-        } else if self.exponent > -700.0 {
-            self.factor * self.exponent.exp()
-        } else {
-            (self.factor.ln() + self.exponent).exp()
-        };
+        let held = scaled_exp(self.factor, self.exponent);
         if held > 1.0 { 1.0 } else { held }
     }
 }

@@ -4,7 +4,7 @@ use rand::distr::Open01;
 use rand::{Rng, RngExt};
 
 use super::{standard_exponential, standard_normal};
-use crate::special::{LEAST_POSITIVE, x_minus_ln_1p};
+use crate::special::{clamp_positive, ln_quotient, scaled_exp, x_minus_ln_1p};
 
 /// A gamma of unit scale, by Marsaglia and Tsang (2000), "A simple method for generating gamma
 /// variables". A shape a below 1 is drawn as G·U^{1/a}, where G has shape a + 1 and U is uniform.
@@ -33,11 +33,7 @@ impl GammaVariate {
     #[inline]
     pub(crate) fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
         let (factor, exponent) = self.sample_parts(rng);
-        if self.shape < 1.0 {
-            (factor * exponent.exp()).max(LEAST_POSITIVE)
-        } else {
-            factor
-        }
+        clamp_positive(scaled_exp(factor, exponent))
     }
 
     /// The log of a draw, which is finite.
@@ -85,5 +81,44 @@ impl GammaVariate {
     fn accepts(&self, step: f64, uniform: f64) -> bool {
         let remainder = step * step * (1.5 - step) - 3.0 * x_minus_ln_1p(step);
         uniform.ln() < self.centre * remainder
+    }
+}
+
+/// The ratio of two independent gammas of unit scale: the odds of a beta.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct GammaRatio {
+    numerator: GammaVariate,
+    denominator: GammaVariate,
+}
+
+impl GammaRatio {
+    #[inline]
+    pub(crate) fn new(numerator_shape: f64, denominator_shape: f64) -> Self {
+        Self {
+            numerator: GammaVariate::new(numerator_shape),
+            denominator: GammaVariate::new(denominator_shape),
+        }
+    }
+
+    /// A draw as numerator/denominator · exp(exponent). No part underflows or overflows.
+    #[inline(always)]
+    pub(crate) fn sample_parts<R: Rng + ?Sized>(&self, rng: &mut R) -> (f64, f64, f64) {
+        let (numerator, gain) = self.numerator.sample_parts(rng);
+        let (denominator, loss) = self.denominator.sample_parts(rng);
+        (numerator, denominator, gain - loss)
+    }
+
+    /// A draw as a numerator and a denominator, of which at most one underflows.
+    #[inline(always)]
+    pub(crate) fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> (f64, f64) {
+        let (numerator, denominator, exponent) = self.sample_parts(rng);
+        (scaled_exp(numerator, exponent.min(700.0)), denominator)
+    }
+
+    /// The log of a draw.
+    #[inline]
+    pub(crate) fn sample_ln<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
+        let (numerator, denominator, exponent) = self.sample_parts(rng);
+        ln_quotient(numerator, denominator) + exponent
     }
 }

@@ -2,7 +2,7 @@
 
 mod gamma;
 
-pub(crate) use gamma::GammaVariate;
+pub(crate) use gamma::{GammaRatio, GammaVariate};
 
 use rand::{Rng, RngExt};
 
