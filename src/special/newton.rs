@@ -7,6 +7,7 @@ use super::{
     LEAST_POSITIVE, digamma_less_ln, scaled_digamma_less_ln, scaled_exp,
     scaled_trigamma_less_reciprocal, unit_deviance_of_quotient,
 };
+use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Each of the iterations below needs fewer than 20 steps.
@@ -71,7 +72,13 @@ pub(crate) fn dirichlet_newton(classes: &[(f64, f64)], concentrations: &mut [f64
         .sum();
     require_spread(spread)?;
     // The first-order solution for large concentrations.
-    let mut total = (0.5 * (classes.len() as f64 - 1.0) / spread).min(f64::MAX);
+    let mut total = 0.5 * (classes.len() as f64 - 1.0) / spread;
+    check::require(
+        total < 1e300,
+        "the fitted concentration",
+        total,
+        "be below 1e300",
+    )?;
     let (mut low, mut high) = (0.0, f64::INFINITY);
     let mut write_concentrations = |total: f64| -> Result<(f64, f64)> {
         let (mut residual, mut slope) = (0.0, 0.0);
