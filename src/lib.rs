@@ -22,6 +22,7 @@ pub use {nalgebra, rand};
 /// Every family, [`Spd`], the statistics and the traits, for a glob import.
 pub mod prelude {
     pub use crate::conjugate::*;
+    pub use crate::linalg::Spd;
     pub use crate::matrix::*;
     pub use crate::scalar::*;
     pub use crate::traits::{ConjugatePrior, Density, Tails};

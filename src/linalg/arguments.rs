@@ -2,8 +2,11 @@
 
 use nalgebra::allocator::Allocator;
 use nalgebra::{
-    Const, DVector, DVectorView, DefaultAllocator, Dim, Dyn, OVector, SVector, Storage, U1, Vector,
+    Const, DVector, DVectorView, DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, SVector, Storage, U1, Vector,
 };
+
+use crate::check;
+use crate::error::Result;
 
 /// The one bound that code generic over a dimension needs: `DefaultAllocator: Allocate<D>`.
 ///
@@ -158,5 +161,83 @@ impl IntoVector<Dyn> for &Vec<f64> {
 impl IntoVector<Dyn> for &[f64] {
     fn into_vector(self) -> DVector<f64> {
         self.to_vec().into()
+    }
+}
+
+/// A vector parameter whose dimension `D` another argument sets. Here an array or a `Vec` suits
+/// both fixed and dynamic sizes.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a vector of `f64` of dimension `{D}`")]
+pub trait VectorOf<D: Dim>
+where
+    DefaultAllocator: Allocator<D>,
+{
+    /// The owned vector, if it is finite and has the length `dim`. Errors call it `name`.
+    fn checked(self, name: &str, dim: D) -> Result<OVector<f64, D>>;
+}
+
+macro_rules! forward_vector_of {
+    ($([$($generics:tt)*] $vector:ty),*) => {$(
+        impl<D: Dim, $($generics)*> VectorOf<D> for $vector
+        where
+            DefaultAllocator: Allocator<D>,
+        {
+            #[inline]
+            fn checked(self, name: &str, dim: D) -> Result<OVector<f64, D>> {
+                let view = self.as_vector();
+                check::length(name, view.len(), dim.value())?;
+                let vector = OVector::from_fn_generic(dim, U1, |i, _| view[(i, 0)]);
+                check::each(name, vector.as_slice(), check::finite)?;
+                Ok(vector)
+            }
+        }
+    )*};
+}
+
+forward_vector_of!(
+    [S: Storage<f64, D>] &Vector<f64, D, S>,
+    [const N: usize] [f64; N],
+    [const N: usize] &[f64; N],
+    [] Vec<f64>,
+    [] &Vec<f64>,
+    [] &[f64]
+);
+
+impl<D: Dim, S: Storage<f64, D>> VectorOf<D> for Vector<f64, D, S>
+where
+    DefaultAllocator: Allocator<D>,
+{
+    #[inline]
+    fn checked(self, name: &str, dim: D) -> Result<OVector<f64, D>> {
+        check::length(name, self.len(), dim.value())?;
+        let vector = self.into_owned();
+        check::each(name, vector.as_slice(), check::finite)?;
+        Ok(vector)
+    }
+}
+
+/// A matrix parameter: a nalgebra matrix, owned, borrowed or a view.
+pub trait IntoMatrix<R: Dim, C: Dim>
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    /// The owned matrix, in the same allocation where there is one.
+    fn into_matrix(self) -> OMatrix<f64, R, C>;
+}
+
+impl<R: Dim, C: Dim, S: Storage<f64, R, C>> IntoMatrix<R, C> for Matrix<f64, R, C, S>
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    fn into_matrix(self) -> OMatrix<f64, R, C> {
+        self.into_owned()
+    }
+}
+
+impl<R: Dim, C: Dim, S: Storage<f64, R, C>> IntoMatrix<R, C> for &Matrix<f64, R, C, S>
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    fn into_matrix(self) -> OMatrix<f64, R, C> {
+        self.clone_owned()
     }
 }

@@ -1,0 +1,253 @@
+//! Squared distances of a batch of points from a centre, the heart of every batch density.
+
+use bytemuck::{Zeroable, cast_slice_mut};
+
+use super::lanes::{Lanes, MAX_WIDTH, Row, Wide};
+use super::level::{Level, dispatch};
+use super::panels::{HEIGHT, Layout, Panels};
+use super::points::{Points, column};
+use super::scratch::with_scratch;
+use super::threads::{share_chunks, triangle_cost, workers};
+use super::triangle::Triangle;
+
+/// Turns a squared distance q into `offset + slope · q`, or with `dof` ν into
+/// `offset + slope · ln(1 + q/ν)`.
+#[derive(Clone, Copy)]
+pub struct Profile {
+    pub offset: f64,
+    pub slope: f64,
+    pub dof: Option<f64>,
+}
+
+impl Profile {
+    pub fn linear(offset: f64, slope: f64) -> Self {
+        Self { offset, slope, dof: None }
+    }
+
+    /// Writes the profile of `distances(first)` for each tile of `out`, and tells whether all the
+    /// results are finite. One that is not may also be wrong: NaN for ∞, or ∞ through overflow.
+    #[inline(always)]
+    pub fn fill<S: Level>(self, simd: S, out: &mut [f64], mut distances: impl FnMut(usize) -> Wide<S>) -> bool {
+        let width = Wide::<S>::WIDTH;
+        let (offset, slope) = self.dof.map_or((self.offset, self.slope), |dof| (0.0, 1.0 / dof));
+        let mut poison = Wide::splat(simd, 0.0);
+        // The logarithms take a second pass over each block, which keeps both loops short.
+        for (index, block) in out.chunks_mut(512).enumerate() {
+            for first in (0..block.len()).step_by(width) {
+                let value = distances(index * 512 + first).mul_add(slope, offset);
+                poison = value.mul_add(0.0, poison);
+                value.store(&mut block[first..]);
+            }
+            if self.dof.is_some() {
+                self.take_logs(block);
+            }
+        }
+        poison.sum() == 0.0
+    }
+
+    #[inline(never)]
+    fn take_logs(self, block: &mut [f64]) {
+        dispatch!(simd => for chunk in block.chunks_mut(width_of(simd)) {
+            let x = Wide::load_padded(simd, chunk);
+            x.ln_1p().mul_add(self.slope, self.offset).store(chunk);
+        });
+    }
+}
+
+#[inline(always)]
+fn width_of<S: Level>(_: S) -> usize {
+    Wide::<S>::WIDTH
+}
+
+/// Calls `body` on parts of a batch and of its results, on several threads if the batch is large.
+pub fn in_parts(
+    points: Points<'_>,
+    cost_of_point: usize,
+    out: &mut [f64],
+    body: impl Fn(Points<'_>, &mut [f64]) -> bool + Sync,
+) -> bool {
+    // Spare pieces let a thread that starts early take more than its share.
+    let size = match workers(out.len() * cost_of_point) {
+        1 => return body(points, out),
+        workers => out.len().div_ceil(8 * workers).next_multiple_of(MAX_WIDTH),
+    };
+    share_chunks(out, size, &|first, out| {
+        body(points.part(0..points.dim(), first..first + out.len()), out)
+    })
+}
+
+/// The profile of ‖W(x − centre)‖² for each point, where W is L⁻¹ or Lᵀ. Returns as
+/// [`Profile::fill`] does.
+pub fn triangular_distances(
+    whitening: Triangle<'_>,
+    centre: &[f64],
+    points: Points<'_>,
+    profile: Profile,
+    out: &mut [f64],
+) -> bool {
+    let dim = whitening.dim;
+    with_scratch(Layout { dim }.size(), |packed| {
+        let batch = Batch { panels: Panels::new(whitening, packed), centre, profile };
+        in_parts(points, triangle_cost(dim), out, |points, out| match dim {
+            1 => batch.small::<1>(points, out),
+            2 => batch.small::<2>(points, out),
+            3 => batch.small::<3>(points, out),
+            4 => batch.small::<4>(points, out),
+            5 => batch.small::<5>(points, out),
+            6 => batch.small::<6>(points, out),
+            7 => batch.small::<7>(points, out),
+            8 => batch.small::<8>(points, out),
+            _ => with_scratch(dim * MAX_WIDTH, |tile| {
+                dispatch!(simd => batch.run(simd, cast_slice_mut(tile), points, out))
+            }),
+        })
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Batch<'a> {
+    panels: Panels<'a>,
+    centre: &'a [f64],
+    profile: Profile,
+}
+
+impl Batch<'_> {
+    /// The same kernel with its size and its map as constants, so that the tile lives in registers.
+    fn small<const DIM: usize>(self, points: Points<'_>, out: &mut [f64]) -> bool {
+        if self.panels.solve {
+            dispatch!(simd => self.fixed(DIM, true).run(simd, &mut [Zeroable::zeroed(); DIM], points, out))
+        } else {
+            dispatch!(simd => self.fixed(DIM, false).run(simd, &mut [Zeroable::zeroed(); DIM], points, out))
+        }
+    }
+
+    #[inline(always)]
+    fn fixed(self, dim: usize, solve: bool) -> Self {
+        let panels = Panels { layout: Layout { dim }, solve, reversed: !solve, ..self.panels };
+        Self { panels, ..self }
+    }
+
+    #[inline(always)]
+    fn run<S: Level>(self, simd: S, tile: &mut [Row<S>], points: Points<'_>, out: &mut [f64]) -> bool {
+        let (panels, dim) = (self.panels, self.panels.layout.dim);
+        let (tile, centre) = (&mut tile[..dim], &self.centre[..dim]);
+        let ahead = Wide::<S>::WIDTH * if dim <= HEIGHT { 8 } else { 1 };
+        self.profile.fill(simd, out, #[inline(always)] |first| {
+            points.load(simd, dim, first, #[inline(always)] |axis, x| tile[panels.row_of(axis)] = (x - centre[axis]).raw);
+            panels.apply(simd, tile, 0..dim, #[inline(always)] |rows| points.prefetch(simd, rows, first + ahead))
+        })
+    }
+}
+
+/// A factor for each axis, or one for all.
+#[derive(Clone, Copy)]
+pub enum Factors<'a> {
+    Each(&'a [f64]),
+    All(f64),
+}
+
+impl Factors<'_> {
+    #[inline(always)]
+    pub fn get(self, axis: usize) -> f64 {
+        match self {
+            Self::Each(factors) => factors[axis],
+            Self::All(factor) => factor,
+        }
+    }
+
+    #[inline]
+    pub fn multiply(self, x: &mut [f64]) {
+        x.iter_mut().enumerate().for_each(|(axis, x)| *x *= self.get(axis));
+    }
+
+    #[inline]
+    pub fn divide(self, x: &mut [f64]) {
+        x.iter_mut().enumerate().for_each(|(axis, x)| *x /= self.get(axis));
+    }
+}
+
+/// ‖w ∘ (x − centre)‖² for one point.
+#[inline]
+pub fn diagonal_distance(whitening: Factors<'_>, centre: &[f64], x: &[f64]) -> f64 {
+    if x.len() >= 16 {
+        return dispatch!(simd => along_point(simd, whitening, centre, x));
+    }
+    let squares = x.iter().zip(centre).enumerate();
+    squares.map(|(axis, (x, centre))| ((x - centre) * whitening.get(axis)).powi(2)).sum()
+}
+
+#[inline(always)]
+fn along_point<S: Level>(simd: S, whitening: Factors<'_>, centre: &[f64], x: &[f64]) -> f64 {
+    let (width, centre) = (Wide::<S>::WIDTH, &centre[..x.len()]);
+    let whole = x.len() / width * width;
+    let mut sum = Wide::splat(simd, 0.0);
+    for start in (0..whole).step_by(width) {
+        let z: Wide<S> = whitened(simd, whitening, centre, x, start, start + width);
+        sum = z.mul_add(z, sum);
+    }
+    let mut sum = Lanes::new(simd, [sum.raw[0]]) + Lanes::new(simd, [sum.raw[1]]);
+    for start in (whole..x.len()).step_by(S::F64_LANES) {
+        let z: Lanes<S> = whitened(simd, whitening, centre, x, start, x.len());
+        sum = z.mul_add(z, sum);
+    }
+    sum.sum()
+}
+
+#[inline(always)]
+fn whitened<S: Level, const N: usize>(
+    simd: S,
+    whitening: Factors<'_>,
+    centre: &[f64],
+    x: &[f64],
+    start: usize,
+    end: usize,
+) -> Lanes<S, N> {
+    let offset = Lanes::load_padded(simd, &x[start..end]) - Lanes::load_padded(simd, &centre[start..end]);
+    match whitening {
+        Factors::Each(factors) => offset * Lanes::load_padded(simd, &factors[start..end]),
+        Factors::All(factor) => offset * factor,
+    }
+}
+
+/// The profile of ‖w ∘ (x − centre)‖² for each point. Returns as [`Profile::fill`] does.
+pub fn diagonal_distances(
+    whitening: Factors<'_>,
+    centre: &[f64],
+    points: Points<'_>,
+    profile: Profile,
+    out: &mut [f64],
+) -> bool {
+    in_parts(points, centre.len(), out, |points, out| {
+        dispatch!(simd => diagonal_tiles(simd, whitening, centre, points, profile, out))
+    })
+}
+
+#[inline(always)]
+fn diagonal_tiles<S: Level>(
+    simd: S,
+    whitening: Factors<'_>,
+    centre: &[f64],
+    points: Points<'_>,
+    profile: Profile,
+    out: &mut [f64],
+) -> bool {
+    let (dim, width) = (centre.len(), Wide::<S>::WIDTH);
+    if points.has_adjacent_axes() && dim >= 24 {
+        return profile.fill(simd, out, #[inline(always)] |first| {
+            let mut distances = [0.0; MAX_WIDTH];
+            for (q, point) in distances[..width].iter_mut().zip(first..points.count()) {
+                *q = along_point(simd, whitening, centre, column(&points.adjacent(), point));
+            }
+            Wide::load(simd, &distances)
+        });
+    }
+    profile.fill(simd, out, #[inline(always)] |first| {
+        let mut sum = Wide::splat(simd, 0.0);
+        points.load(simd, dim, first, #[inline(always)] |axis, x| {
+            points.prefetch(simd, axis..axis + 1, first + 2 * width);
+            let z = (x - centre[axis]) * whitening.get(axis);
+            sum = z.mul_add(z, sum);
+        });
+        sum
+    })
+}

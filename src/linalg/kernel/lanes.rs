@@ -1,0 +1,180 @@
+//! SIMD registers with arithmetic operators, so that the kernels read as formulas.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+
+use super::level::Level;
+
+/// The most lanes that a [`Wide`] has at any level.
+pub const MAX_WIDTH: usize = 16;
+
+/// `N` registers of `f64`, treated as one vector.
+#[derive(Clone, Copy)]
+pub struct Lanes<S: Level, const N: usize = 1> {
+    pub simd: S,
+    pub raw: [S::f64s; N],
+}
+
+/// One axis of a tile of points: each lane belongs to a different point.
+pub type Wide<S> = Lanes<S, 2>;
+
+/// A [`Wide`] in memory. A tile is a slice of these, one for each axis.
+pub type Row<S> = [<S as pulp::Simd>::f64s; 2];
+
+impl<S: Level, const N: usize> Lanes<S, N> {
+    pub const WIDTH: usize = N * S::F64_LANES;
+
+    #[inline(always)]
+    pub fn new(simd: S, raw: [S::f64s; N]) -> Self {
+        Self { simd, raw }
+    }
+
+    #[inline(always)]
+    pub fn splat(simd: S, value: f64) -> Self {
+        Self::new(simd, [simd.splat_f64s(value); N])
+    }
+
+    /// Reads the first `WIDTH` values.
+    #[inline(always)]
+    pub fn load(simd: S, values: &[f64]) -> Self {
+        let mut raw = [S::f64s::zeroed(); N];
+        cast_slice_mut(&mut raw).copy_from_slice(&values[..Self::WIDTH]);
+        Self::new(simd, raw)
+    }
+
+    /// Reads up to `WIDTH` values, and zeros past their end.
+    #[inline(always)]
+    pub fn load_padded(simd: S, values: &[f64]) -> Self {
+        if values.len() >= Self::WIDTH {
+            return Self::load(simd, values);
+        }
+        let mut result = Self::splat(simd, 0.0);
+        for n in 0..N {
+            result.raw[n] = simd.partial_load_f64s(&values[values.len().min(n * S::F64_LANES)..]);
+        }
+        result
+    }
+
+    /// Writes as many lanes as `out` has room for.
+    #[inline(always)]
+    pub fn store(self, out: &mut [f64]) {
+        if out.len() >= Self::WIDTH {
+            return out[..Self::WIDTH].copy_from_slice(cast_slice(&self.raw));
+        }
+        for n in 0..N {
+            let start = out.len().min(n * S::F64_LANES);
+            self.simd.partial_store_f64s(&mut out[start..], self.raw[n]);
+        }
+    }
+
+    #[inline(always)]
+    pub fn map(mut self, f: impl Fn(S::f64s) -> S::f64s) -> Self {
+        for n in 0..N {
+            self.raw[n] = f(self.raw[n]);
+        }
+        self
+    }
+
+    /// `self * factor + term`.
+    #[inline(always)]
+    pub fn mul_add(mut self, factor: impl Operand<S, N>, term: impl Operand<S, N>) -> Self {
+        let (factor, term) = (factor.lanes(self.simd), term.lanes(self.simd));
+        for n in 0..N {
+            self.raw[n] = self.simd.mul_add_e_f64s(self.raw[n], factor[n], term[n]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        self.map(#[inline(always)] |x| self.simd.sqrt_f64s(x))
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        self.map(#[inline(always)] |x| self.simd.abs_f64s(x))
+    }
+
+    #[inline(always)]
+    pub fn sum(self) -> f64 {
+        let mut sum = self.raw[0];
+        for n in 1..N {
+            sum = self.simd.add_f64s(sum, self.raw[n]);
+        }
+        self.simd.reduce_sum_f64s(sum)
+    }
+
+    /// The polynomial with these coefficients, lowest first.
+    #[inline(always)]
+    pub fn polynomial<const TERMS: usize>(self, coefficients: [f64; TERMS]) -> Self {
+        let mut value = Self::splat(self.simd, coefficients[TERMS - 1]);
+        for i in 1..TERMS {
+            value = value.mul_add(self, coefficients[TERMS - 1 - i]);
+        }
+        value
+    }
+}
+
+/// The right-hand side of an operation: lanes, or one number for all of them.
+pub trait Operand<S: Level, const N: usize> {
+    fn lanes(self, simd: S) -> [S::f64s; N];
+}
+
+impl<S: Level, const N: usize> Operand<S, N> for f64 {
+    #[inline(always)]
+    fn lanes(self, simd: S) -> [S::f64s; N] {
+        [simd.splat_f64s(self); N]
+    }
+}
+
+impl<S: Level, const N: usize> Operand<S, N> for Lanes<S, N> {
+    #[inline(always)]
+    fn lanes(self, _: S) -> [S::f64s; N] {
+        self.raw
+    }
+}
+
+macro_rules! forward {
+    ($visibility:vis $method:ident => $instruction:ident $(, $operand:ty)?) => {
+        #[inline(always)]
+        $visibility fn $method(mut self, other: $($operand)?) -> Self {
+            let other = other.lanes(self.simd);
+            for n in 0..N {
+                self.raw[n] = self.simd.$instruction(self.raw[n], other[n]);
+            }
+            self
+        }
+    };
+    ($operator:ident::$method:ident => $instruction:ident) => {
+        impl<S: Level, const N: usize, T: Operand<S, N>> $operator<T> for Lanes<S, N> {
+            type Output = Self;
+            forward!($method => $instruction, T);
+        }
+    };
+}
+
+forward!(Add::add => add_f64s);
+forward!(Sub::sub => sub_f64s);
+forward!(Mul::mul => mul_f64s);
+forward!(Div::div => div_f64s);
+
+impl<S: Level, const N: usize> Lanes<S, N> {
+    forward!(pub min => min_f64s, impl Operand<S, N>);
+    forward!(pub max => max_f64s, impl Operand<S, N>);
+    forward!(pub and => and_f64s, impl Operand<S, N>);
+    forward!(pub or => or_f64s, impl Operand<S, N>);
+}
+
+/// Turns `count` consecutive registers (1, 2, 4 or 8) that hold records of `count` fields into
+/// one register for each field. With as many registers as lanes, this is a transposition.
+#[inline(always)]
+pub fn deinterleave<S: Level>(simd: S, registers: &mut [S::f64s; 8], count: usize) {
+    for _ in 0..count.ilog2() {
+        let before = *registers;
+        for i in 0..count / 2 {
+            [registers[i], registers[count / 2 + i]] =
+                simd.unzip([before[2 * i], before[2 * i + 1]]);
+        }
+    }
+}

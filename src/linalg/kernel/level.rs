@@ -1,0 +1,120 @@
+//! The SIMD levels, and the choice among them at run time.
+
+use std::sync::LazyLock;
+
+use pulp::Simd;
+
+/// A SIMD level: `pulp`'s operations, and the three that the kernels need beyond them.
+pub trait Level: Simd {
+    /// Splits two consecutive vectors into their even and their odd lanes.
+    #[inline(always)]
+    fn unzip(self, pair: [Self::f64s; 2]) -> [Self::f64s; 2] {
+        let mut result = pair;
+        let to: &mut [f64] = bytemuck::cast_slice_mut(&mut result);
+        for (i, &x) in bytemuck::cast_slice::<_, f64>(&pair).iter().enumerate() {
+            to[i / 2 + i % 2 * Self::F64_LANES] = x;
+        }
+        result
+    }
+
+    /// The biased exponent of each non-negative lane, as an integer.
+    #[inline(always)]
+    fn exponent_bits(self, mut bits: Self::u64s) -> Self::u64s {
+        for lane in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut bits)) {
+            *lane >>= 52;
+        }
+        bits
+    }
+
+    /// Hints that memory will be read soon. Any address is harmless.
+    #[inline(always)]
+    fn prefetch(self, _address: *const f64) {}
+}
+
+impl Level for pulp::Scalar {}
+
+#[cfg(target_arch = "aarch64")]
+impl Level for pulp::aarch64::Neon {}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::_MM_HINT_T0;
+
+    use bytemuck::cast;
+    use pulp::x86::{V3, V4};
+
+    impl super::Level for V3 {
+        #[inline(always)]
+        fn unzip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
+            let avx = self.avx;
+            let low = avx._mm256_permute2f128_pd::<0x20>(cast(a), cast(b));
+            let high = avx._mm256_permute2f128_pd::<0x31>(cast(a), cast(b));
+            cast([avx._mm256_unpacklo_pd(low, high), avx._mm256_unpackhi_pd(low, high)])
+        }
+
+        #[inline(always)]
+        fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
+            self.shr_const_u64x4::<52>(bits)
+        }
+
+        #[inline(always)]
+        fn prefetch(self, address: *const f64) {
+            self.sse._mm_prefetch::<_MM_HINT_T0>(address.cast());
+        }
+    }
+
+    impl super::Level for V4 {
+        #[inline(always)]
+        fn unzip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
+            let (avx, a, b) = (self.avx512f, cast(a), cast(b));
+            cast([
+                avx._mm512_permutex2var_pd(a, cast([0u64, 2, 4, 6, 8, 10, 12, 14]), b),
+                avx._mm512_permutex2var_pd(a, cast([1u64, 3, 5, 7, 9, 11, 13, 15]), b),
+            ])
+        }
+
+        #[inline(always)]
+        fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
+            self.shr_const_u64x8::<52>(bits)
+        }
+
+        #[inline(always)]
+        fn prefetch(self, address: *const f64) {
+            (*self).prefetch(address);
+        }
+    }
+}
+
+/// The best level of this processor, or the lower one that `BARTLETT_SIMD` names.
+pub static ARCH: LazyLock<pulp::Arch> =
+    LazyLock::new(|| match std::env::var("BARTLETT_SIMD").as_deref() {
+        Ok("scalar") => pulp::Arch::Scalar,
+        #[cfg(target_arch = "x86_64")]
+        Ok("avx2") => pulp::x86::V3::try_new().map_or(pulp::Arch::Scalar, pulp::Arch::V3),
+        _ => pulp::Arch::new(),
+    });
+
+/// Compiles an expression once for each level, and runs the one that was chosen.
+///
+/// Only code inlined into the expression gets the level's instructions, so every function and
+/// closure beneath it is `#[inline(always)]`. One that is not runs many times slower.
+macro_rules! dispatch {
+    ($simd:ident => $body:expr) => {
+        match *$crate::linalg::kernel::level::ARCH {
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V4($simd) => $simd.vectorize(#[inline(always)] || $body),
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V3($simd) => $simd.vectorize(#[inline(always)] || $body),
+            #[cfg(target_arch = "aarch64")]
+            pulp::Arch::Neon($simd) => $simd.vectorize(#[inline(always)] || $body),
+            _ => $crate::linalg::kernel::level::out_of_line(|$simd: pulp::Scalar| $body),
+        }
+    };
+}
+pub(super) use dispatch;
+
+/// Keeps the scalar level's code and stack frame out of the callers that never use it.
+#[inline(never)]
+pub fn out_of_line<T>(body: impl FnOnce(pulp::Scalar) -> T) -> T {
+    body(pulp::Scalar)
+}

@@ -1,0 +1,36 @@
+//! The tuned path: the only home of SIMD and threads.
+//!
+//! Everything here works on slices and views, so it is compiled once, whatever dimensions the
+//! caller uses. Each kernel is generic over the SIMD level, which is chosen at run time.
+//!
+//! A batch is cut into tiles of as many points as two registers have lanes. [`points`] moves
+//! tiles in and out of the caller's memory, and [`panels`] applies a triangular matrix to one.
+//! Distances, draws, products and the Cholesky factorisation are all built of those two.
+
+// A counted loop of constant length unrolls into registers, where an iterator may not.
+#![allow(clippy::needless_range_loop)]
+
+mod cholesky;
+mod distance;
+mod draw;
+mod elementary;
+mod lanes;
+mod level;
+mod panels;
+mod points;
+mod product;
+mod scatter;
+mod scratch;
+mod threads;
+mod triangle;
+mod whitener;
+
+pub use cholesky::{factor, is_symmetric};
+pub use distance::{Factors, Profile, diagonal_distance, diagonal_distances, triangular_distances};
+pub use draw::{Colouring, Noise, Source, draw_batch, fill_normals};
+pub use points::{Orientation, Points, PointsMut, View, view, with_slice};
+pub use product::{Shape, invert, mirror, multiply_left, multiply_right, times_transpose, transform};
+pub use scatter::{Moments, Weights, weighted_mean};
+pub use scratch::with_scratch;
+pub use triangle::{Triangle, absorb, dot, release};
+pub use whitener::Whitener;

@@ -1,0 +1,134 @@
+//! Triangular maps applied to whole matrices: products, solves and inverses.
+
+use bytemuck::cast_slice_mut;
+
+use super::lanes::{MAX_WIDTH, Row, Wide};
+use super::level::{Level, dispatch};
+use super::panels::{Layout, Panels};
+use super::points::{Orientation, PointsMut};
+use super::scratch::with_scratch;
+use super::threads::{share_points, triangle_cost, workers};
+use super::triangle::Triangle;
+
+/// What is known of a square matrix of points, so that work can be skipped.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// Nothing.
+    Dense,
+    /// The points are triangular in the way that the map preserves.
+    Triangular,
+    /// Only the axes up to each point's own index are wanted. The map is lower.
+    Symmetric,
+}
+
+/// Whether so few points are better mapped one by one than by packing the triangle.
+pub fn is_few(dim: usize, count: usize) -> bool {
+    count < 3 || dim * count < 40
+}
+
+/// Maps every point in place.
+pub fn transform(map: Triangle<'_>, mut points: PointsMut<'_>, shape: Shape) {
+    let (dim, count) = (map.dim, points.read().count());
+    if is_few(dim, count) {
+        return (0..count).for_each(|point| points.with_point(point, |x| map.apply(x)));
+    }
+    with_scratch(Layout { dim }.size(), |packed| {
+        let panels = Panels::new(map, packed);
+        let pieces = if shape == Shape::Dense { workers(count * triangle_cost(dim)) } else { 1 };
+        share_points(points, (&mut [], 0), pieces, &|_, mut points, _| {
+            with_scratch(dim * MAX_WIDTH, |tile| {
+                dispatch!(simd => transform_tiles(simd, panels, &mut points, shape, tile));
+            });
+        });
+    });
+}
+
+#[inline(always)]
+fn transform_tiles<S: Level>(
+    simd: S,
+    panels: Panels<'_>,
+    points: &mut PointsMut<'_>,
+    shape: Shape,
+    tile: &mut [f64],
+) {
+    let (dim, width) = (panels.layout.dim, Wide::<S>::WIDTH);
+    let tile: &mut [Row<S>] = cast_slice_mut(tile);
+    let count = points.read().count();
+    // The short tile goes where it wastes least: on the points that need the fewest axes.
+    let short_first = shape == Shape::Symmetric || shape == Shape::Triangular && panels.reversed;
+    let mut first = 0;
+    while first < count {
+        let size = if short_first && first == 0 { (count - 1) % width + 1 } else { width };
+        let end = count.min(first + size);
+        let (axes, span) = match shape {
+            Shape::Dense => (0..dim, 0..dim),
+            Shape::Triangular if panels.reversed => (0..end, dim - end..dim),
+            Shape::Triangular => (first..dim, first..dim),
+            Shape::Symmetric => (0..end, 0..end),
+        };
+        // The panel that holds the first row of the span reads the rows above it too.
+        tile[span.start.saturating_sub(8)..span.start].fill(Wide::splat(simd, 0.0).raw);
+        let mut part = points.part(axes.clone(), first..end);
+        part.read().load(simd, axes.len(), 0, #[inline(always)] |axis, x| {
+            tile[panels.row_of(axes.start + axis)] = x.raw;
+        });
+        panels.apply(simd, tile, span, #[inline(always)] |_| {});
+        part.store(simd, 0, #[inline(always)] |axis| Wide::new(simd, tile[panels.row_of(axes.start + axis)]));
+        first = end;
+    }
+}
+
+/// Replaces a lower-triangular X by MX, where M is L or L⁻¹.
+pub fn multiply_left(map: Triangle<'_>, lower: &mut [f64]) {
+    let columns = PointsMut::from_slice(lower, map.dim, Orientation::Columns);
+    transform(map, columns, Shape::Triangular);
+}
+
+/// Replaces a lower-triangular X by XM, where M is L or L⁻¹.
+pub fn multiply_right(lower: &mut [f64], map: Triangle<'_>) {
+    let rows = PointsMut::from_slice(lower, map.dim, Orientation::Rows);
+    transform(map.transpose(), rows, Shape::Triangular);
+}
+
+/// Writes L⁻¹ over `zeros`.
+pub fn invert(lower: Triangle<'_>, zeros: &mut [f64]) {
+    zeros.iter_mut().step_by(lower.dim + 1).for_each(|x| *x = 1.0);
+    multiply_left(lower.inverse(), zeros);
+}
+
+/// Writes LLᵀ to `out`.
+pub fn times_transpose(lower: Triangle<'_>, out: &mut [f64]) {
+    let dim = lower.dim;
+    if dim <= 6 {
+        for (i, j) in (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+            let sum = (0..=j).map(|k| lower.column(k)[i] * lower.column(k)[j]).sum();
+            (out[i + j * dim], out[j + i * dim]) = (sum, sum);
+        }
+        return;
+    }
+    out.copy_from_slice(lower.lower);
+    transform(lower, PointsMut::from_slice(out, dim, Orientation::Rows), Shape::Symmetric);
+    mirror(out, dim);
+}
+
+/// Copies the lower triangle of a square matrix over the upper one.
+pub fn mirror(matrix: &mut [f64], dim: usize) {
+    dispatch!(simd => mirror_tiles(simd, matrix, dim));
+}
+
+#[inline(always)]
+fn mirror_tiles<S: Level>(simd: S, matrix: &mut [f64], dim: usize) {
+    for first in (0..dim).step_by(Wide::<S>::WIDTH) {
+        let end = dim.min(first + Wide::<S>::WIDTH);
+        let (left, own) = matrix[..end * dim].split_at_mut(first * dim);
+        let mut columns = PointsMut::from_slice(own, dim, Orientation::Columns);
+        columns.part(0..first, 0..end - first).store(simd, 0, #[inline(always)] |axis| {
+            Wide::load_padded(simd, &left[axis * dim..][first..dim])
+        });
+        for j in first..end {
+            for i in first..j {
+                matrix[i + j * dim] = matrix[j + i * dim];
+            }
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! The weight, mean and centred scatter of a batch.
+//!
+//! Each block of points is centred on its own mean while it is in cache, so the data are read
+//! once and no sum of squares cancels.
+
+use std::ops::Range;
+
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use nalgebra::{DVectorView, Dyn};
+
+use super::lanes::{Lanes, MAX_WIDTH, Row, Wide};
+use super::level::{Level, dispatch};
+use super::points::{Points, with_slice};
+use super::product::mirror;
+use super::scratch::with_scratch;
+use super::threads::{share_chunks, triangle_cost, workers};
+
+/// The points in a block.
+const BLOCK: usize = 256;
+
+/// The side of a square of the scatter whose sums stay in registers.
+const SIDE: usize = 4;
+
+/// A weight for each point, or none for weights of one.
+pub type Weights<'a> = Option<DVectorView<'a, f64, Dyn, Dyn>>;
+
+/// Statistics being gathered. Only the lower triangle of the scatter is kept up.
+pub struct Moments<'a> {
+    pub weight: f64,
+    pub mean: &'a mut [f64],
+    pub scatter: &'a mut [f64],
+}
+
+impl Moments<'_> {
+    /// Pools in another group (Chan, Golub and LeVeque 1979), or with a negative weight takes it
+    /// out. `scatter` may be empty, for a group of one point.
+    #[inline]
+    pub fn pool(&mut self, weight: f64, mean: &[f64], scatter: &[f64]) {
+        if weight == 0.0 {
+            return;
+        }
+        let (dim, total) = (mean.len(), self.weight + weight);
+        let coupling = self.weight * (weight / total);
+        for (j, column) in self.scatter.chunks_exact_mut(dim).enumerate() {
+            let factor = coupling * (mean[j] - self.mean[j]);
+            for (sum, (new, old)) in column[j..].iter_mut().zip(mean[j..].iter().zip(&self.mean[j..])) {
+                *sum += factor * (new - old);
+            }
+            if let Some(other) = scatter.get(j * dim + j..(j + 1) * dim) {
+                column[j..].iter_mut().zip(other).for_each(|(sum, other)| *sum += other);
+            }
+        }
+        for (old, &new) in self.mean.iter_mut().zip(mean) {
+            *old = weighted_mean((self.weight, *old), (weight, new));
+        }
+        self.weight = total;
+    }
+
+    /// Adds a batch, and fills in the upper triangle. A negative weight or a value that is not
+    /// finite leaves a result that is not finite.
+    pub fn add_batch(&mut self, points: Points<'_>, weights: Weights<'_>) {
+        let (dim, count) = (points.dim(), points.count());
+        // Parts depend on the dimension alone and are pooled in order, whatever the threads.
+        let part = (262_144 / dim).next_multiple_of(BLOCK).max(2 * BLOCK);
+        if count <= part {
+            self.add_part(points, weights, 0..count);
+        } else {
+            let threads = workers(count * triangle_cost(dim)).min(count.div_ceil(part));
+            let size = 1 + dim + dim * dim;
+            with_scratch(threads * size, |slots| {
+                for start in (0..count).step_by(threads * part) {
+                    slots.fill(0.0);
+                    share_chunks(slots, size, &|offset, slot| {
+                        let first = count.min(start + offset / size * part);
+                        let (mean, scatter) = slot[1..].split_at_mut(dim);
+                        let mut moments = Moments { weight: 0.0, mean, scatter };
+                        moments.add_part(points, weights, first..count.min(first + part));
+                        slot[0] = moments.weight;
+                        true
+                    });
+                    for slot in slots.chunks_exact(size) {
+                        self.pool(slot[0], &slot[1..=dim], &slot[dim + 1..]);
+                        // A part of no weight must still report a bad value.
+                        self.weight += slot[1..=dim].iter().map(|x| 0.0 * x).sum::<f64>();
+                    }
+                }
+            });
+        }
+        mirror(self.scatter, dim);
+    }
+
+    fn add_part(&mut self, points: Points<'_>, weights: Weights<'_>, range: Range<usize>) {
+        let dim = points.dim();
+        let length = range.len().min(BLOCK).next_multiple_of(MAX_WIDTH);
+        // The gap keeps the axes out of each other's cache sets.
+        let stride = length + MAX_WIDTH;
+        with_scratch((dim.next_multiple_of(SIDE) + 2) * stride, |scratch| {
+            for first in range.clone().step_by(BLOCK) {
+                let count = BLOCK.min(range.end - first);
+                let block = points.part(0..dim, first..first + count);
+                let (shares, rest) = scratch.split_at_mut(2 * stride);
+                match weights {
+                    Some(weights) => with_slice(weights.rows(first, count), |w| shares[..count].copy_from_slice(w)),
+                    None => shares[..count].fill(1.0),
+                }
+                shares[count..stride].fill(0.0);
+                dispatch!(simd => self.add_block(simd, block, weights.is_some(), shares, rest));
+            }
+        });
+    }
+
+    /// `shares` holds the block's weights, and has as much room again for their roots.
+    #[inline(always)]
+    fn add_block<S: Level>(&mut self, simd: S, block: Points<'_>, weighted: bool, shares: &mut [f64], axes: &mut [f64]) {
+        let (dim, width) = (block.dim(), Wide::<S>::WIDTH);
+        let (stride, tiles) = (shares.len() / 2 / width, block.count().div_ceil(width));
+        let axes: &mut [Row<S>] = cast_slice_mut(axes);
+        let (weights, roots) = cast_slice_mut::<_, Row<S>>(shares).split_at_mut(stride);
+        let (weights, roots) = (&weights[..tiles], &mut roots[..tiles]);
+
+        let (mut sum, mut greatest) = (Wide::splat(simd, 0.0), Wide::splat(simd, 0.0));
+        for (&weight, root) in weights.iter().zip(roots.iter_mut()) {
+            let weight = Wide::new(simd, weight);
+            *root = if weighted { weight.sqrt() } else { weight }.raw;
+            // The root of a negative weight is NaN, and spoils the sum.
+            (sum, greatest) = (Wide::new(simd, *root).mul_add(0.0, sum + weight), greatest.max(weight));
+        }
+        let (weight, greatest) = (sum.sum(), simd.reduce_max_f64s(simd.max_f64s(greatest.raw[0], greatest.raw[1])));
+        // Offsets from a heavy point are small, and are exactly zero on a constant axis.
+        let heavy = cast_slice::<_, f64>(weights).iter().position(|&w| w >= 0.5 * greatest).unwrap_or(0);
+
+        for tile in 0..tiles {
+            block.load(simd, dim, tile * width, #[inline(always)] |axis, x| {
+                block.prefetch(simd, axis..axis + 1, (tile + 2) * width);
+                axes[axis * stride + tile] = x.raw;
+            });
+        }
+        let total = self.weight + weight;
+        let (reciprocal, pull) = if weight == 0.0 { (0.0, 0.0) } else { (1.0 / weight.max(f64::MIN_POSITIVE), (self.weight / total).sqrt()) };
+        for (axis, mean) in axes.chunks_exact_mut(stride).zip(self.mean.iter_mut()) {
+            let (axis, mut sum) = (&mut axis[..tiles], Wide::splat(simd, 0.0));
+            let origin: f64 = cast_slice(axis)[heavy];
+            for (&x, &weight) in axis.iter().zip(weights) {
+                sum = (Wide::new(simd, x) - origin).mul_add(Wide::new(simd, weight), sum);
+            }
+            let offset = sum.sum() * reciprocal;
+            // Centring a little off the block's mean adds just the scatter between the two means.
+            let shift = offset + pull * (origin - *mean + offset);
+            for (x, &root) in axis.iter_mut().zip(roots.iter()) {
+                *x = ((Wide::new(simd, *x) - origin - shift) * Wide::new(simd, root)).raw;
+            }
+            *mean = match weight {
+                0.0 => *mean + offset,
+                _ => weighted_mean((self.weight, *mean), (weight, origin + offset)),
+            };
+        }
+        self.weight = total;
+        add_products(simd, cast_slice(axes), 2 * stride, 2 * tiles, self.scatter, dim);
+    }
+}
+
+/// The mean of two (weight, value) pairs, as a step from the heavier.
+#[inline(always)]
+pub fn weighted_mean(a: (f64, f64), b: (f64, f64)) -> f64 {
+    let (heavy, light) = if a.0 >= b.0 { (a, b) } else { (b, a) };
+    heavy.1 + light.0 / (a.0 + b.0) * (light.1 - heavy.1)
+}
+
+/// Adds to the lower triangle of `scatter` the dot product of each pair of axes. An axis is
+/// `length` registers, and starts `stride` after the last.
+#[inline(always)]
+fn add_products<S: Level>(simd: S, axes: &[S::f64s], stride: usize, length: usize, scatter: &mut [f64], dim: usize) {
+    let group = |first: usize| [0, 1, 2, 3].map(#[inline(always)] |i| &axes[(first + i) * stride..][..length]);
+    // A band of columns stays in cache while the rows below it go by.
+    for band in (0..dim).step_by(8) {
+        for i in (band..dim).step_by(SIDE) {
+            for j in (band..band + 8).step_by(SIDE).take_while(|&j| j <= i) {
+                let mut sums = [S::f64s::zeroed(); SIDE * SIDE];
+                if i == j {
+                    square::<S, true, 0, SIDE>(simd, group(i), group(i), &mut sums);
+                } else if S::REGISTER_COUNT >= 32 {
+                    square::<S, false, 0, SIDE>(simd, group(i), group(j), &mut sums);
+                } else {
+                    square::<S, false, 0, 2>(simd, group(i), group(j), &mut sums);
+                    square::<S, false, 2, SIDE>(simd, group(i), group(j), &mut sums);
+                }
+                let totals = totals(simd, sums);
+                for (column, totals) in (j..dim).zip(totals) {
+                    let out = &mut scatter[column * dim..][i..dim];
+                    match out.first_chunk_mut::<SIDE>() {
+                        Some(out) => *out = std::array::from_fn(|k| out[k] + totals[k]),
+                        None => out.iter_mut().zip(totals).for_each(|(sum, x)| *sum += x),
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Columns `FROM..TO` of one square of products, lane by lane.
+#[inline(always)]
+fn square<S: Level, const DIAGONAL: bool, const FROM: usize, const TO: usize>(
+    simd: S,
+    rows: [&[S::f64s]; SIDE],
+    columns: [&[S::f64s]; SIDE],
+    sums: &mut [S::f64s; SIDE * SIDE],
+) {
+    for k in 0..rows[0].len() {
+        for j in FROM..TO {
+            for i in if DIAGONAL { j } else { 0 }..SIDE {
+                sums[j * SIDE + i] = simd.mul_add_e_f64s(rows[i][k], columns[j][k], sums[j * SIDE + i]);
+            }
+        }
+    }
+}
+
+/// The sum of the lanes of each register. Adding neighbours halves the registers each round.
+#[inline(always)]
+fn totals<S: Level>(simd: S, mut sums: [S::f64s; SIDE * SIDE]) -> [[f64; SIDE]; SIDE] {
+    for round in 1..=3 {
+        if S::F64_LANES >> round > 0 {
+            for i in 0..(SIDE * SIDE) >> round {
+                let [even, odd] = simd.unzip([sums[2 * i], sums[2 * i + 1]]);
+                [sums[i]] = (Lanes::new(simd, [even]) + Lanes::new(simd, [odd])).raw;
+            }
+        }
+    }
+    let mut totals = [[0.0; SIDE]; SIDE];
+    totals.as_flattened_mut().copy_from_slice(&cast_slice(&sums)[..SIDE * SIDE]);
+    totals
+}

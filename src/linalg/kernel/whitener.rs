@@ -1,0 +1,110 @@
+//! The squared distance of one point, by an explicit whitening matrix. Unlike a substitution,
+//! a product has no serial chain.
+
+use super::lanes::Lanes;
+use super::level::{Level, dispatch};
+use super::panels::{Column, HEIGHT, Layout, Panels};
+use super::product::invert;
+use super::scratch::{to_cache_line, with_scratch};
+use super::triangle::Triangle;
+
+/// Where and how a whitening matrix lies in its D² numbers: dense up to D = 8, and then in panels.
+#[derive(Clone, Copy, Debug)]
+pub struct Whitener {
+    start: usize,
+    reversed: bool,
+}
+
+impl Whitener {
+    /// Writes the matrix of `whitening`, L⁻¹ or Lᵀ, over D² `zeros`.
+    pub fn new(whitening: Triangle<'_>, zeros: &mut [f64]) -> Self {
+        let dim = whitening.dim;
+        let mut start = 0;
+        if dim <= HEIGHT {
+            for (j, column) in zeros.chunks_exact_mut(dim).enumerate() {
+                column[j] = 1.0;
+                whitening.apply(column);
+            }
+        } else {
+            start = to_cache_line(zeros).min(zeros.len() - Layout { dim }.size());
+            if whitening.solve {
+                with_scratch(dim * dim, |inverse| {
+                    invert(whitening.inverse(), inverse);
+                    Panels::new(Triangle::new(inverse, dim), &mut zeros[start..]);
+                });
+            } else {
+                Panels::new(whitening, &mut zeros[start..]);
+            }
+        }
+        Self { start, reversed: whitening.transposed }
+    }
+
+    /// ‖W(x − centre)‖². A result that is not finite may be wrong.
+    #[inline(always)]
+    pub fn distance(self, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
+        match centre.len() {
+            1 => dense::<1>(matrix, centre, x),
+            2 => dense::<2>(matrix, centre, x),
+            3 => dense::<3>(matrix, centre, x),
+            4 => dense::<4>(matrix, centre, x),
+            5 => dense::<5>(matrix, centre, x),
+            6 => dense::<6>(matrix, centre, x),
+            7 => dense::<7>(matrix, centre, x),
+            8 => dense::<8>(matrix, centre, x),
+            _ => self.packed(matrix, centre, x),
+        }
+    }
+
+    fn packed(self, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
+        dispatch!(simd => self.by_panels(simd, matrix, centre, x))
+    }
+
+    #[inline(always)]
+    fn by_panels<S: Level>(self, simd: S, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
+        let (dim, lanes) = (x.len(), S::F64_LANES);
+        let (layout, centre) = (Layout { dim }, &centre[..dim]);
+        let (mut packed, _) = matrix[self.start..].as_chunks::<HEIGHT>();
+        let zero = Lanes::<S>::splat(simd, 0.0);
+        let mut norm = zero;
+        for panel in 0..layout.panels() {
+            let (columns, rest) = packed.split_at(layout.rows(panel).end);
+            packed = rest;
+            // Here the lanes run down a panel. Even and odd columns add up apart, to overlap.
+            let mut sums = [[zero; HEIGHT]; 2];
+            if self.reversed {
+                for (column, (x, centre)) in columns.iter().zip(x.iter().zip(centre).rev()) {
+                    add_column(simd, &mut sums, column, x - centre);
+                }
+            } else {
+                for (column, (x, centre)) in columns.iter().zip(x.iter().zip(centre)) {
+                    add_column(simd, &mut sums, column, x - centre);
+                }
+            }
+            for i in 0..HEIGHT / lanes {
+                let z = sums[0][i] + sums[1][i];
+                norm = z.mul_add(z, norm);
+            }
+        }
+        norm.sum()
+    }
+}
+
+#[inline(always)]
+fn add_column<S: Level>(simd: S, sums: &mut [[Lanes<S>; HEIGHT]; 2], column: &Column, factor: f64) {
+    for i in 0..HEIGHT / S::F64_LANES {
+        let sum = Lanes::load(simd, &column[i * S::F64_LANES..]).mul_add(factor, sums[0][i]);
+        (sums[0][i], sums[1][i]) = (sums[1][i], sum);
+    }
+}
+
+#[inline(always)]
+fn dense<const DIM: usize>(matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
+    let (matrix, centre, x) = (&matrix[..DIM * DIM], &centre[..DIM], &x[..DIM]);
+    let mut z = [-0.0; DIM];
+    for j in 0..DIM {
+        for i in 0..DIM {
+            z[i] += matrix[i + j * DIM] * (x[j] - centre[j]);
+        }
+    }
+    z.iter().map(|z| z * z).sum()
+}

@@ -1,0 +1,130 @@
+//! The solves and products that every structure of matrix offers in the same form.
+
+use nalgebra::allocator::Allocator;
+use nalgebra::{DefaultAllocator, Dim, Matrix, OMatrix, Storage};
+
+use super::AsVector;
+use super::kernel::{Factors, Orientation, PointsMut, dot, with_scratch};
+use crate::check;
+use crate::error::Result;
+
+/// A linear map that belongs to a matrix A = (WᵀW)⁻¹.
+#[derive(Clone, Copy)]
+pub enum Map {
+    /// W.
+    Whiten,
+    /// W⁻¹.
+    Colour,
+    /// W⁻ᵀ.
+    Root,
+    /// A⁻¹.
+    Solve,
+}
+
+/// Applies one of the maps of a diagonal matrix, given the entries of its W.
+pub fn scale_columns(whitening: Factors<'_>, map: Map, mut x: PointsMut<'_>) {
+    for point in 0..x.read().count() {
+        x.with_point(point, |x| match map {
+            Map::Whiten => whitening.multiply(x),
+            Map::Colour | Map::Root => whitening.divide(x),
+            Map::Solve => (0..2).for_each(|_| whitening.multiply(x)),
+        });
+    }
+}
+
+/// Checks the columns of `x`, and maps a copy of them.
+pub fn mapped<R: Dim, C: Dim>(
+    name: &str,
+    x: &Matrix<f64, R, C, impl Storage<f64, R, C>>,
+    dim: usize,
+    map: impl FnOnce(PointsMut<'_>),
+) -> Result<OMatrix<f64, R, C>>
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    check::dimension(name, x.nrows(), dim)?;
+    let mut result = x.clone_owned();
+    super::check_finite(name, &result)?;
+    map(PointsMut::new(&mut result, Orientation::Columns));
+    saturate(result.as_mut_slice());
+    Ok(result)
+}
+
+/// Checks `x`, and gives the squared norm of its image.
+pub fn squared_norm(x: &(impl AsVector + ?Sized), dim: usize, map: impl FnOnce(PointsMut<'_>)) -> Result<f64> {
+    with_checked_copy("x", x, dim, |copy| {
+        map(PointsMut::from_slice(copy, dim, Orientation::Columns));
+        Ok(overflowed(dot(copy, copy)))
+    })
+}
+
+/// Runs `body` on a copy of a vector, once it is known to be finite and of the right length.
+#[inline]
+pub fn with_checked_copy<T>(
+    name: &str,
+    x: &(impl AsVector + ?Sized),
+    dim: usize,
+    body: impl FnOnce(&mut [f64]) -> Result<T>,
+) -> Result<T> {
+    let x = x.as_vector();
+    check::length(name, x.len(), dim)?;
+    with_scratch(dim, |copy| {
+        copy.iter_mut().enumerate().for_each(|(i, to)| *to = x[(i, 0)]);
+        check::each(name, &*copy, check::finite)?;
+        body(copy)
+    })
+}
+
+/// A sum of squares of finite inputs, which is NaN only through overflow.
+#[inline]
+pub fn overflowed(sum: f64) -> f64 {
+    if sum.is_nan() { f64::INFINITY } else { sum }
+}
+
+/// Replaces what has overflowed by the greatest float.
+#[inline]
+#[allow(clippy::manual_clamp, reason = "`clamp` would keep the NaN of ∞ − ∞")]
+pub fn saturate(values: &mut [f64]) {
+    values.iter_mut().for_each(|x| *x = x.min(f64::MAX).max(f64::MIN));
+}
+
+/// Writes the calls that every structure has, which forward to its `fn map_columns`.
+macro_rules! matrix_operations {
+    () => {
+        /// A⁻¹b, for a vector or a matrix b.
+        pub fn solve<R: Dim, C: Dim>(&self, b: &Matrix<f64, R, C, impl Storage<f64, R, C>>) -> Result<OMatrix<f64, R, C>>
+        where
+            DefaultAllocator: Allocator<R, C>,
+        {
+            mapped("b", b, self.dim(), |b| self.map_columns(Map::Solve, b))
+        }
+
+        /// Wx, for a vector or each column of a matrix, where WᵀW = A⁻¹. It turns noise of
+        /// covariance A into noise of unit covariance.
+        pub fn whiten<R: Dim, C: Dim>(&self, x: &Matrix<f64, R, C, impl Storage<f64, R, C>>) -> Result<OMatrix<f64, R, C>>
+        where
+            DefaultAllocator: Allocator<R, C>,
+        {
+            mapped("x", x, self.dim(), |x| self.map_columns(Map::Whiten, x))
+        }
+
+        /// The inverse of [`whiten`](Self::whiten): it gives unit noise the covariance A.
+        pub fn colour<R: Dim, C: Dim>(&self, z: &Matrix<f64, R, C, impl Storage<f64, R, C>>) -> Result<OMatrix<f64, R, C>>
+        where
+            DefaultAllocator: Allocator<R, C>,
+        {
+            mapped("z", z, self.dim(), |z| self.map_columns(Map::Colour, z))
+        }
+
+        /// xᵀAx.
+        pub fn quadratic_form(&self, x: &(impl AsVector + ?Sized)) -> Result<f64> {
+            squared_norm(x, self.dim(), |x| self.map_columns(Map::Root, x))
+        }
+
+        /// xᵀA⁻¹x.
+        pub fn inverse_quadratic_form(&self, x: &(impl AsVector + ?Sized)) -> Result<f64> {
+            squared_norm(x, self.dim(), |x| self.map_columns(Map::Whiten, x))
+        }
+    };
+}
+pub(super) use matrix_operations;

@@ -1,0 +1,414 @@
+//! A positive-definite matrix, held as its Cholesky factor.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use nalgebra::allocator::Allocator;
+use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, RawStorage, Storage, U1};
+
+use super::covariance::Structure;
+use super::kernel::{self, Colouring, Noise, Orientation, Points, PointsMut, Profile, Shape, Triangle, Whitener, dot, view, with_scratch};
+use super::operations::{Map, mapped, matrix_operations, overflowed, saturate, squared_norm};
+use super::validate::{check_factor, check_square, factor_checked};
+use super::{Allocate, AsVector, IntoDim, IntoMatrix};
+use crate::check;
+use crate::error::Result;
+use crate::special::{LEAST_POSITIVE, ln_quotient, unit_deviance};
+
+/// A symmetric positive-definite matrix A.
+///
+/// It holds a lower-triangular factor L, and stands either for LLᵀ or for (LLᵀ)⁻¹. So
+/// [`inverse`](Self::inverse) is exact and does no arithmetic, and a matrix is factored and
+/// validated once, however many distributions use it.
+///
+/// ```
+/// use bartlett::nalgebra::{matrix, vector};
+/// use bartlett::prelude::*;
+///
+/// let a = Spd::new(matrix![4.0, 2.0; 2.0, 3.0])?;
+/// assert!((a.ln_det() - 8f64.ln()).abs() < 1e-15);
+/// assert!((a.solve(&vector![6.0, 5.0])? - vector![1.0, 1.0]).norm() < 1e-15);
+/// assert_eq!(a.inverse().inverse(), a);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spd<D: Dim = Dyn>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// Finite, with a positive diagonal and zeros above it.
+    pub(super) lower: OMatrix<f64, D, D>,
+    /// Whether A is (LLᵀ)⁻¹.
+    pub(super) inverted: bool,
+}
+
+/// A positive-definite parameter: a square nalgebra matrix or an [`Spd`], owned or borrowed.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a square matrix of `f64` or an `Spd` of dimension `{D}`")]
+pub trait IntoSpd<D: Dim>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// Validates and factors a matrix, or passes an `Spd` through. Errors call it `name`.
+    fn into_spd(self, name: &str) -> Result<Spd<D>>;
+}
+
+impl<D: Dim, S: RawStorage<f64, D, D>> IntoSpd<D> for &Matrix<f64, D, D, S>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    #[inline]
+    fn into_spd(self, name: &str) -> Result<Spd<D>> {
+        check_square(name, self.shape())?;
+        let mut lower = square_zeros(self.shape_generic().0);
+        factor_checked(name, self, lower.as_mut_slice())?;
+        Ok(Spd { lower, inverted: false })
+    }
+}
+
+impl<D: Dim, S: RawStorage<f64, D, D>> IntoSpd<D> for Matrix<f64, D, D, S>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    #[inline]
+    fn into_spd(self, name: &str) -> Result<Spd<D>> {
+        (&self).into_spd(name)
+    }
+}
+
+impl<D: Dim> IntoSpd<D> for Spd<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    #[inline]
+    fn into_spd(self, _: &str) -> Result<Self> {
+        Ok(self)
+    }
+}
+
+impl<D: Dim> IntoSpd<D> for &Spd<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    #[inline]
+    fn into_spd(self, _: &str) -> Result<Spd<D>> {
+        Ok(self.clone())
+    }
+}
+
+impl<D: Dim> Spd<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// Validates and factors a matrix.
+    ///
+    /// Symmetry and definiteness are judged as if the diagonal were 1, so units do not matter.
+    /// Mirrored entries may differ by 1e-6 on that scale, and are averaged. A matrix whose scaled
+    /// condition number exceeds 1e14 is refused as singular.
+    #[inline]
+    pub fn new(matrix: impl IntoSpd<D>) -> Result<Self> {
+        matrix.into_spd("matrix")
+    }
+
+    /// The matrix LLᵀ, for any finite lower-triangular L with a positive diagonal.
+    pub fn from_cholesky(lower: impl IntoMatrix<D, D>) -> Result<Self> {
+        let lower = lower.into_matrix();
+        check_square("lower", lower.shape())?;
+        check_factor("lower", view(&lower))?;
+        Ok(Self { lower, inverted: false })
+    }
+
+    /// The identity matrix.
+    pub fn identity(dim: impl IntoDim<D>) -> Result<Self> {
+        let dim = dim.into_dim();
+        check::not_empty("dim", dim.value())?;
+        check::allocatable("dim", dim.value(), dim.value())?;
+        Ok(Self { lower: OMatrix::identity_generic(dim, dim), inverted: false })
+    }
+
+    /// Wraps a factor that the library has computed. What has left the range of floats is clamped.
+    #[inline]
+    pub(crate) fn from_parts(mut lower: OMatrix<f64, D, D>, inverted: bool) -> Self {
+        let dim = lower.nrows();
+        saturate(lower.as_mut_slice());
+        lower.as_mut_slice().iter_mut().step_by(dim + 1).for_each(|x| *x = x.max(LEAST_POSITIVE));
+        Self { lower, inverted }
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn dim(&self) -> usize {
+        self.lower.nrows()
+    }
+
+    /// A⁻¹: the same factor, read the other way.
+    #[inline]
+    pub fn inverse(&self) -> Self {
+        self.clone().into_inverse()
+    }
+
+    /// [`inverse`](Self::inverse), without a copy of the factor.
+    #[inline]
+    pub fn into_inverse(self) -> Self {
+        Self { inverted: !self.inverted, ..self }
+    }
+
+    /// ln |A|.
+    #[inline]
+    pub fn ln_det(&self) -> f64 {
+        let ln_root = ln_product(self.roots());
+        if self.inverted { -2.0 * ln_root } else { 2.0 * ln_root }
+    }
+
+    /// The dense matrix, which is exactly symmetric.
+    pub fn to_matrix(&self) -> OMatrix<f64, D, D> {
+        let mut dense = square_zeros(self.dim_generic());
+        let (dim, out) = (self.dim(), dense.as_mut_slice());
+        if self.inverted {
+            // A = UUᵀ for the upper U = L⁻ᵀ, whose mirror image is lower.
+            with_scratch(dim * dim, |lower| {
+                kernel::invert(self.triangle(), out);
+                for (j, column) in lower.chunks_exact_mut(dim).enumerate() {
+                    (j..dim).for_each(|i| column[i] = out[(dim - 1 - i) * dim + dim - 1 - j]);
+                }
+                kernel::times_transpose(Triangle::new(lower, dim), out);
+            });
+            out.reverse();
+        } else {
+            kernel::times_transpose(self.triangle(), out);
+        }
+        // No entry exceeds the diagonal, so an overflow shows there.
+        if !out.iter().step_by(dim + 1).all(|x| x.is_finite()) {
+            out.iter_mut().for_each(|x| *x = overflowed(*x));
+        }
+        dense
+    }
+
+    /// The lower-triangular M with A = MMᵀ. For a matrix held by its inverse this takes O(D³).
+    pub fn cholesky(&self) -> OMatrix<f64, D, D> {
+        self.in_form(false).into_owned().lower
+    }
+
+    /// The diagonal of A.
+    pub fn diagonal(&self) -> OVector<f64, D> {
+        OVector::from_fn_generic(self.dim_generic(), U1, |axis, _| self.variance(axis))
+    }
+
+    /// cA, for a positive `factor` c.
+    pub fn scaled(&self, factor: f64) -> Result<Self> {
+        Ok(self.clone().stretched(check::positive("factor", factor)?.sqrt()))
+    }
+
+    matrix_operations!();
+
+    /// tr(AB).
+    pub fn trace_of_product(&self, other: &Self) -> Result<f64> {
+        check::dimension("other", other.dim(), self.dim())?;
+        // With A = CCᵀ and B = EEᵀ this is ‖EᵀC‖², which cannot cancel.
+        let mut product = self.root();
+        other.map_columns(Map::Root, PointsMut::new(&mut product, Orientation::Columns));
+        Ok(overflowed(dot(product.as_slice(), product.as_slice())))
+    }
+
+    #[inline]
+    pub(crate) fn dim_generic(&self) -> D {
+        self.lower.shape_generic().0
+    }
+
+    /// The factor L that is held.
+    #[inline]
+    pub(crate) fn held(&self) -> &OMatrix<f64, D, D> {
+        &self.lower
+    }
+
+    /// Whether A is (LLᵀ)⁻¹.
+    #[inline]
+    pub(crate) fn is_inverted(&self) -> bool {
+        self.inverted
+    }
+
+    /// The diagonal of L.
+    #[inline]
+    pub(crate) fn roots(&self) -> impl Iterator<Item = f64> + Clone {
+        let (lower, dim) = (self.lower.as_slice(), self.dim());
+        (0..dim).map(move |i| lower[i * (dim + 1)])
+    }
+
+    /// L, as a map.
+    #[inline]
+    pub(crate) fn triangle(&self) -> Triangle<'_> {
+        Triangle::new(self.lower.as_slice(), self.dim())
+    }
+
+    /// The map C with A = CCᵀ: L or L⁻ᵀ.
+    #[inline]
+    pub(crate) fn colouring(&self) -> Triangle<'_> {
+        if self.inverted { self.triangle().transpose().inverse() } else { self.triangle() }
+    }
+
+    /// The matrix of [`colouring`](Self::colouring).
+    pub(crate) fn root(&self) -> OMatrix<f64, D, D> {
+        if !self.inverted {
+            return self.lower.clone();
+        }
+        let mut root = square_zeros(self.dim_generic());
+        kernel::invert(self.triangle(), root.as_mut_slice());
+        root.transpose_mut();
+        root
+    }
+
+    /// s²A.
+    #[inline]
+    pub(crate) fn stretched(self, s: f64) -> Self {
+        let lower = if self.inverted { self.lower / s } else { self.lower * s };
+        Self::from_parts(lower, self.inverted)
+    }
+
+    /// The same matrix, held in the given form. A change of form triangularises L⁻ᵀ by rotations,
+    /// in O(D³), and never forms a dense product.
+    pub(crate) fn in_form(&self, inverted: bool) -> Cow<'_, Self> {
+        if inverted == self.inverted {
+            return Cow::Borrowed(self);
+        }
+        let mut upper = Self { lower: self.lower.clone(), inverted: true }.root();
+        let mut lower = square_zeros(self.dim_generic());
+        for column in upper.as_mut_slice().chunks_exact_mut(self.dim()) {
+            kernel::absorb(lower.as_mut_slice(), column);
+        }
+        Cow::Owned(Self::from_parts(lower, inverted))
+    }
+
+    /// tr(X) − D − ln |X|, for X = R⁻¹A/c and a `reference` R held in the same form.
+    ///
+    /// The two factors give a triangular T for which TTᵀ is similar to X. Its diagonal yields
+    /// deviances and the rest squares, so nothing cancels when X is near the identity.
+    pub(crate) fn discrepancy_in_form(&self, reference: &Self, c: f64) -> f64 {
+        let (top, bottom) = if self.inverted { (reference, self) } else { (self, reference) };
+        let (dim, root) = (self.dim(), c.sqrt());
+        let diagonal = top.roots().zip(bottom.roots()).map(|(a, b)| root_deviance(a, b, root));
+        let rest = with_scratch(dim * dim, |t| {
+            t.iter_mut().zip(top.lower.as_slice()).for_each(|(t, x)| *t = x * root.recip());
+            kernel::multiply_left(bottom.triangle().inverse(), t);
+            t.iter_mut().step_by(dim + 1).for_each(|t| *t = 0.0);
+            dot(t, t)
+        });
+        overflowed(diagonal.sum::<f64>() + rest)
+    }
+
+    pub(crate) fn map_columns(&self, map: Map, mut x: PointsMut<'_>) {
+        let colouring = self.colouring();
+        let last = match map {
+            Map::Colour => colouring,
+            Map::Whiten => colouring.inverse(),
+            Map::Root => colouring.transpose(),
+            Map::Solve => {
+                let count = x.read().count();
+                self.map_columns(Map::Whiten, x.part(0..self.dim(), 0..count));
+                colouring.inverse().transpose()
+            }
+        };
+        kernel::transform(last, x, Shape::Dense);
+    }
+}
+
+/// The whitening matrix that single points use.
+#[derive(Clone, Debug)]
+pub struct WhiteningCache<D: Dim>(OnceLock<(Whitener, OMatrix<f64, D, D>)>)
+where
+    DefaultAllocator: Allocate<D>;
+
+impl<D: Dim> Default for WhiteningCache<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    #[inline]
+    fn default() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+impl<D: Dim> Structure<D> for Spd<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    type Cache = WhiteningCache<D>;
+
+    #[inline]
+    fn ln_determinant(&self) -> f64 {
+        self.ln_det()
+    }
+
+    fn variance(&self, axis: usize) -> f64 {
+        if !self.inverted {
+            return self.lower.row(axis).norm_squared();
+        }
+        with_scratch(self.dim(), |unit| {
+            unit[axis] = 1.0;
+            self.triangle().inverse().apply(unit);
+            overflowed(dot(unit, unit))
+        })
+    }
+
+    #[inline]
+    fn whiten_point(&self, x: &mut [f64]) {
+        self.colouring().inverse().apply(x);
+    }
+
+    #[inline]
+    fn colour_point(&self, z: &mut [f64]) {
+        self.colouring().apply(z);
+    }
+
+    #[inline(always)]
+    fn distance(&self, cache: &Self::Cache, centre: &[f64], x: &[f64]) -> f64 {
+        let (whitener, matrix) = cache.0.get_or_init(|| {
+            let mut matrix = square_zeros(self.dim_generic());
+            (Whitener::new(self.colouring().inverse(), matrix.as_mut_slice()), matrix)
+        });
+        whitener.distance(matrix.as_slice(), centre, x)
+    }
+
+    fn distances(&self, centre: &[f64], points: Points<'_>, profile: Profile, out: &mut [f64]) -> bool {
+        kernel::triangular_distances(self.colouring().inverse(), centre, points, profile, out)
+    }
+
+    fn draw_batch(&self, centre: &[f64], noise: &mut dyn Noise, out: PointsMut<'_>) {
+        kernel::draw_batch(Colouring::Triangular(self.colouring()), centre, noise, out);
+    }
+
+    fn discrepancy(&self, reference: &Self) -> f64 {
+        self.discrepancy_in_form(&reference.in_form(self.inverted), 1.0)
+    }
+}
+
+#[inline]
+pub(crate) fn square_zeros<D: Dim>(dim: D) -> OMatrix<f64, D, D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    OMatrix::zeros_generic(dim, dim)
+}
+
+/// r − 1 − ln r for r = (a/(bc))², also where r leaves the range of floats.
+pub(super) fn root_deviance(a: f64, b: f64, c: f64) -> f64 {
+    let ratio = (a / b / c).powi(2);
+    if ratio.is_normal() {
+        return unit_deviance(ratio);
+    }
+    let ln_ratio = 2.0 * (ln_quotient(a, b) - c.ln());
+    ln_ratio.exp() - 1.0 - ln_ratio
+}
+
+/// The sum of the logs of positive numbers, with as few logarithms as the range of floats allows.
+#[inline]
+pub(crate) fn ln_product(factors: impl Iterator<Item = f64>) -> f64 {
+    let (mut sum, mut product) = (0.0, 1.0);
+    for factor in factors {
+        if (product * factor).is_normal() {
+            product *= factor;
+        } else {
+            sum += f64::ln(product) + factor.ln();
+            product = 1.0;
+        }
+    }
+    sum + f64::ln(product)
+}

@@ -1,0 +1,168 @@
+//! Changes of low rank to an [`Spd`], made on its factor.
+
+use std::borrow::Cow;
+
+use nalgebra::{DefaultAllocator, Dim, OMatrix};
+
+use super::kernel::{self, dot, view, with_scratch};
+use super::operations::{overflowed, with_checked_copy};
+use super::spd::square_zeros;
+use super::validate::scaled_pivot;
+use super::{Allocate, AsVector, Spd};
+use crate::check;
+use crate::error::{Error, ErrorKind, Result};
+use crate::special::{ln_1p, ln_quotient};
+
+/// Taking data out must leave this share of what was there, so that six digits remain.
+pub(crate) const LEAST_REMAINDER: f64 = 1e-10;
+
+/// The greatest entry that an update takes in. Its square is still a float.
+const GREATEST_ENTRY: f64 = 1e154;
+
+/// The refusal of a subtraction that would leave `remainder` of `what`.
+#[cold]
+pub(crate) fn cancellation(what: &str, remainder: f64) -> Error {
+    let message = format_args!(
+        "taking this out would leave {remainder:.1e} of {what}, but must leave {LEAST_REMAINDER:e} to keep six digits: rebuild from the remaining data"
+    );
+    Error::new(ErrorKind::Cancellation, message)
+}
+
+/// Refuses a vector whose outer product would overflow.
+#[inline]
+pub(crate) fn check_squarable(name: &str, v: &[f64]) -> Result<()> {
+    if v.iter().fold(true, |all, x| all & (x.abs() <= GREATEST_ENTRY)) {
+        return Ok(());
+    }
+    check::each(name, v, |name, x| check::require(x.abs() <= GREATEST_ENTRY, name, x, "lie within ±1e154, so that its square is finite"))
+}
+
+impl<D: Dim> Spd<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// Replaces A by A + vvᵀ, in O(D²). A matrix held by its inverse first changes form, once, in
+    /// O(D³).
+    pub fn rank_one_update(&mut self, v: &(impl AsVector + ?Sized)) -> Result<()> {
+        with_checked_copy("v", v, self.dim(), |v| {
+            check_squarable("v", v)?;
+            self.set_form(false);
+            self.add_outer(v);
+            Ok(())
+        })
+    }
+
+    /// Replaces A by A − vvᵀ, at the cost of [`rank_one_update`](Self::rank_one_update).
+    ///
+    /// It refuses, and changes nothing, unless six digits remain: 1 − vᵀA⁻¹v ≥ 1e-10.
+    pub fn rank_one_downdate(&mut self, v: &(impl AsVector + ?Sized)) -> Result<()> {
+        with_checked_copy("v", v, self.dim(), |v| match self.in_form(false) {
+            Cow::Borrowed(_) => self.subtract_outer(v, &[]),
+            Cow::Owned(mut changed) => changed.subtract_outer(v, &[]).map(|()| *self = changed),
+        })
+    }
+
+    /// Holds the same matrix in the given form.
+    pub(crate) fn set_form(&mut self, inverted: bool) {
+        if let Cow::Owned(changed) = self.in_form(inverted) {
+            *self = changed;
+        }
+    }
+
+    /// Adds vvᵀ to LLᵀ, as [`kernel::absorb`] does.
+    #[inline]
+    pub(crate) fn add_outer(&mut self, v: &mut [f64]) {
+        kernel::absorb(self.lower.as_mut_slice(), v);
+    }
+
+    /// Takes vvᵀ from LLᵀ, or changes nothing but `v`.
+    ///
+    /// `peaks` is empty, or the greatest that each diagonal entry of L has been. Rounding errors
+    /// date from then, so several steps that each keep six digits can lose them all together.
+    pub(crate) fn subtract_outer(&mut self, v: &mut [f64], peaks: &[f64]) -> Result<()> {
+        self.triangle().inverse().apply(v);
+        let remainder = 1.0 - overflowed(dot(v, v));
+        if remainder < LEAST_REMAINDER {
+            return Err(cancellation("the matrix", remainder));
+        }
+        let mut before = 1.0;
+        for ((root, peak), p) in self.roots().zip(peaks).zip(&*v) {
+            let after = before - p * p;
+            let share = (root / peak).powi(2) * after;
+            if share < LEAST_REMAINDER * before {
+                return Err(cancellation("what the matrix once held", share / before));
+            }
+            before = after;
+        }
+        kernel::release(self.lower.as_mut_slice(), v, remainder);
+        Ok(())
+    }
+
+    /// Adds a semi-definite `scatter` and vvᵀ to LLᵀ, and returns the growth of ln |LLᵀ|, which keeps
+    /// its digits however small it is.
+    pub(crate) fn add_scatter(&mut self, scatter: &OMatrix<f64, D, D>, v: &mut [f64]) -> f64 {
+        let dim = self.dim();
+        with_scratch(2 * dim, |scratch| {
+            let (roots, gains) = scratch.split_at_mut(dim);
+            let growth = self.add_dense(scatter);
+            roots.iter_mut().zip(self.roots()).for_each(|(to, root)| *to = root);
+            let mut add = |v: &mut [f64]| {
+                self.add_outer(v);
+                for ((gain, x), root) in gains.iter_mut().zip(&*v).zip(&*roots) {
+                    *gain += (x / root).powi(2);
+                }
+            };
+            if growth.is_none() {
+                for_each_root(scatter.clone().as_mut_slice(), dim, &mut add);
+            }
+            add(v);
+            let terms = gains.iter().zip(self.roots()).zip(&*roots);
+            let rotated = terms.map(|((&gain, new), &old)| if gain < 1.0 { ln_1p(gain) } else { 2.0 * ln_quotient(new, old) });
+            growth.unwrap_or(0.0) + rotated.sum::<f64>()
+        })
+    }
+
+    /// Factors LLᵀ + `scatter` afresh, which is far quicker than D rotations. It declines where that
+    /// would lose digits: if the sum is ill-conditioned, or its determinant has hardly grown.
+    fn add_dense(&mut self, scatter: &OMatrix<f64, D, D>) -> Option<f64> {
+        let (mut sum, mut lower) = (square_zeros(self.dim_generic()), square_zeros(self.dim_generic()));
+        kernel::times_transpose(self.triangle(), sum.as_mut_slice());
+        sum += scatter;
+        kernel::factor(view(&sum), lower.as_mut_slice());
+        let sound = (0..self.dim()).all(|i| scaled_pivot(lower[(i, i)], sum[(i, i)]) > 1e-2 && sum[(i, i)] > 1e-290);
+        let sum = Self { lower, inverted: self.inverted };
+        let growth = 2.0 * sum.roots().zip(self.roots()).map(|(new, old)| ln_quotient(new, old)).sum::<f64>();
+        (sound && growth > 0.1 * self.dim() as f64).then(|| {
+            *self = sum;
+            growth
+        })
+    }
+}
+
+/// Hands `take` vectors whose outer products add up to a semi-definite `matrix`, which it destroys.
+///
+/// This is Cholesky's method with pivoting at a unit diagonal. It stops where only rounding is
+/// left, so the scatter of a few points adds nothing outside their span.
+pub(crate) fn for_each_root(matrix: &mut [f64], dim: usize, take: &mut dyn FnMut(&mut [f64])) {
+    with_scratch(2 * dim, |scratch| {
+        let (diagonal, root) = scratch.split_at_mut(dim);
+        (0..dim).for_each(|i| diagonal[i] = matrix[i * (dim + 1)].max(f64::MIN_POSITIVE));
+        for rank in 0..dim {
+            let shares = (0..dim).map(|i| (i, matrix[i * (dim + 1)] / diagonal[i]));
+            let (pivot, share) = shares.fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best });
+            if share <= (8 + 4 * rank) as f64 * f64::EPSILON {
+                break;
+            }
+            let scale = matrix[pivot * (dim + 1)].sqrt();
+            root.iter_mut().zip(&matrix[pivot * dim..]).for_each(|(to, x)| *to = x / scale);
+            for (column, factor) in matrix.chunks_exact_mut(dim).zip(&*root) {
+                if *factor != 0.0 {
+                    column.iter_mut().zip(&*root).for_each(|(x, r)| *x -= factor * r);
+                }
+                column[pivot] = 0.0;
+            }
+            matrix[pivot * dim..][..dim].fill(0.0);
+            take(root);
+        }
+    });
+}
