@@ -2,7 +2,8 @@
 
 use nalgebra::allocator::Allocator;
 use nalgebra::{
-    Const, DVector, DVectorView, DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, SVector, Storage, U1, Vector,
+    Const, DVector, DVectorView, DVectorViewMut, DefaultAllocator, Dim, Dyn, Matrix, OMatrix,
+    OVector, SVector, Storage, U1, Vector,
 };
 
 use crate::check;
@@ -239,5 +240,43 @@ where
 {
     fn into_matrix(self) -> OMatrix<f64, R, C> {
         self.clone_owned()
+    }
+}
+
+/// A buffer for results: a nalgebra column vector in any storage, a slice, an array or a `Vec`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a column vector, slice, array or `Vec` of `f64`"
+)]
+pub trait AsVectorMut {
+    /// The entries, with any stride.
+    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn>;
+}
+
+impl<R: Dim, S: nalgebra::RawStorageMut<f64, R>> AsVectorMut for Vector<f64, R, S> {
+    #[inline]
+    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn> {
+        self.generic_view_with_steps_mut((0, 0), (Dyn(self.nrows()), U1), (0, 0))
+    }
+}
+
+impl AsVectorMut for [f64] {
+    #[inline]
+    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn> {
+        let length = Dyn(self.len());
+        DVectorViewMut::from_slice_with_strides_generic(self, length, U1, Dyn(1), length)
+    }
+}
+
+impl<const N: usize> AsVectorMut for [f64; N] {
+    #[inline]
+    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn> {
+        self[..].as_vector_mut()
+    }
+}
+
+impl AsVectorMut for Vec<f64> {
+    #[inline]
+    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn> {
+        self[..].as_vector_mut()
     }
 }

@@ -4,18 +4,71 @@ use std::fmt::Debug;
 
 use nalgebra::Dim;
 
-use super::kernel::{Noise, Points, PointsMut, Profile};
+use super::kernel::{
+    Factors, Noise, Points, PointsMut, Profile, Triangle, diagonal_distances, triangular_distances,
+};
 
 /// A structure of covariance matrix: [`Spd`](super::Spd), [`Diagonal`](super::Diagonal) or
 /// [`Spherical`](super::Spherical).
 ///
 /// It lets code be generic over the vector Gaussians. Other crates cannot implement it.
-pub trait Covariance<D: Dim>: Structure<D> + Clone + Debug {}
+pub trait Covariance<D: Dim>: Structure<D> + Clone + Debug + PartialEq {}
 
-impl<D: Dim, C: Structure<D> + Clone + Debug> Covariance<D> for C {}
+impl<D: Dim, C: Structure<D> + Clone + Debug + PartialEq> Covariance<D> for C {}
 
-/// The operations behind [`Covariance`]. Σ is the matrix, and the distance of x is
-/// (x − centre)ᵀΣ⁻¹(x − centre). Lengths and shapes have been checked.
+/// Distances under a covariance Σ. That of x is (x − centre)ᵀΣ⁻¹(x − centre). Lengths and shapes
+/// have been checked.
+pub trait Metric {
+    /// Replaces x by Wx, for a W with WᵀW = Σ⁻¹.
+    fn whiten_point(&self, x: &mut [f64]);
+
+    /// Writes the profile of each point's distance, and tells whether all are finite.
+    fn distances(
+        &self,
+        centre: &[f64],
+        points: Points<'_>,
+        profile: Profile,
+        out: &mut [f64],
+    ) -> bool;
+}
+
+/// A triangle W, as the metric that it whitens.
+impl Metric for Triangle<'_> {
+    #[inline]
+    fn whiten_point(&self, x: &mut [f64]) {
+        self.apply(x);
+    }
+
+    fn distances(
+        &self,
+        centre: &[f64],
+        points: Points<'_>,
+        profile: Profile,
+        out: &mut [f64],
+    ) -> bool {
+        triangular_distances(*self, centre, points, profile, out)
+    }
+}
+
+/// The entries of a diagonal W, as the metric that it whitens.
+impl Metric for Factors<'_> {
+    #[inline]
+    fn whiten_point(&self, x: &mut [f64]) {
+        self.multiply(x);
+    }
+
+    fn distances(
+        &self,
+        centre: &[f64],
+        points: Points<'_>,
+        profile: Profile,
+        out: &mut [f64],
+    ) -> bool {
+        diagonal_distances(*self, centre, points, profile, out)
+    }
+}
+
+/// The operations behind [`Covariance`].
 pub trait Structure<D: Dim> {
     /// What [`distance`](Self::distance) prepares on first use.
     type Cache: Clone + Debug + Default;
@@ -26,17 +79,14 @@ pub trait Structure<D: Dim> {
     /// The entry of Σ at (`axis`, `axis`).
     fn variance(&self, axis: usize) -> f64;
 
-    /// Replaces x by Wx, for a W with WᵀW = Σ⁻¹.
-    fn whiten_point(&self, x: &mut [f64]);
+    /// Distances under Σ.
+    fn metric(&self) -> impl Metric;
 
-    /// Replaces z by W⁻¹z.
+    /// Replaces z by W⁻¹z, where W is the map of the metric.
     fn colour_point(&self, z: &mut [f64]);
 
     /// The distance of one point. A result that is not finite may be wrong.
     fn distance(&self, cache: &Self::Cache, centre: &[f64], x: &[f64]) -> f64;
-
-    /// Writes the profile of each point's distance, and tells whether all are finite.
-    fn distances(&self, centre: &[f64], points: Points<'_>, profile: Profile, out: &mut [f64]) -> bool;
 
     /// Fills `out` with centre + stretch · W⁻¹ · noise.
     fn draw_batch(&self, centre: &[f64], noise: &mut dyn Noise, out: PointsMut<'_>);

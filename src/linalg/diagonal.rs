@@ -3,8 +3,8 @@
 use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage};
 
-use super::covariance::Structure;
-use super::kernel::{self, Colouring, Factors, Noise, Points, PointsMut, Profile};
+use super::covariance::{Metric, Structure};
+use super::kernel::{self, Colouring, Factors, Noise, PointsMut};
 use super::operations::{Map, mapped, matrix_operations, scale_columns, squared_norm};
 use super::spd::{ln_product, root_deviance};
 use super::{Allocate, AsVector, IntoVector, Spd};
@@ -24,7 +24,7 @@ use crate::error::Result;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagonal<D: Dim = Dyn>
 where
-    DefaultAllocator: Allocate<D>,
+    DefaultAllocator: Allocator<D>,
 {
     /// The entries of A, or of A⁻¹ if `inverted`.
     given: OVector<f64, D>,
@@ -35,7 +35,7 @@ where
 
 impl<D: Dim> Diagonal<D>
 where
-    DefaultAllocator: Allocate<D>,
+    DefaultAllocator: Allocator<D>,
 {
     /// The matrix with these positive, finite entries.
     pub fn new(entries: impl IntoVector<D>) -> Result<Self> {
@@ -47,7 +47,11 @@ where
         check::not_empty(name, given.len())?;
         check::each(name, given.as_slice(), check::positive)?;
         let whitening = given.map(|x| whitening_factor(x, inverted));
-        Ok(Self { given, inverted, whitening })
+        Ok(Self {
+            given,
+            inverted,
+            whitening,
+        })
     }
 
     /// The number of rows.
@@ -63,7 +67,11 @@ where
     /// A⁻¹, exactly.
     pub fn inverse(&self) -> Self {
         let whitening = self.given.map(|x| whitening_factor(x, !self.inverted));
-        Self { given: self.given.clone(), inverted: !self.inverted, whitening }
+        Self {
+            given: self.given.clone(),
+            inverted: !self.inverted,
+            whitening,
+        }
     }
 
     /// ln |A|.
@@ -73,19 +81,32 @@ where
     }
 
     /// The dense matrix, which takes O(D²) memory.
-    pub fn to_matrix(&self) -> OMatrix<f64, D, D> {
+    pub fn to_matrix(&self) -> OMatrix<f64, D, D>
+    where
+        DefaultAllocator: Allocate<D>,
+    {
         OMatrix::from_diagonal(&self.diagonal())
     }
 
     /// The same matrix as an [`Spd`], which takes O(D²) memory.
-    pub fn to_spd(&self) -> Spd<D> {
-        Spd::from_parts(OMatrix::from_diagonal(&self.given.map(f64::sqrt)), self.inverted)
+    pub fn to_spd(&self) -> Spd<D>
+    where
+        DefaultAllocator: Allocate<D>,
+    {
+        Spd::from_parts(
+            OMatrix::from_diagonal(&self.given.map(f64::sqrt)),
+            self.inverted,
+        )
     }
 
     /// cA, for a positive `factor` c.
     pub fn scaled(&self, factor: f64) -> Result<Self> {
         check::positive("factor", factor)?;
-        let given = if self.inverted { &self.given / factor } else { &self.given * factor };
+        let given = if self.inverted {
+            &self.given / factor
+        } else {
+            &self.given * factor
+        };
         Self::named("the scaled entries", given, self.inverted)
     }
 
@@ -94,7 +115,12 @@ where
     /// tr(AB).
     pub fn trace_of_product(&self, other: &Self) -> Result<f64> {
         check::dimension("other", other.dim(), self.dim())?;
-        Ok(self.whitening.iter().zip(&other.whitening).map(|(a, b)| (a * b).powi(-2)).sum())
+        Ok(self
+            .whitening
+            .iter()
+            .zip(&other.whitening)
+            .map(|(a, b)| (a * b).powi(-2))
+            .sum())
     }
 
     #[inline]
@@ -110,17 +136,25 @@ where
 /// The reciprocal of the standard deviation, from a variance, or from a precision if `inverted`.
 #[inline]
 pub(super) fn whitening_factor(given: f64, inverted: bool) -> f64 {
-    if inverted { given.sqrt() } else { 1.0 / given.sqrt() }
+    if inverted {
+        given.sqrt()
+    } else {
+        1.0 / given.sqrt()
+    }
 }
 
 impl<D: Dim> Structure<D> for Diagonal<D>
 where
-    DefaultAllocator: Allocate<D>,
+    DefaultAllocator: Allocator<D>,
 {
     forward_to_factors!();
 
     fn variance(&self, axis: usize) -> f64 {
-        if self.inverted { 1.0 / self.given[axis] } else { self.given[axis] }
+        if self.inverted {
+            1.0 / self.given[axis]
+        } else {
+            self.given[axis]
+        }
     }
 
     fn discrepancy(&self, reference: &Self) -> f64 {
@@ -138,8 +172,8 @@ macro_rules! forward_to_factors {
             self.ln_det()
         }
 
-        fn whiten_point(&self, x: &mut [f64]) {
-            self.factors().multiply(x);
+        fn metric(&self) -> impl Metric {
+            self.factors()
         }
 
         fn colour_point(&self, z: &mut [f64]) {
@@ -149,10 +183,6 @@ macro_rules! forward_to_factors {
         #[inline]
         fn distance(&self, (): &(), centre: &[f64], x: &[f64]) -> f64 {
             kernel::diagonal_distance(self.factors(), centre, x)
-        }
-
-        fn distances(&self, centre: &[f64], points: Points<'_>, profile: Profile, out: &mut [f64]) -> bool {
-            kernel::diagonal_distances(self.factors(), centre, points, profile, out)
         }
 
         fn draw_batch(&self, centre: &[f64], noise: &mut dyn Noise, out: PointsMut<'_>) {

@@ -1,6 +1,7 @@
 //! Positive-definite matrices, held as factors, and the arguments that calls accept.
 
 mod arguments;
+mod blocks;
 mod covariance;
 mod diagonal;
 pub(crate) mod kernel;
@@ -9,15 +10,18 @@ mod spd;
 mod spherical;
 mod update;
 mod validate;
+mod wear;
 
-pub use arguments::{Allocate, AsVector, IntoDim, IntoMatrix, IntoVector, VectorOf};
+pub use arguments::{Allocate, AsVector, AsVectorMut, IntoDim, IntoMatrix, IntoVector, VectorOf};
 pub use covariance::Covariance;
 pub use diagonal::Diagonal;
 pub use spd::{IntoSpd, Spd};
 pub use spherical::Spherical;
 
-pub(crate) use covariance::Structure;
+pub(crate) use blocks::{Conditioned, congruence, multiply, other_axes};
+pub(crate) use covariance::{Metric, Structure};
 pub(crate) use operations::{Map, overflowed, saturate, with_checked_copy};
-pub(crate) use spd::square_zeros;
-pub(crate) use update::{LEAST_REMAINDER, cancellation, check_squarable};
+pub(crate) use spd::{factor_discrepancy, ln_product, root_deviance, square_zeros};
+pub(crate) use update::check_squarable;
 pub(crate) use validate::check_finite;
+pub(crate) use wear::{LEAST_REMAINDER, check_remainder, check_wear, worn};

@@ -51,7 +51,11 @@ where
 }
 
 /// Checks `x`, and gives the squared norm of its image.
-pub fn squared_norm(x: &(impl AsVector + ?Sized), dim: usize, map: impl FnOnce(PointsMut<'_>)) -> Result<f64> {
+pub fn squared_norm(
+    x: &(impl AsVector + ?Sized),
+    dim: usize,
+    map: impl FnOnce(PointsMut<'_>),
+) -> Result<f64> {
     with_checked_copy("x", x, dim, |copy| {
         map(PointsMut::from_slice(copy, dim, Orientation::Columns));
         Ok(overflowed(dot(copy, copy)))
@@ -69,7 +73,9 @@ pub fn with_checked_copy<T>(
     let x = x.as_vector();
     check::length(name, x.len(), dim)?;
     with_scratch(dim, |copy| {
-        copy.iter_mut().enumerate().for_each(|(i, to)| *to = x[(i, 0)]);
+        copy.iter_mut()
+            .enumerate()
+            .for_each(|(i, to)| *to = x[(i, 0)]);
         check::each(name, &*copy, check::finite)?;
         body(copy)
     })
@@ -85,14 +91,19 @@ pub fn overflowed(sum: f64) -> f64 {
 #[inline]
 #[allow(clippy::manual_clamp, reason = "`clamp` would keep the NaN of ∞ − ∞")]
 pub fn saturate(values: &mut [f64]) {
-    values.iter_mut().for_each(|x| *x = x.min(f64::MAX).max(f64::MIN));
+    values
+        .iter_mut()
+        .for_each(|x| *x = x.min(f64::MAX).max(f64::MIN));
 }
 
 /// Writes the calls that every structure has, which forward to its `fn map_columns`.
 macro_rules! matrix_operations {
     () => {
         /// A⁻¹b, for a vector or a matrix b.
-        pub fn solve<R: Dim, C: Dim>(&self, b: &Matrix<f64, R, C, impl Storage<f64, R, C>>) -> Result<OMatrix<f64, R, C>>
+        pub fn solve<R: Dim, C: Dim>(
+            &self,
+            b: &Matrix<f64, R, C, impl Storage<f64, R, C>>,
+        ) -> Result<OMatrix<f64, R, C>>
         where
             DefaultAllocator: Allocator<R, C>,
         {
@@ -101,7 +112,10 @@ macro_rules! matrix_operations {
 
         /// Wx, for a vector or each column of a matrix, where WᵀW = A⁻¹. It turns noise of
         /// covariance A into noise of unit covariance.
-        pub fn whiten<R: Dim, C: Dim>(&self, x: &Matrix<f64, R, C, impl Storage<f64, R, C>>) -> Result<OMatrix<f64, R, C>>
+        pub fn whiten<R: Dim, C: Dim>(
+            &self,
+            x: &Matrix<f64, R, C, impl Storage<f64, R, C>>,
+        ) -> Result<OMatrix<f64, R, C>>
         where
             DefaultAllocator: Allocator<R, C>,
         {
@@ -109,7 +123,10 @@ macro_rules! matrix_operations {
         }
 
         /// The inverse of [`whiten`](Self::whiten): it gives unit noise the covariance A.
-        pub fn colour<R: Dim, C: Dim>(&self, z: &Matrix<f64, R, C, impl Storage<f64, R, C>>) -> Result<OMatrix<f64, R, C>>
+        pub fn colour<R: Dim, C: Dim>(
+            &self,
+            z: &Matrix<f64, R, C, impl Storage<f64, R, C>>,
+        ) -> Result<OMatrix<f64, R, C>>
         where
             DefaultAllocator: Allocator<R, C>,
         {

@@ -6,8 +6,11 @@ use std::sync::OnceLock;
 use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, RawStorage, Storage, U1};
 
-use super::covariance::Structure;
-use super::kernel::{self, Colouring, Noise, Orientation, Points, PointsMut, Profile, Shape, Triangle, Whitener, dot, view, with_scratch};
+use super::covariance::{Metric, Structure};
+use super::kernel::{
+    self, Colouring, Noise, Orientation, PointsMut, Shape, Triangle, Whitener, dot, view,
+    with_scratch,
+};
 use super::operations::{Map, mapped, matrix_operations, overflowed, saturate, squared_norm};
 use super::validate::{check_factor, check_square, factor_checked};
 use super::{Allocate, AsVector, IntoDim, IntoMatrix};
@@ -43,7 +46,9 @@ where
 }
 
 /// A positive-definite parameter: a square nalgebra matrix or an [`Spd`], owned or borrowed.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a square matrix of `f64` or an `Spd` of dimension `{D}`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a square matrix of `f64` or an `Spd` of dimension `{D}`"
+)]
 pub trait IntoSpd<D: Dim>
 where
     DefaultAllocator: Allocate<D>,
@@ -61,7 +66,10 @@ where
         check_square(name, self.shape())?;
         let mut lower = square_zeros(self.shape_generic().0);
         factor_checked(name, self, lower.as_mut_slice())?;
-        Ok(Spd { lower, inverted: false })
+        Ok(Spd {
+            lower,
+            inverted: false,
+        })
     }
 }
 
@@ -114,7 +122,10 @@ where
         let lower = lower.into_matrix();
         check_square("lower", lower.shape())?;
         check_factor("lower", view(&lower))?;
-        Ok(Self { lower, inverted: false })
+        Ok(Self {
+            lower,
+            inverted: false,
+        })
     }
 
     /// The identity matrix.
@@ -122,7 +133,10 @@ where
         let dim = dim.into_dim();
         check::not_empty("dim", dim.value())?;
         check::allocatable("dim", dim.value(), dim.value())?;
-        Ok(Self { lower: OMatrix::identity_generic(dim, dim), inverted: false })
+        Ok(Self {
+            lower: OMatrix::identity_generic(dim, dim),
+            inverted: false,
+        })
     }
 
     /// Wraps a factor that the library has computed. What has left the range of floats is clamped.
@@ -130,7 +144,11 @@ where
     pub(crate) fn from_parts(mut lower: OMatrix<f64, D, D>, inverted: bool) -> Self {
         let dim = lower.nrows();
         saturate(lower.as_mut_slice());
-        lower.as_mut_slice().iter_mut().step_by(dim + 1).for_each(|x| *x = x.max(LEAST_POSITIVE));
+        lower
+            .as_mut_slice()
+            .iter_mut()
+            .step_by(dim + 1)
+            .for_each(|x| *x = x.max(LEAST_POSITIVE));
         Self { lower, inverted }
     }
 
@@ -149,14 +167,21 @@ where
     /// [`inverse`](Self::inverse), without a copy of the factor.
     #[inline]
     pub fn into_inverse(self) -> Self {
-        Self { inverted: !self.inverted, ..self }
+        Self {
+            inverted: !self.inverted,
+            ..self
+        }
     }
 
     /// ln |A|.
     #[inline]
     pub fn ln_det(&self) -> f64 {
         let ln_root = ln_product(self.roots());
-        if self.inverted { -2.0 * ln_root } else { 2.0 * ln_root }
+        if self.inverted {
+            -2.0 * ln_root
+        } else {
+            2.0 * ln_root
+        }
     }
 
     /// The dense matrix, which is exactly symmetric.
@@ -195,7 +220,9 @@ where
 
     /// cA, for a positive `factor` c.
     pub fn scaled(&self, factor: f64) -> Result<Self> {
-        Ok(self.clone().stretched(check::positive("factor", factor)?.sqrt()))
+        Ok(self
+            .clone()
+            .stretched(check::positive("factor", factor)?.sqrt()))
     }
 
     matrix_operations!();
@@ -205,7 +232,10 @@ where
         check::dimension("other", other.dim(), self.dim())?;
         // With A = CCᵀ and B = EEᵀ this is ‖EᵀC‖², which cannot cancel.
         let mut product = self.root();
-        other.map_columns(Map::Root, PointsMut::new(&mut product, Orientation::Columns));
+        other.map_columns(
+            Map::Root,
+            PointsMut::new(&mut product, Orientation::Columns),
+        );
         Ok(overflowed(dot(product.as_slice(), product.as_slice())))
     }
 
@@ -242,7 +272,11 @@ where
     /// The map C with A = CCᵀ: L or L⁻ᵀ.
     #[inline]
     pub(crate) fn colouring(&self) -> Triangle<'_> {
-        if self.inverted { self.triangle().transpose().inverse() } else { self.triangle() }
+        if self.inverted {
+            self.triangle().transpose().inverse()
+        } else {
+            self.triangle()
+        }
     }
 
     /// The matrix of [`colouring`](Self::colouring).
@@ -259,7 +293,11 @@ where
     /// s²A.
     #[inline]
     pub(crate) fn stretched(self, s: f64) -> Self {
-        let lower = if self.inverted { self.lower / s } else { self.lower * s };
+        let lower = if self.inverted {
+            self.lower / s
+        } else {
+            self.lower * s
+        };
         Self::from_parts(lower, self.inverted)
     }
 
@@ -269,29 +307,16 @@ where
         if inverted == self.inverted {
             return Cow::Borrowed(self);
         }
-        let mut upper = Self { lower: self.lower.clone(), inverted: true }.root();
+        let mut upper = Self {
+            lower: self.lower.clone(),
+            inverted: true,
+        }
+        .root();
         let mut lower = square_zeros(self.dim_generic());
         for column in upper.as_mut_slice().chunks_exact_mut(self.dim()) {
             kernel::absorb(lower.as_mut_slice(), column);
         }
         Cow::Owned(Self::from_parts(lower, inverted))
-    }
-
-    /// tr(X) − D − ln |X|, for X = R⁻¹A/c and a `reference` R held in the same form.
-    ///
-    /// The two factors give a triangular T for which TTᵀ is similar to X. Its diagonal yields
-    /// deviances and the rest squares, so nothing cancels when X is near the identity.
-    pub(crate) fn discrepancy_in_form(&self, reference: &Self, c: f64) -> f64 {
-        let (top, bottom) = if self.inverted { (reference, self) } else { (self, reference) };
-        let (dim, root) = (self.dim(), c.sqrt());
-        let diagonal = top.roots().zip(bottom.roots()).map(|(a, b)| root_deviance(a, b, root));
-        let rest = with_scratch(dim * dim, |t| {
-            t.iter_mut().zip(top.lower.as_slice()).for_each(|(t, x)| *t = x * root.recip());
-            kernel::multiply_left(bottom.triangle().inverse(), t);
-            t.iter_mut().step_by(dim + 1).for_each(|t| *t = 0.0);
-            dot(t, t)
-        });
-        overflowed(diagonal.sum::<f64>() + rest)
     }
 
     pub(crate) fn map_columns(&self, map: Map, mut x: PointsMut<'_>) {
@@ -349,8 +374,8 @@ where
     }
 
     #[inline]
-    fn whiten_point(&self, x: &mut [f64]) {
-        self.colouring().inverse().apply(x);
+    fn metric(&self) -> impl Metric {
+        self.colouring().inverse()
     }
 
     #[inline]
@@ -362,13 +387,12 @@ where
     fn distance(&self, cache: &Self::Cache, centre: &[f64], x: &[f64]) -> f64 {
         let (whitener, matrix) = cache.0.get_or_init(|| {
             let mut matrix = square_zeros(self.dim_generic());
-            (Whitener::new(self.colouring().inverse(), matrix.as_mut_slice()), matrix)
+            (
+                Whitener::new(self.colouring().inverse(), matrix.as_mut_slice()),
+                matrix,
+            )
         });
         whitener.distance(matrix.as_slice(), centre, x)
-    }
-
-    fn distances(&self, centre: &[f64], points: Points<'_>, profile: Profile, out: &mut [f64]) -> bool {
-        kernel::triangular_distances(self.colouring().inverse(), centre, points, profile, out)
     }
 
     fn draw_batch(&self, centre: &[f64], noise: &mut dyn Noise, out: PointsMut<'_>) {
@@ -376,7 +400,12 @@ where
     }
 
     fn discrepancy(&self, reference: &Self) -> f64 {
-        self.discrepancy_in_form(&reference.in_form(self.inverted), 1.0)
+        factor_discrepancy(
+            self.triangle(),
+            reference.in_form(self.inverted).triangle(),
+            self.inverted,
+            1.0,
+        )
     }
 }
 
@@ -388,8 +417,30 @@ where
     OMatrix::zeros_generic(dim, dim)
 }
 
+/// tr X − D − ln |X| for X = R⁻¹A/`root`², from the factors of A and R, or if `inverted` of their
+/// inverses.
+///
+/// The two give a triangular T for which TTᵀ is similar to X. Its diagonal yields deviances and the
+/// rest squares, so nothing cancels when X is near the identity.
+pub(crate) fn factor_discrepancy(
+    a: Triangle<'_>,
+    r: Triangle<'_>,
+    inverted: bool,
+    root: f64,
+) -> f64 {
+    let ((top, bottom), dim) = (if inverted { (r, a) } else { (a, r) }, a.dim);
+    let diagonal = (0..dim).map(|i| root_deviance(top.column(i)[i], bottom.column(i)[i], root));
+    let rest = with_scratch(dim * dim, |t| {
+        t.copy_from_slice(top.lower);
+        kernel::multiply_left(bottom.inverse(), t);
+        t.iter_mut().step_by(dim + 1).for_each(|t| *t = 0.0);
+        dot(t, t) / root / root
+    });
+    overflowed(diagonal.sum::<f64>() + rest)
+}
+
 /// r − 1 − ln r for r = (a/(bc))², also where r leaves the range of floats.
-pub(super) fn root_deviance(a: f64, b: f64, c: f64) -> f64 {
+pub(crate) fn root_deviance(a: f64, b: f64, c: f64) -> f64 {
     let ratio = (a / b / c).powi(2);
     if ratio.is_normal() {
         return unit_deviance(ratio);

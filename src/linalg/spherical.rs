@@ -3,9 +3,9 @@
 use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, Storage};
 
-use super::covariance::Structure;
+use super::covariance::{Metric, Structure};
 use super::diagonal::{forward_to_factors, whitening_factor};
-use super::kernel::{self, Colouring, Factors, Noise, Points, PointsMut, Profile};
+use super::kernel::{self, Colouring, Factors, Noise, PointsMut};
 use super::operations::{Map, mapped, matrix_operations, scale_columns, squared_norm};
 use super::spd::root_deviance;
 use super::{Allocate, AsVector, IntoDim, Spd};
@@ -42,7 +42,12 @@ impl<D: Dim> Spherical<D> {
         check::not_empty("dim", dim.value())?;
         check::allocatable("dim", dim.value(), 1)?;
         let whitening = whitening_factor(check::positive(name, given)?, inverted);
-        Ok(Self { dim, given, inverted, whitening })
+        Ok(Self {
+            dim,
+            given,
+            inverted,
+            whitening,
+        })
     }
 
     /// The number of rows.
@@ -52,13 +57,21 @@ impl<D: Dim> Spherical<D> {
 
     /// The number v on the diagonal.
     pub fn value(&self) -> f64 {
-        if self.inverted { 1.0 / self.given } else { self.given }
+        if self.inverted {
+            1.0 / self.given
+        } else {
+            self.given
+        }
     }
 
     /// A⁻¹, exactly.
     pub fn inverse(&self) -> Self {
         let inverted = !self.inverted;
-        Self { inverted, whitening: whitening_factor(self.given, inverted), ..*self }
+        Self {
+            inverted,
+            whitening: whitening_factor(self.given, inverted),
+            ..*self
+        }
     }
 
     /// ln |A|.
@@ -87,7 +100,11 @@ impl<D: Dim> Spherical<D> {
     /// cA, for a positive `factor` c.
     pub fn scaled(&self, factor: f64) -> Result<Self> {
         check::positive("factor", factor)?;
-        let given = if self.inverted { self.given / factor } else { self.given * factor };
+        let given = if self.inverted {
+            self.given / factor
+        } else {
+            self.given * factor
+        };
         Self::named("the scaled value", self.dim, given, self.inverted)
     }
 

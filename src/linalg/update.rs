@@ -8,33 +8,31 @@ use super::kernel::{self, dot, view, with_scratch};
 use super::operations::{overflowed, with_checked_copy};
 use super::spd::square_zeros;
 use super::validate::scaled_pivot;
+use super::wear::check_remainder;
 use super::{Allocate, AsVector, Spd};
 use crate::check;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::special::{ln_1p, ln_quotient};
-
-/// Taking data out must leave this share of what was there, so that six digits remain.
-pub(crate) const LEAST_REMAINDER: f64 = 1e-10;
 
 /// The greatest entry that an update takes in. Its square is still a float.
 const GREATEST_ENTRY: f64 = 1e154;
 
-/// The refusal of a subtraction that would leave `remainder` of `what`.
-#[cold]
-pub(crate) fn cancellation(what: &str, remainder: f64) -> Error {
-    let message = format_args!(
-        "taking this out would leave {remainder:.1e} of {what}, but must leave {LEAST_REMAINDER:e} to keep six digits: rebuild from the remaining data"
-    );
-    Error::new(ErrorKind::Cancellation, message)
-}
-
 /// Refuses a vector whose outer product would overflow.
 #[inline]
 pub(crate) fn check_squarable(name: &str, v: &[f64]) -> Result<()> {
-    if v.iter().fold(true, |all, x| all & (x.abs() <= GREATEST_ENTRY)) {
+    if v.iter()
+        .fold(true, |all, x| all & (x.abs() <= GREATEST_ENTRY))
+    {
         return Ok(());
     }
-    check::each(name, v, |name, x| check::require(x.abs() <= GREATEST_ENTRY, name, x, "lie within ±1e154, so that its square is finite"))
+    check::each(name, v, |name, x| {
+        check::require(
+            x.abs() <= GREATEST_ENTRY,
+            name,
+            x,
+            "lie within ±1e154, so that its square is finite",
+        )
+    })
 }
 
 impl<D: Dim> Spd<D>
@@ -56,9 +54,14 @@ where
     ///
     /// It refuses, and changes nothing, unless six digits remain: 1 − vᵀA⁻¹v ≥ 1e-10.
     pub fn rank_one_downdate(&mut self, v: &(impl AsVector + ?Sized)) -> Result<()> {
-        with_checked_copy("v", v, self.dim(), |v| match self.in_form(false) {
-            Cow::Borrowed(_) => self.subtract_outer(v, &[]),
-            Cow::Owned(mut changed) => changed.subtract_outer(v, &[]).map(|()| *self = changed),
+        with_checked_copy("v", v, self.dim(), |v| {
+            let direct = self.in_form(false);
+            let remainder = direct.remainder(v)?;
+            if let Cow::Owned(changed) = direct {
+                *self = changed;
+            }
+            self.subtract_outer(v, remainder);
+            Ok(())
         })
     }
 
@@ -75,27 +78,18 @@ where
         kernel::absorb(self.lower.as_mut_slice(), v);
     }
 
-    /// Takes vvᵀ from LLᵀ, or changes nothing but `v`.
-    ///
-    /// `peaks` is empty, or the greatest that each diagonal entry of L has been. Rounding errors
-    /// date from then, so several steps that each keep six digits can lose them all together.
-    pub(crate) fn subtract_outer(&mut self, v: &mut [f64], peaks: &[f64]) -> Result<()> {
+    /// Turns v into p = L⁻¹v, and returns 1 − ‖p‖², if that leaves six digits.
+    #[inline]
+    pub(crate) fn remainder(&self, v: &mut [f64]) -> Result<f64> {
         self.triangle().inverse().apply(v);
         let remainder = 1.0 - overflowed(dot(v, v));
-        if remainder < LEAST_REMAINDER {
-            return Err(cancellation("the matrix", remainder));
-        }
-        let mut before = 1.0;
-        for ((root, peak), p) in self.roots().zip(peaks).zip(&*v) {
-            let after = before - p * p;
-            let share = (root / peak).powi(2) * after;
-            if share < LEAST_REMAINDER * before {
-                return Err(cancellation("what the matrix once held", share / before));
-            }
-            before = after;
-        }
-        kernel::release(self.lower.as_mut_slice(), v, remainder);
-        Ok(())
+        check_remainder("the matrix", remainder).map(|()| remainder)
+    }
+
+    /// Takes vvᵀ from LLᵀ, given the results of [`remainder`](Self::remainder).
+    #[inline]
+    pub(crate) fn subtract_outer(&mut self, p: &mut [f64], remainder: f64) {
+        kernel::release(self.lower.as_mut_slice(), p, remainder);
     }
 
     /// Adds a semi-definite `scatter` and vvᵀ to LLᵀ, and returns the growth of ln |LLᵀ|, which keeps
@@ -105,7 +99,10 @@ where
         with_scratch(2 * dim, |scratch| {
             let (roots, gains) = scratch.split_at_mut(dim);
             let growth = self.add_dense(scatter);
-            roots.iter_mut().zip(self.roots()).for_each(|(to, root)| *to = root);
+            roots
+                .iter_mut()
+                .zip(self.roots())
+                .for_each(|(to, root)| *to = root);
             let mut add = |v: &mut [f64]| {
                 self.add_outer(v);
                 for ((gain, x), root) in gains.iter_mut().zip(&*v).zip(&*roots) {
@@ -117,7 +114,13 @@ where
             }
             add(v);
             let terms = gains.iter().zip(self.roots()).zip(&*roots);
-            let rotated = terms.map(|((&gain, new), &old)| if gain < 1.0 { ln_1p(gain) } else { 2.0 * ln_quotient(new, old) });
+            let rotated = terms.map(|((&gain, new), &old)| {
+                if gain < 1.0 {
+                    ln_1p(gain)
+                } else {
+                    2.0 * ln_quotient(new, old)
+                }
+            });
             growth.unwrap_or(0.0) + rotated.sum::<f64>()
         })
     }
@@ -125,13 +128,25 @@ where
     /// Factors LLᵀ + `scatter` afresh, which is far quicker than D rotations. It declines where that
     /// would lose digits: if the sum is ill-conditioned, or its determinant has hardly grown.
     fn add_dense(&mut self, scatter: &OMatrix<f64, D, D>) -> Option<f64> {
-        let (mut sum, mut lower) = (square_zeros(self.dim_generic()), square_zeros(self.dim_generic()));
+        let (mut sum, mut lower) = (
+            square_zeros(self.dim_generic()),
+            square_zeros(self.dim_generic()),
+        );
         kernel::times_transpose(self.triangle(), sum.as_mut_slice());
         sum += scatter;
         kernel::factor(view(&sum), lower.as_mut_slice());
-        let sound = (0..self.dim()).all(|i| scaled_pivot(lower[(i, i)], sum[(i, i)]) > 1e-2 && sum[(i, i)] > 1e-290);
-        let sum = Self { lower, inverted: self.inverted };
-        let growth = 2.0 * sum.roots().zip(self.roots()).map(|(new, old)| ln_quotient(new, old)).sum::<f64>();
+        let sound = (0..self.dim())
+            .all(|i| scaled_pivot(lower[(i, i)], sum[(i, i)]) > 1e-2 && sum[(i, i)] > 1e-290);
+        let sum = Self {
+            lower,
+            inverted: self.inverted,
+        };
+        let growth = 2.0
+            * sum
+                .roots()
+                .zip(self.roots())
+                .map(|(new, old)| ln_quotient(new, old))
+                .sum::<f64>();
         (sound && growth > 0.1 * self.dim() as f64).then(|| {
             *self = sum;
             growth
@@ -149,15 +164,23 @@ pub(crate) fn for_each_root(matrix: &mut [f64], dim: usize, take: &mut dyn FnMut
         (0..dim).for_each(|i| diagonal[i] = matrix[i * (dim + 1)].max(f64::MIN_POSITIVE));
         for rank in 0..dim {
             let shares = (0..dim).map(|i| (i, matrix[i * (dim + 1)] / diagonal[i]));
-            let (pivot, share) = shares.fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best });
+            let (pivot, share) = shares.fold(
+                (0, 0.0),
+                |best, next| if next.1 > best.1 { next } else { best },
+            );
             if share <= (8 + 4 * rank) as f64 * f64::EPSILON {
                 break;
             }
             let scale = matrix[pivot * (dim + 1)].sqrt();
-            root.iter_mut().zip(&matrix[pivot * dim..]).for_each(|(to, x)| *to = x / scale);
+            root.iter_mut()
+                .zip(&matrix[pivot * dim..])
+                .for_each(|(to, x)| *to = x / scale);
             for (column, factor) in matrix.chunks_exact_mut(dim).zip(&*root) {
                 if *factor != 0.0 {
-                    column.iter_mut().zip(&*root).for_each(|(x, r)| *x -= factor * r);
+                    column
+                        .iter_mut()
+                        .zip(&*root)
+                        .for_each(|(x, r)| *x -= factor * r);
                 }
                 column[pivot] = 0.0;
             }

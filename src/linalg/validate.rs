@@ -11,7 +11,10 @@ const SINGULAR: f64 = 1e-14;
 
 /// Refuses a matrix with an entry that is NaN or infinite.
 #[inline]
-pub fn check_finite<R: Dim, C: Dim>(name: &str, matrix: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>) -> Result<()> {
+pub fn check_finite<R: Dim, C: Dim>(
+    name: &str,
+    matrix: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+) -> Result<()> {
     for (j, column) in matrix.column_iter().enumerate() {
         if column.iter().fold(true, |all, x| all & x.is_finite()) {
             continue;
@@ -37,7 +40,8 @@ pub fn check_symmetric(name: &str, matrix: View<'_>) -> Result<()> {
         let (a, b) = (matrix[(i, j)], matrix[(j, i)]);
         if !kernel::is_symmetric(a, b, (matrix[(i, i)], matrix[(j, j)])) {
             let (a, b) = (Number(a), Number(b));
-            let message = format_args!("{name} is not symmetric: [{i}, {j}] is {a}, but [{j}, {i}] is {b}");
+            let message =
+                format_args!("{name} is not symmetric: [{i}, {j}] is {a}, but [{j}, {i}] is {b}");
             return Err(Error::new(ErrorKind::NotPositiveDefinite, message));
         }
     }
@@ -49,7 +53,12 @@ pub fn check_factor(name: &str, lower: View<'_>) -> Result<()> {
     check_finite(name, &lower)?;
     for (j, column) in lower.column_iter().enumerate() {
         for (i, &x) in column.iter().enumerate().take(j) {
-            check::require(x == 0.0, format_args!("{name}[{i}, {j}]"), x, "be 0 in a lower-triangular factor")?;
+            check::require(
+                x == 0.0,
+                format_args!("{name}[{i}, {j}]"),
+                x,
+                "be 0 in a lower-triangular factor",
+            )?;
         }
         check::positive(format_args!("{name}[{j}, {j}]"), column[j])?;
     }
@@ -67,7 +76,9 @@ pub fn factor_checked<R: Dim, C: Dim>(
     let symmetric = kernel::factor(view(matrix), zeros);
     // The scaled determinant over e bounds the least eigenvalue from below. Any fault in the
     // matrix makes it zero or NaN.
-    let determinant: f64 = (0..dim).map(|i| scaled_pivot(zeros[i * (dim + 1)], matrix[(i, i)])).product();
+    let determinant: f64 = (0..dim)
+        .map(|i| scaled_pivot(zeros[i * (dim + 1)], matrix[(i, i)]))
+        .product();
     if symmetric && determinant > 3.0 * SINGULAR * dim as f64 {
         return Ok(());
     }
@@ -86,18 +97,29 @@ fn examine(name: &str, matrix: View<'_>, symmetric: bool, lower: Triangle<'_>) -
     if !symmetric || failed.is_some() {
         check_symmetric(name, matrix)?;
     }
-    let singular = "singular to working precision (for a covariance of low rank, use `DegenerateGaussian`)";
+    let singular =
+        "singular to working precision (for a covariance of low rank, use `DegenerateGaussian`)";
     let message = if let Some(i) = failed {
         let pivot = matrix[(i, i)] - (0..i).map(|k| lower.column(k)[i].powi(2)).sum::<f64>();
         let pivot = pivot.max(f64::NEG_INFINITY);
-        let fault = format!("{name} is not positive definite: pivot {} of {dim} is {}", i + 1, Number(pivot));
-        if pivot < -1e-10 * matrix[(i, i)].abs() { fault } else { format!("{fault}, so it is {singular}") }
+        let fault = format!(
+            "{name} is not positive definite: pivot {} of {dim} is {}",
+            i + 1,
+            Number(pivot)
+        );
+        if pivot < -1e-10 * matrix[(i, i)].abs() {
+            fault
+        } else {
+            format!("{fault}, so it is {singular}")
+        }
     } else {
         let reciprocal = reciprocal_condition(matrix, lower);
         if reciprocal >= SINGULAR {
             return Ok(());
         }
-        format!("{name} is not positive definite: its scaled reciprocal condition number is {reciprocal:.1e}, below {SINGULAR:e}, so it is {singular}")
+        format!(
+            "{name} is not positive definite: its scaled reciprocal condition number is {reciprocal:.1e}, below {SINGULAR:e}, so it is {singular}"
+        )
     };
     Err(Error::new(ErrorKind::NotPositiveDefinite, message))
 }
@@ -108,7 +130,10 @@ fn reciprocal_condition(matrix: View<'_>, lower: Triangle<'_>) -> f64 {
     let dim = lower.dim;
     with_scratch(2 * dim, |scratch| {
         let (roots, x) = scratch.split_at_mut(dim);
-        roots.iter_mut().enumerate().for_each(|(i, root)| *root = matrix[(i, i)].sqrt());
+        roots
+            .iter_mut()
+            .enumerate()
+            .for_each(|(i, root)| *root = matrix[(i, i)].sqrt());
         let least = 1.0 / greatest_eigenvalue(lower.inverse(), roots, x, 1e5);
         if least >= SINGULAR * dim as f64 {
             return least / dim as f64;
@@ -130,7 +155,9 @@ fn greatest_eigenvalue(map: Triangle<'_>, scales: &[f64], x: &mut [f64], harmles
     let mut estimate = 0.0;
     for _ in 0..3 {
         let length = dot(x, x).sqrt();
-        x.iter_mut().zip(scales).for_each(|(x, scale)| *x *= scale / length);
+        x.iter_mut()
+            .zip(scales)
+            .for_each(|(x, scale)| *x *= scale / length);
         map.apply(x);
         let half_way = dot(x, x);
         map.transpose().apply(x);

@@ -45,9 +45,10 @@ fn larger(matrix: View<'_>, zeros: &mut [f64]) -> bool {
         dim @ ..=8 => whole::<8>(matrix, dim, zeros),
         dim @ ..=12 => whole::<12>(matrix, dim, zeros),
         dim @ ..=BLOCK => whole::<BLOCK>(matrix, dim, zeros),
-        dim => with_scratch(Layout { dim }.size() + (BLOCK + 1) * dim, |scratch| {
-            dispatch!(simd => blocked(simd, matrix, zeros, scratch))
-        }),
+        dim => with_scratch(
+            Layout { dim }.size() + (BLOCK + 1) * dim,
+            |scratch| dispatch!(simd => blocked(simd, matrix, zeros, scratch)),
+        ),
     }
 }
 
@@ -62,7 +63,11 @@ fn whole<const N: usize>(matrix: View<'_>, dim: usize, out: &mut [f64]) -> bool 
 
 /// Copies the symmetric part of a diagonal block into the lower triangle of `block`.
 #[inline(always)]
-fn read_corner<const N: usize>(matrix: View<'_>, rows: Range<usize>, block: &mut SMatrix<f64, N, N>) -> bool {
+fn read_corner<const N: usize>(
+    matrix: View<'_>,
+    rows: Range<usize>,
+    block: &mut SMatrix<f64, N, N>,
+) -> bool {
     let corner = matrix.view_range(rows.clone(), rows.clone());
     let mut symmetric = true;
     for j in 0..rows.len() {
@@ -81,7 +86,12 @@ fn read_corner<const N: usize>(matrix: View<'_>, rows: Range<usize>, block: &mut
 
 /// Factors `block`, and writes the result to its place on the diagonal of `out`.
 #[inline(always)]
-fn write_corner<const N: usize>(block: SMatrix<f64, N, N>, rows: Range<usize>, dim: usize, out: &mut [f64]) {
+fn write_corner<const N: usize>(
+    block: SMatrix<f64, N, N>,
+    rows: Range<usize>,
+    dim: usize,
+    out: &mut [f64],
+) {
     // The upper triangle is zero, and nalgebra leaves it so.
     let lower = Cholesky::new_unchecked(block).unpack_dirty();
     for (j, column) in rows.clone().enumerate() {
@@ -95,7 +105,8 @@ fn blocked<S: Level>(simd: S, matrix: View<'_>, out: &mut [f64], scratch: &mut [
     let layout = Layout { dim };
     let (packed, rest) = scratch.split_at_mut(layout.size());
     let (tiles, roots) = rest.split_at_mut(BLOCK * dim);
-    let (packed, tiles): (&mut [Column], &mut [Row<S>]) = (cast_slice_mut(packed), cast_slice_mut(tiles));
+    let (packed, tiles): (&mut [Column], &mut [Row<S>]) =
+        (cast_slice_mut(packed), cast_slice_mut(tiles));
     for (i, root) in roots.iter_mut().enumerate() {
         *root = (ASYMMETRY * matrix[(i, i)].abs()).sqrt();
     }
@@ -109,8 +120,19 @@ fn blocked<S: Level>(simd: S, matrix: View<'_>, out: &mut [f64], scratch: &mut [
         let rows = start..start + BLOCK;
         for (first, tile) in rows.clone().step_by(width).zip(tiles.chunks_exact_mut(dim)) {
             symmetric &= load_symmetric(simd, matrix, roots, first, &mut tile[..start]);
-            let panels = Panels { packed, layout, solve: true, reversed: false };
-            panels.apply(simd, tile, 0..start, #[inline(always)] |_| {});
+            let panels = Panels {
+                packed,
+                layout,
+                solve: true,
+                reversed: false,
+            };
+            panels.apply(
+                simd,
+                tile,
+                0..start,
+                #[inline(always)]
+                |_| {},
+            );
             for (column, &row) in out.chunks_exact_mut(dim).zip(&tile[..start]) {
                 Wide::new(simd, row).store(&mut column[first..]);
             }
@@ -146,8 +168,15 @@ fn blocked<S: Level>(simd: S, matrix: View<'_>, out: &mut [f64], scratch: &mut [
 /// Factors the leading `size` rows and columns of `matrix` into their place in `out`.
 fn larger_corner(matrix: View<'_>, size: usize, dim: usize, out: &mut [f64]) -> bool {
     let mut corner = [0.0; BLOCK * BLOCK];
-    let symmetric = factor(matrix.view((0, 0), (size, size)), &mut corner[..size * size]);
-    for (to, from) in out.chunks_exact_mut(dim).zip(corner.chunks_exact(size)).take(size) {
+    let symmetric = factor(
+        matrix.view((0, 0), (size, size)),
+        &mut corner[..size * size],
+    );
+    for (to, from) in out
+        .chunks_exact_mut(dim)
+        .zip(corner.chunks_exact(size))
+        .take(size)
+    {
         to[..size].copy_from_slice(from);
     }
     symmetric
@@ -155,17 +184,38 @@ fn larger_corner(matrix: View<'_>, size: usize, dim: usize, out: &mut [f64]) -> 
 
 /// Loads the start of some rows, averaged with their mirror image, and tells whether they agree.
 #[inline(always)]
-fn load_symmetric<S: Level>(simd: S, matrix: View<'_>, roots: &[f64], first: usize, tile: &mut [Row<S>]) -> bool {
+fn load_symmetric<S: Level>(
+    simd: S,
+    matrix: View<'_>,
+    roots: &[f64],
+    first: usize,
+    tile: &mut [Row<S>],
+) -> bool {
     let (length, count) = (tile.len(), matrix.nrows());
-    let (rows, columns) = (Points::new(&matrix, Orientation::Rows), Points::new(&matrix, Orientation::Columns));
+    let (rows, columns) = (
+        Points::new(&matrix, Orientation::Rows),
+        Points::new(&matrix, Orientation::Columns),
+    );
     let own_roots = Wide::load(simd, &roots[first..]);
     let mut excess = Wide::splat(simd, 0.0);
-    columns.part(0..length, 0..count).load(simd, length, first, #[inline(always)] |axis, x| tile[axis] = x.raw);
-    rows.part(0..length, 0..count).load(simd, length, first, #[inline(always)] |axis, x| {
-        let difference = Wide::new(simd, tile[axis]) - x;
-        excess = excess.max(difference.abs() - own_roots * roots[axis]);
-        tile[axis] = difference.mul_add(0.5, x).raw;
-    });
+    columns.part(0..length, 0..count).load(
+        simd,
+        length,
+        first,
+        #[inline(always)]
+        |axis, x| tile[axis] = x.raw,
+    );
+    rows.part(0..length, 0..count).load(
+        simd,
+        length,
+        first,
+        #[inline(always)]
+        |axis, x| {
+            let difference = Wide::new(simd, tile[axis]) - x;
+            excess = excess.max(difference.abs() - own_roots * roots[axis]);
+            tile[axis] = difference.mul_add(0.5, x).raw;
+        },
+    );
     // A NaN may slip past `max`, but it reaches the diagonal of the factor.
     excess.sum() == 0.0
 }

@@ -20,16 +20,19 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn linear(offset: f64, slope: f64) -> Self {
-        Self { offset, slope, dof: None }
-    }
-
     /// Writes the profile of `distances(first)` for each tile of `out`, and tells whether all the
     /// results are finite. One that is not may also be wrong: NaN for ∞, or ∞ through overflow.
     #[inline(always)]
-    pub fn fill<S: Level>(self, simd: S, out: &mut [f64], mut distances: impl FnMut(usize) -> Wide<S>) -> bool {
+    pub fn fill<S: Level>(
+        self,
+        simd: S,
+        out: &mut [f64],
+        mut distances: impl FnMut(usize) -> Wide<S>,
+    ) -> bool {
         let width = Wide::<S>::WIDTH;
-        let (offset, slope) = self.dof.map_or((self.offset, self.slope), |dof| (0.0, 1.0 / dof));
+        let (offset, slope) = self
+            .dof
+            .map_or((self.offset, self.slope), |dof| (0.0, 1.0 / dof));
         let mut poison = Wide::splat(simd, 0.0);
         // The logarithms take a second pass over each block, which keeps both loops short.
         for (index, block) in out.chunks_mut(512).enumerate() {
@@ -87,7 +90,11 @@ pub fn triangular_distances(
 ) -> bool {
     let dim = whitening.dim;
     with_scratch(Layout { dim }.size(), |packed| {
-        let batch = Batch { panels: Panels::new(whitening, packed), centre, profile };
+        let batch = Batch {
+            panels: Panels::new(whitening, packed),
+            centre,
+            profile,
+        };
         in_parts(points, triangle_cost(dim), out, |points, out| match dim {
             1 => batch.small::<1>(points, out),
             2 => batch.small::<2>(points, out),
@@ -97,9 +104,10 @@ pub fn triangular_distances(
             6 => batch.small::<6>(points, out),
             7 => batch.small::<7>(points, out),
             8 => batch.small::<8>(points, out),
-            _ => with_scratch(dim * MAX_WIDTH, |tile| {
-                dispatch!(simd => batch.run(simd, cast_slice_mut(tile), points, out))
-            }),
+            _ => with_scratch(
+                dim * MAX_WIDTH,
+                |tile| dispatch!(simd => batch.run(simd, cast_slice_mut(tile), points, out)),
+            ),
         })
     })
 }
@@ -123,19 +131,47 @@ impl Batch<'_> {
 
     #[inline(always)]
     fn fixed(self, dim: usize, solve: bool) -> Self {
-        let panels = Panels { layout: Layout { dim }, solve, reversed: !solve, ..self.panels };
+        let panels = Panels {
+            layout: Layout { dim },
+            solve,
+            reversed: !solve,
+            ..self.panels
+        };
         Self { panels, ..self }
     }
 
     #[inline(always)]
-    fn run<S: Level>(self, simd: S, tile: &mut [Row<S>], points: Points<'_>, out: &mut [f64]) -> bool {
+    fn run<S: Level>(
+        self,
+        simd: S,
+        tile: &mut [Row<S>],
+        points: Points<'_>,
+        out: &mut [f64],
+    ) -> bool {
         let (panels, dim) = (self.panels, self.panels.layout.dim);
         let (tile, centre) = (&mut tile[..dim], &self.centre[..dim]);
         let ahead = Wide::<S>::WIDTH * if dim <= HEIGHT { 8 } else { 1 };
-        self.profile.fill(simd, out, #[inline(always)] |first| {
-            points.load(simd, dim, first, #[inline(always)] |axis, x| tile[panels.row_of(axis)] = (x - centre[axis]).raw);
-            panels.apply(simd, tile, 0..dim, #[inline(always)] |rows| points.prefetch(simd, rows, first + ahead))
-        })
+        self.profile.fill(
+            simd,
+            out,
+            #[inline(always)]
+            |first| {
+                points.load(
+                    simd,
+                    dim,
+                    first,
+                    #[inline(always)]
+                    |axis, x| tile[panels.row_of(axis)] = (x - centre[axis]).raw,
+                );
+                panels.apply(
+                    simd,
+                    tile,
+                    0..dim,
+                    #[inline(always)]
+                    |rows| points.prefetch(simd, rows, first + ahead),
+                )
+            },
+        )
     }
 }
 
@@ -157,12 +193,16 @@ impl Factors<'_> {
 
     #[inline]
     pub fn multiply(self, x: &mut [f64]) {
-        x.iter_mut().enumerate().for_each(|(axis, x)| *x *= self.get(axis));
+        x.iter_mut()
+            .enumerate()
+            .for_each(|(axis, x)| *x *= self.get(axis));
     }
 
     #[inline]
     pub fn divide(self, x: &mut [f64]) {
-        x.iter_mut().enumerate().for_each(|(axis, x)| *x /= self.get(axis));
+        x.iter_mut()
+            .enumerate()
+            .for_each(|(axis, x)| *x /= self.get(axis));
     }
 }
 
@@ -173,7 +213,9 @@ pub fn diagonal_distance(whitening: Factors<'_>, centre: &[f64], x: &[f64]) -> f
         return dispatch!(simd => along_point(simd, whitening, centre, x));
     }
     let squares = x.iter().zip(centre).enumerate();
-    squares.map(|(axis, (x, centre))| ((x - centre) * whitening.get(axis)).powi(2)).sum()
+    squares
+        .map(|(axis, (x, centre))| ((x - centre) * whitening.get(axis)).powi(2))
+        .sum()
 }
 
 #[inline(always)]
@@ -202,7 +244,8 @@ fn whitened<S: Level, const N: usize>(
     start: usize,
     end: usize,
 ) -> Lanes<S, N> {
-    let offset = Lanes::load_padded(simd, &x[start..end]) - Lanes::load_padded(simd, &centre[start..end]);
+    let offset =
+        Lanes::load_padded(simd, &x[start..end]) - Lanes::load_padded(simd, &centre[start..end]);
     match whitening {
         Factors::Each(factors) => offset * Lanes::load_padded(simd, &factors[start..end]),
         Factors::All(factor) => offset * factor,
@@ -217,9 +260,12 @@ pub fn diagonal_distances(
     profile: Profile,
     out: &mut [f64],
 ) -> bool {
-    in_parts(points, centre.len(), out, |points, out| {
-        dispatch!(simd => diagonal_tiles(simd, whitening, centre, points, profile, out))
-    })
+    in_parts(
+        points,
+        centre.len(),
+        out,
+        |points, out| dispatch!(simd => diagonal_tiles(simd, whitening, centre, points, profile, out)),
+    )
 }
 
 #[inline(always)]
@@ -233,21 +279,37 @@ fn diagonal_tiles<S: Level>(
 ) -> bool {
     let (dim, width) = (centre.len(), Wide::<S>::WIDTH);
     if points.has_adjacent_axes() && dim >= 24 {
-        return profile.fill(simd, out, #[inline(always)] |first| {
-            let mut distances = [0.0; MAX_WIDTH];
-            for (q, point) in distances[..width].iter_mut().zip(first..points.count()) {
-                *q = along_point(simd, whitening, centre, column(&points.adjacent(), point));
-            }
-            Wide::load(simd, &distances)
-        });
+        return profile.fill(
+            simd,
+            out,
+            #[inline(always)]
+            |first| {
+                let mut distances = [0.0; MAX_WIDTH];
+                for (q, point) in distances[..width].iter_mut().zip(first..points.count()) {
+                    *q = along_point(simd, whitening, centre, column(&points.adjacent(), point));
+                }
+                Wide::load(simd, &distances)
+            },
+        );
     }
-    profile.fill(simd, out, #[inline(always)] |first| {
-        let mut sum = Wide::splat(simd, 0.0);
-        points.load(simd, dim, first, #[inline(always)] |axis, x| {
-            points.prefetch(simd, axis..axis + 1, first + 2 * width);
-            let z = (x - centre[axis]) * whitening.get(axis);
-            sum = z.mul_add(z, sum);
-        });
-        sum
-    })
+    profile.fill(
+        simd,
+        out,
+        #[inline(always)]
+        |first| {
+            let mut sum = Wide::splat(simd, 0.0);
+            points.load(
+                simd,
+                dim,
+                first,
+                #[inline(always)]
+                |axis, x| {
+                    points.prefetch(simd, axis..axis + 1, first + 2 * width);
+                    let z = (x - centre[axis]) * whitening.get(axis);
+                    sum = z.mul_add(z, sum);
+                },
+            );
+            sum
+        },
+    )
 }

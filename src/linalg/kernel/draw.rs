@@ -40,6 +40,12 @@ pub trait Noise {
 /// A generator, and a way to draw each point's stretch from it.
 pub struct Source<'a, R: ?Sized, F>(pub &'a mut R, pub Option<F>);
 
+/// Noise with no stretch.
+#[inline]
+pub fn gaussian_noise<R: Rng + ?Sized>(rng: &mut R) -> impl Noise {
+    Source(rng, None::<fn(&mut R) -> f64>)
+}
+
 impl<R: Rng + ?Sized, F: Fn(&mut R) -> f64> Noise for Source<'_, R, F> {
     fn words(&mut self, words: &mut [f64]) {
         fill_words(self.0, words);
@@ -65,7 +71,11 @@ fn fill_words<R: Rng + ?Sized>(rng: &mut R, words: &mut [f64]) {
 /// Fills `out` with standard normals.
 #[inline]
 pub fn fill_normals<R: Rng + ?Sized>(rng: &mut R, out: &mut [f64]) {
-    let whole = if out.len() < 2 * RUN { 0 } else { out.len() / RUN * RUN };
+    let whole = if out.len() < 2 * RUN {
+        0
+    } else {
+        out.len() / RUN * RUN
+    };
     let (runs, rest) = out.split_at_mut(whole);
     for block in runs.chunks_mut(2048) {
         fill_words(rng, block);
@@ -102,13 +112,28 @@ pub enum Colouring<'a> {
 }
 
 /// Fills `out` with draws of centre + stretch · colouring · noise.
-pub fn draw_batch(colouring: Colouring<'_>, centre: &[f64], noise: &mut dyn Noise, out: PointsMut<'_>) {
+pub fn draw_batch(
+    colouring: Colouring<'_>,
+    centre: &[f64],
+    noise: &mut dyn Noise,
+    out: PointsMut<'_>,
+) {
     match colouring {
         Colouring::Triangular(map) => with_scratch(Layout { dim: map.dim }.size(), |packed| {
             let panels = Some(Panels::new(map, packed));
-            Painter { panels, whitening: Factors::All(1.0), centre }.draw(noise, out);
+            Painter {
+                panels,
+                whitening: Factors::All(1.0),
+                centre,
+            }
+            .draw(noise, out);
         }),
-        Colouring::Diagonal(whitening) => Painter { panels: None, whitening, centre }.draw(noise, out),
+        Colouring::Diagonal(whitening) => Painter {
+            panels: None,
+            whitening,
+            centre,
+        }
+        .draw(noise, out),
     }
 }
 
@@ -122,14 +147,22 @@ struct Painter<'a> {
 impl Painter<'_> {
     fn draw(self, noise: &mut dyn Noise, mut out: PointsMut<'_>) {
         let (dim, count) = (self.centre.len(), out.read().count());
-        let axes = if self.panels.is_some() { dim } else { dim.min(AXES) };
+        let axes = if self.panels.is_some() {
+            dim
+        } else {
+            dim.min(AXES)
+        };
         // A block's words fit the first cache. Threads take a wave of several blocks between them.
         let block = (2048 / axes).clamp(1, 256).next_multiple_of(MAX_WIDTH);
         let threads = match self.panels {
             Some(_) if dim >= 24 => workers(count * triangle_cost(dim)),
             _ => 1,
         };
-        let blocks = if threads == 1 { 1 } else { threads * (65536 / (block * axes)).max(1) };
+        let blocks = if threads == 1 {
+            1
+        } else {
+            threads * (65536 / (block * axes)).max(1)
+        };
         let wave = (blocks * block).min(count.next_multiple_of(MAX_WIDTH));
         with_scratch(wave * (axes + 1), |scratch| {
             let (words, stretches) = scratch.split_at_mut(wave * axes);
@@ -149,7 +182,14 @@ impl Painter<'_> {
                     let out = out.part(axes.clone(), points.clone());
                     share_points(out, (words, axes.len()), threads, &|first, out, words| {
                         words_to_normals(words);
-                        self.paint(axes.clone(), &mut Wave { words, stretches: &stretches[first..], out });
+                        self.paint(
+                            axes.clone(),
+                            &mut Wave {
+                                words,
+                                stretches: &stretches[first..],
+                                out,
+                            },
+                        );
                     });
                 }
             }
@@ -163,22 +203,48 @@ impl Painter<'_> {
     }
 
     #[inline(always)]
-    fn paint_tiles<S: Level>(self, simd: S, axes: Range<usize>, wave: &mut Wave<'_, '_>, tile: &mut [Row<S>]) {
+    fn paint_tiles<S: Level>(
+        self,
+        simd: S,
+        axes: Range<usize>,
+        wave: &mut Wave<'_, '_>,
+        tile: &mut [Row<S>],
+    ) {
         let (tile, centre) = (&mut tile[..axes.len()], &self.centre[axes.clone()]);
         for first in (0..wave.out.read().count()).step_by(Wide::<S>::WIDTH) {
-            let (rows, _) = wave.words[first / MAX_WIDTH * MAX_WIDTH * axes.len()..].as_chunks::<MAX_WIDTH>();
+            let (rows, _) =
+                wave.words[first / MAX_WIDTH * MAX_WIDTH * axes.len()..].as_chunks::<MAX_WIDTH>();
             for (i, (row, normals)) in tile.iter_mut().zip(rows).enumerate() {
                 let z = Wide::load(simd, &normals[first % MAX_WIDTH..]);
-                *row = if self.panels.is_some() { z } else { z * (1.0 / self.whitening.get(axes.start + i)) }.raw;
+                *row = if self.panels.is_some() {
+                    z
+                } else {
+                    z * (1.0 / self.whitening.get(axes.start + i))
+                }
+                .raw;
             }
             if let Some(panels) = self.panels {
-                panels.apply(simd, tile, 0..axes.len(), #[inline(always)] |_| {});
+                panels.apply(
+                    simd,
+                    tile,
+                    0..axes.len(),
+                    #[inline(always)]
+                    |_| {},
+                );
             }
             let stretch = Wide::load(simd, &wave.stretches[first..]);
-            wave.out.store(simd, first, #[inline(always)] |axis| {
-                let row = self.panels.map_or(axis, |panels| panels.row_of(axis));
-                Wide::new(simd, tile[row]).mul_add(stretch, centre[axis]).min(f64::MAX).max(f64::MIN)
-            });
+            wave.out.store(
+                simd,
+                first,
+                #[inline(always)]
+                |axis| {
+                    let row = self.panels.map_or(axis, |panels| panels.row_of(axis));
+                    Wide::new(simd, tile[row])
+                        .mul_add(stretch, centre[axis])
+                        .min(f64::MAX)
+                        .max(f64::MIN)
+                },
+            );
         }
     }
 }
@@ -189,4 +255,3 @@ struct Wave<'a, 'b> {
     stretches: &'a [f64],
     out: PointsMut<'b>,
 }
-

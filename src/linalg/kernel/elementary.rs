@@ -33,7 +33,10 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     #[inline(always)]
     fn add_to_bits(self, term: u64) -> Self {
         let (simd, term) = (self.simd, self.simd.splat_u64s(term));
-        self.map(#[inline(always)] |x| bytemuck::cast(simd.add_u64s(bytemuck::cast(x), term)))
+        self.map(
+            #[inline(always)]
+            |x| bytemuck::cast(simd.add_u64s(bytemuck::cast(x), term)),
+        )
     }
 
     /// The natural logarithm of positive, finite, normal numbers.
@@ -43,7 +46,10 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         let (simd, root_half) = (self.simd, FRAC_1_SQRT_2.to_bits());
         let shifted = self.add_to_bits(1f64.to_bits() - root_half);
         let m = shifted.and(f64::from_bits(MANTISSA)).add_to_bits(root_half);
-        let biased = shifted.map(#[inline(always)] |x| bytemuck::cast(simd.exponent_bits(bytemuck::cast(x))));
+        let biased = shifted.map(
+            #[inline(always)]
+            |x| bytemuck::cast(simd.exponent_bits(bytemuck::cast(x))),
+        );
         // An integer in the mantissa of 2⁵² converts by a subtraction.
         let two_52 = (1u64 << 52) as f64;
         let k = biased.or(two_52) - (two_52 + 1023.0);

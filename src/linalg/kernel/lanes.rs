@@ -88,12 +88,18 @@ impl<S: Level, const N: usize> Lanes<S, N> {
 
     #[inline(always)]
     pub fn sqrt(self) -> Self {
-        self.map(#[inline(always)] |x| self.simd.sqrt_f64s(x))
+        self.map(
+            #[inline(always)]
+            |x| self.simd.sqrt_f64s(x),
+        )
     }
 
     #[inline(always)]
     pub fn abs(self) -> Self {
-        self.map(#[inline(always)] |x| self.simd.abs_f64s(x))
+        self.map(
+            #[inline(always)]
+            |x| self.simd.abs_f64s(x),
+        )
     }
 
     #[inline(always)]

@@ -49,7 +49,10 @@ mod x86 {
             let avx = self.avx;
             let low = avx._mm256_permute2f128_pd::<0x20>(cast(a), cast(b));
             let high = avx._mm256_permute2f128_pd::<0x31>(cast(a), cast(b));
-            cast([avx._mm256_unpacklo_pd(low, high), avx._mm256_unpackhi_pd(low, high)])
+            cast([
+                avx._mm256_unpacklo_pd(low, high),
+                avx._mm256_unpackhi_pd(low, high),
+            ])
         }
 
         #[inline(always)]
@@ -102,11 +105,20 @@ macro_rules! dispatch {
     ($simd:ident => $body:expr) => {
         match *$crate::linalg::kernel::level::ARCH {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4($simd) => $simd.vectorize(#[inline(always)] || $body),
+            pulp::Arch::V4($simd) => $simd.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3($simd) => $simd.vectorize(#[inline(always)] || $body),
+            pulp::Arch::V3($simd) => $simd.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
             #[cfg(target_arch = "aarch64")]
-            pulp::Arch::Neon($simd) => $simd.vectorize(#[inline(always)] || $body),
+            pulp::Arch::Neon($simd) => $simd.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
             _ => $crate::linalg::kernel::level::out_of_line(|$simd: pulp::Scalar| $body),
         }
     };

@@ -27,9 +27,11 @@ mod whitener;
 
 pub use cholesky::{factor, is_symmetric};
 pub use distance::{Factors, Profile, diagonal_distance, diagonal_distances, triangular_distances};
-pub use draw::{Colouring, Noise, Source, draw_batch, fill_normals};
+pub use draw::{Colouring, Noise, Source, draw_batch, fill_normals, gaussian_noise};
 pub use points::{Orientation, Points, PointsMut, View, view, with_slice};
-pub use product::{Shape, invert, mirror, multiply_left, multiply_right, times_transpose, transform};
+pub use product::{
+    Shape, invert, is_few, mirror, multiply_left, multiply_right, times_transpose, transform,
+};
 pub use scatter::{Moments, Weights, weighted_mean};
 pub use scratch::with_scratch;
 pub use triangle::{Triangle, absorb, dot, release};

@@ -64,7 +64,12 @@ impl Layout {
             for (k, to) in out.iter_mut().enumerate().skip(first) {
                 let from = &triangle.column(k)[rows.clone()];
                 match <&Column>::try_from(from) {
-                    Ok(from) => *to = from.map(#[inline(always)] |x| sign * x),
+                    Ok(from) => {
+                        *to = from.map(
+                            #[inline(always)]
+                            |x| sign * x,
+                        )
+                    }
                     Err(_) => to.iter_mut().zip(from).for_each(|(to, x)| *to = sign * x),
                 }
             }
@@ -94,13 +99,22 @@ impl<'a> Panels<'a> {
         for panel in 0..layout.panels() {
             layout.pack(triangle, panel, 0, packed);
         }
-        Self { packed, layout, solve: triangle.solve, reversed: triangle.transposed }
+        Self {
+            packed,
+            layout,
+            solve: triangle.solve,
+            reversed: triangle.transposed,
+        }
     }
 
     /// The row of a tile that holds `axis`.
     #[inline(always)]
     pub fn row_of(&self, axis: usize) -> usize {
-        if self.reversed { self.layout.dim - 1 - axis } else { axis }
+        if self.reversed {
+            self.layout.dim - 1 - axis
+        } else {
+            axis
+        }
     }
 
     /// Applies the triangle to a tile in place, and returns each point's squared norm.
@@ -156,7 +170,11 @@ impl<'a> Panels<'a> {
                 })*
             }};
         }
-        if self.solve { each_row!(true) } else { each_row!(false) }
+        if self.solve {
+            each_row!(true)
+        } else {
+            each_row!(false)
+        }
         norms
     }
 }
@@ -170,7 +188,11 @@ fn eliminate<S: Level, const SOLVE: bool, const K: usize>(
     norms: Wide<S>,
 ) -> Wide<S> {
     let input = Wide::new(norms.simd, own[K]);
-    let output = if SOLVE { (input + sums[K]) * column[K] } else { input.mul_add(column[K], sums[K]) };
+    let output = if SOLVE {
+        (input + sums[K]) * column[K]
+    } else {
+        input.mul_add(column[K], sums[K])
+    };
     let source = if SOLVE { output } else { input };
     for i in K + 1..HEIGHT {
         sums[i] = source.mul_add(column[i], sums[i]);
@@ -181,7 +203,12 @@ fn eliminate<S: Level, const SOLVE: bool, const K: usize>(
 
 /// Adds the product of a panel and a tile to `sums`, which stay in registers throughout.
 #[inline(always)]
-pub fn accumulate<S: Level>(simd: S, sums: &mut [Wide<S>; HEIGHT], panel: &[Column], tile: &[Row<S>]) {
+pub fn accumulate<S: Level>(
+    simd: S,
+    sums: &mut [Wide<S>; HEIGHT],
+    panel: &[Column],
+    tile: &[Row<S>],
+) {
     if S::REGISTER_COUNT >= 32 {
         accumulate_rows::<S, 0, HEIGHT>(simd, sums, panel, tile);
     } else {

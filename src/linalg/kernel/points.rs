@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use bytemuck::{Zeroable, cast_slice};
 use nalgebra::{
-    DMatrixView, DMatrixViewMut, DVectorView, Dim, Dyn, Matrix, RawStorage,
-    RawStorageMut, U1,
+    DMatrixView, DMatrixViewMut, DVectorView, Dim, Dyn, Matrix, RawStorage, RawStorageMut, U1,
 };
 
 use super::lanes::{Lanes, MAX_WIDTH, Wide, deinterleave};
@@ -56,7 +55,9 @@ pub fn with_slice<T>(vector: DVectorView<'_, f64, Dyn, Dyn>, body: impl FnOnce(&
         return body(DVectorView::<f64, U1, Dyn>::from(&vector).as_slice());
     }
     with_scratch(vector.len(), |copy| {
-        copy.iter_mut().zip(&vector).for_each(|(to, from)| *to = *from);
+        copy.iter_mut()
+            .zip(&vector)
+            .for_each(|(to, from)| *to = *from);
         body(copy)
     })
 }
@@ -74,14 +75,24 @@ impl<'a> Points<'a> {
         matrix: &'a Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
         orientation: Orientation,
     ) -> Self {
-        Self { matrix: view(matrix), orientation }
+        Self {
+            matrix: view(matrix),
+            orientation,
+        }
     }
 
     /// The points of a column-major matrix with so many rows.
     #[inline(always)]
     pub fn from_slice(values: &'a [f64], rows: usize, orientation: Orientation) -> Self {
         let matrix = View::from_slice_with_strides(values, rows, values.len() / rows, 1, rows);
-        Self { matrix, orientation }
+        Self {
+            matrix,
+            orientation,
+        }
+    }
+
+    pub fn matrix(&self) -> &View<'a> {
+        &self.matrix
     }
 
     #[inline(always)]
@@ -104,7 +115,10 @@ impl<'a> Points<'a> {
     pub fn part(&self, axes: Range<usize>, points: Range<usize>) -> Points<'_> {
         let start = self.orientation.order((axes.start, points.start));
         let shape = self.orientation.order((axes.len(), points.len()));
-        Points { matrix: self.matrix.view(start, shape), orientation: self.orientation }
+        Points {
+            matrix: self.matrix.view(start, shape),
+            orientation: self.orientation,
+        }
     }
 
     /// Whether the entries of each point are adjacent in memory.
@@ -120,7 +134,9 @@ impl<'a> Points<'a> {
             return body(column(&self.adjacent(), point));
         }
         with_scratch(self.dim(), |copy| {
-            copy.iter_mut().enumerate().for_each(|(axis, x)| *x = self.get(axis, point));
+            copy.iter_mut()
+                .enumerate()
+                .for_each(|(axis, x)| *x = self.get(axis, point));
             body(copy)
         })
     }
@@ -137,19 +153,32 @@ impl<'a> Points<'a> {
         if !self.has_adjacent_axes() || self.matrix.strides().1 != self.dim() {
             return None;
         }
-        Some(self.adjacent().reshape_generic(Dyn(self.matrix.len()), U1).into())
+        Some(
+            self.adjacent()
+                .reshape_generic(Dyn(self.matrix.len()), U1)
+                .into(),
+        )
     }
 
     /// Hands `put` each axis of the tile that starts at point `first`, in ascending order. Lanes
     /// past the last point hold zeros or copies of it. `dim` is `self.dim()`, which the caller may
     /// know as a constant.
     #[inline(always)]
-    pub fn load<S: Level>(&self, simd: S, dim: usize, first: usize, mut put: impl FnMut(usize, Wide<S>)) {
+    pub fn load<S: Level>(
+        &self,
+        simd: S,
+        dim: usize,
+        first: usize,
+        mut put: impl FnMut(usize, Wide<S>),
+    ) {
         let (lanes, last) = (S::F64_LANES, self.count() - 1);
         let adjacent = self.matrix.strides().0 == 1;
         if adjacent && self.orientation == Orientation::Rows {
             for axis in 0..dim {
-                put(axis, Wide::load_padded(simd, &column(&self.adjacent(), axis)[first..]));
+                put(
+                    axis,
+                    Wide::load_padded(simd, &column(&self.adjacent(), axis)[first..]),
+                );
             }
         } else if adjacent && dim >= lanes {
             let (matrix, mut columns) = (self.adjacent(), [&[][..]; MAX_WIDTH]);
@@ -159,7 +188,12 @@ impl<'a> Points<'a> {
             for done in (0..dim).step_by(lanes) {
                 // The last square overlaps its neighbour, so as not to read past the point.
                 let start = done.min(dim - lanes);
-                let square = transposed(simd, lanes, #[inline(always)] |lane| &columns[lane][start..]);
+                let square = transposed(
+                    simd,
+                    lanes,
+                    #[inline(always)]
+                    |lane| &columns[lane][start..],
+                );
                 for i in 0..lanes {
                     if start + i >= done {
                         put(start + i, Wide::new(simd, [square[0][i], square[1][i]]));
@@ -172,10 +206,30 @@ impl<'a> Points<'a> {
             // A register holds several short points exactly, or one and the start of the next.
             let exact = dim.is_power_of_two();
             let square = match dim {
-                1 => transposed(simd, 1, #[inline(always)] |i| &tile[i * lanes..]),
-                2 => transposed(simd, 2, #[inline(always)] |i| &tile[i * lanes..]),
-                _ if exact => transposed(simd, 4, #[inline(always)] |i| &tile[i * lanes..]),
-                _ => transposed(simd, lanes, #[inline(always)] |i| &tile[i * dim..]),
+                1 => transposed(
+                    simd,
+                    1,
+                    #[inline(always)]
+                    |i| &tile[i * lanes..],
+                ),
+                2 => transposed(
+                    simd,
+                    2,
+                    #[inline(always)]
+                    |i| &tile[i * lanes..],
+                ),
+                _ if exact => transposed(
+                    simd,
+                    4,
+                    #[inline(always)]
+                    |i| &tile[i * lanes..],
+                ),
+                _ => transposed(
+                    simd,
+                    lanes,
+                    #[inline(always)]
+                    |i| &tile[i * dim..],
+                ),
             };
             for axis in 0..lanes - 1 {
                 if axis < dim {
@@ -203,9 +257,16 @@ impl<'a> Points<'a> {
     #[inline(always)]
     pub fn prefetch<S: Level>(&self, simd: S, axes: Range<usize>, first: usize) {
         let (axis_stride, point_stride) = self.orientation.order(self.matrix.strides());
-        let tile = self.matrix.as_ptr().wrapping_add(first.wrapping_mul(point_stride));
+        let tile = self
+            .matrix
+            .as_ptr()
+            .wrapping_add(first.wrapping_mul(point_stride));
         // Where each point is adjacent, the tile is one run of memory, fetched in step with the axes.
-        let step = if axis_stride == 1 { Wide::<S>::WIDTH } else { axis_stride };
+        let step = if axis_stride == 1 {
+            Wide::<S>::WIDTH
+        } else {
+            axis_stride
+        };
         for axis in axes {
             for line in (0..Wide::<S>::WIDTH).step_by(8) {
                 simd.prefetch(tile.wrapping_add(axis * step + line));
@@ -244,7 +305,10 @@ impl<'a> PointsMut<'a> {
         orientation: Orientation,
     ) -> Self {
         let shape = matrix.shape();
-        Self { matrix: matrix.view_with_steps_mut((0, 0), shape, (0, 0)), orientation }
+        Self {
+            matrix: matrix.view_with_steps_mut((0, 0), shape, (0, 0)),
+            orientation,
+        }
     }
 
     /// The points of a column-major matrix with so many rows.
@@ -252,7 +316,10 @@ impl<'a> PointsMut<'a> {
     pub fn from_slice(values: &'a mut [f64], rows: usize, orientation: Orientation) -> Self {
         let columns = values.len() / rows;
         let matrix = ViewMut::from_slice_with_strides_mut(values, rows, columns, 1, rows);
-        Self { matrix, orientation }
+        Self {
+            matrix,
+            orientation,
+        }
     }
 
     #[inline(always)]
@@ -265,7 +332,10 @@ impl<'a> PointsMut<'a> {
     pub fn part(&mut self, axes: Range<usize>, points: Range<usize>) -> PointsMut<'_> {
         let start = self.orientation.order((axes.start, points.start));
         let shape = self.orientation.order((axes.len(), points.len()));
-        PointsMut { matrix: self.matrix.view_mut(start, shape), orientation: self.orientation }
+        PointsMut {
+            matrix: self.matrix.view_mut(start, shape),
+            orientation: self.orientation,
+        }
     }
 
     /// The first `count` points, and the rest.
@@ -275,7 +345,16 @@ impl<'a> PointsMut<'a> {
             Orientation::Rows => self.matrix.rows_range_pair_mut(..count, count..),
             Orientation::Columns => self.matrix.columns_range_pair_mut(..count, count..),
         };
-        (PointsMut { matrix: left, orientation }, PointsMut { matrix: right, orientation })
+        (
+            PointsMut {
+                matrix: left,
+                orientation,
+            },
+            PointsMut {
+                matrix: right,
+                orientation,
+            },
+        )
     }
 
     /// Lets `body` change one point.
@@ -286,9 +365,13 @@ impl<'a> PointsMut<'a> {
         }
         let at = |axis| self.orientation.order((axis, point));
         with_scratch(self.read().dim(), |copy| {
-            copy.iter_mut().enumerate().for_each(|(axis, x)| *x = self.matrix[at(axis)]);
+            copy.iter_mut()
+                .enumerate()
+                .for_each(|(axis, x)| *x = self.matrix[at(axis)]);
             body(copy);
-            copy.iter().enumerate().for_each(|(axis, &x)| self.matrix[at(axis)] = x);
+            copy.iter()
+                .enumerate()
+                .for_each(|(axis, &x)| self.matrix[at(axis)] = x);
         });
     }
 
@@ -306,7 +389,11 @@ impl<'a> PointsMut<'a> {
         let adjacent = self.matrix.strides().0 == 1;
         if adjacent && self.orientation == Orientation::Rows {
             for axis in 0..dim {
-                self.with_column(axis, #[inline(always)] |out| get(axis).store(&mut out[first..]));
+                self.with_column(
+                    axis,
+                    #[inline(always)]
+                    |out| get(axis).store(&mut out[first..]),
+                );
             }
         } else if adjacent && dim >= lanes {
             for done in (0..dim).step_by(lanes) {
@@ -319,9 +406,14 @@ impl<'a> PointsMut<'a> {
                     deinterleave(simd, &mut square[half], lanes);
                     for i in 0..lanes {
                         if half * lanes + i < count {
-                            self.with_column(first + half * lanes + i, #[inline(always)] |point| {
-                                Lanes::new(simd, [square[half][i]]).store(&mut point[start..][..lanes]);
-                            });
+                            self.with_column(
+                                first + half * lanes + i,
+                                #[inline(always)]
+                                |point| {
+                                    Lanes::new(simd, [square[half][i]])
+                                        .store(&mut point[start..][..lanes]);
+                                },
+                            );
                         }
                     }
                 }
@@ -339,4 +431,3 @@ impl<'a> PointsMut<'a> {
         }
     }
 }
-

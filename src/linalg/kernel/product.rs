@@ -34,7 +34,11 @@ pub fn transform(map: Triangle<'_>, mut points: PointsMut<'_>, shape: Shape) {
     }
     with_scratch(Layout { dim }.size(), |packed| {
         let panels = Panels::new(map, packed);
-        let pieces = if shape == Shape::Dense { workers(count * triangle_cost(dim)) } else { 1 };
+        let pieces = if shape == Shape::Dense {
+            workers(count * triangle_cost(dim))
+        } else {
+            1
+        };
         share_points(points, (&mut [], 0), pieces, &|_, mut points, _| {
             with_scratch(dim * MAX_WIDTH, |tile| {
                 dispatch!(simd => transform_tiles(simd, panels, &mut points, shape, tile));
@@ -58,7 +62,11 @@ fn transform_tiles<S: Level>(
     let short_first = shape == Shape::Symmetric || shape == Shape::Triangular && panels.reversed;
     let mut first = 0;
     while first < count {
-        let size = if short_first && first == 0 { (count - 1) % width + 1 } else { width };
+        let size = if short_first && first == 0 {
+            (count - 1) % width + 1
+        } else {
+            width
+        };
         let end = count.min(first + size);
         let (axes, span) = match shape {
             Shape::Dense => (0..dim, 0..dim),
@@ -69,11 +77,28 @@ fn transform_tiles<S: Level>(
         // The panel that holds the first row of the span reads the rows above it too.
         tile[span.start.saturating_sub(8)..span.start].fill(Wide::splat(simd, 0.0).raw);
         let mut part = points.part(axes.clone(), first..end);
-        part.read().load(simd, axes.len(), 0, #[inline(always)] |axis, x| {
-            tile[panels.row_of(axes.start + axis)] = x.raw;
-        });
-        panels.apply(simd, tile, span, #[inline(always)] |_| {});
-        part.store(simd, 0, #[inline(always)] |axis| Wide::new(simd, tile[panels.row_of(axes.start + axis)]));
+        part.read().load(
+            simd,
+            axes.len(),
+            0,
+            #[inline(always)]
+            |axis, x| {
+                tile[panels.row_of(axes.start + axis)] = x.raw;
+            },
+        );
+        panels.apply(
+            simd,
+            tile,
+            span,
+            #[inline(always)]
+            |_| {},
+        );
+        part.store(
+            simd,
+            0,
+            #[inline(always)]
+            |axis| Wide::new(simd, tile[panels.row_of(axes.start + axis)]),
+        );
         first = end;
     }
 }
@@ -92,7 +117,10 @@ pub fn multiply_right(lower: &mut [f64], map: Triangle<'_>) {
 
 /// Writes L⁻¹ over `zeros`.
 pub fn invert(lower: Triangle<'_>, zeros: &mut [f64]) {
-    zeros.iter_mut().step_by(lower.dim + 1).for_each(|x| *x = 1.0);
+    zeros
+        .iter_mut()
+        .step_by(lower.dim + 1)
+        .for_each(|x| *x = 1.0);
     multiply_left(lower.inverse(), zeros);
 }
 
@@ -101,13 +129,19 @@ pub fn times_transpose(lower: Triangle<'_>, out: &mut [f64]) {
     let dim = lower.dim;
     if dim <= 6 {
         for (i, j) in (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-            let sum = (0..=j).map(|k| lower.column(k)[i] * lower.column(k)[j]).sum();
+            let sum = (0..=j)
+                .map(|k| lower.column(k)[i] * lower.column(k)[j])
+                .sum();
             (out[i + j * dim], out[j + i * dim]) = (sum, sum);
         }
         return;
     }
     out.copy_from_slice(lower.lower);
-    transform(lower, PointsMut::from_slice(out, dim, Orientation::Rows), Shape::Symmetric);
+    transform(
+        lower,
+        PointsMut::from_slice(out, dim, Orientation::Rows),
+        Shape::Symmetric,
+    );
     mirror(out, dim);
 }
 
@@ -122,9 +156,12 @@ fn mirror_tiles<S: Level>(simd: S, matrix: &mut [f64], dim: usize) {
         let end = dim.min(first + Wide::<S>::WIDTH);
         let (left, own) = matrix[..end * dim].split_at_mut(first * dim);
         let mut columns = PointsMut::from_slice(own, dim, Orientation::Columns);
-        columns.part(0..first, 0..end - first).store(simd, 0, #[inline(always)] |axis| {
-            Wide::load_padded(simd, &left[axis * dim..][first..dim])
-        });
+        columns.part(0..first, 0..end - first).store(
+            simd,
+            0,
+            #[inline(always)]
+            |axis| Wide::load_padded(simd, &left[axis * dim..][first..dim]),
+        );
         for j in first..end {
             for i in first..j {
                 matrix[i + j * dim] = matrix[j + i * dim];

@@ -11,7 +11,6 @@ use nalgebra::{DVectorView, Dyn};
 use super::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
 use super::points::{Points, with_slice};
-use super::product::mirror;
 use super::scratch::with_scratch;
 use super::threads::{share_chunks, triangle_cost, workers};
 
@@ -43,11 +42,17 @@ impl Moments<'_> {
         let coupling = self.weight * (weight / total);
         for (j, column) in self.scatter.chunks_exact_mut(dim).enumerate() {
             let factor = coupling * (mean[j] - self.mean[j]);
-            for (sum, (new, old)) in column[j..].iter_mut().zip(mean[j..].iter().zip(&self.mean[j..])) {
+            for (sum, (new, old)) in column[j..]
+                .iter_mut()
+                .zip(mean[j..].iter().zip(&self.mean[j..]))
+            {
                 *sum += factor * (new - old);
             }
             if let Some(other) = scatter.get(j * dim + j..(j + 1) * dim) {
-                column[j..].iter_mut().zip(other).for_each(|(sum, other)| *sum += other);
+                column[j..]
+                    .iter_mut()
+                    .zip(other)
+                    .for_each(|(sum, other)| *sum += other);
             }
         }
         for (old, &new) in self.mean.iter_mut().zip(mean) {
@@ -56,7 +61,7 @@ impl Moments<'_> {
         self.weight = total;
     }
 
-    /// Adds a batch, and fills in the upper triangle. A negative weight or a value that is not
+    /// Adds a batch. A negative weight or a value that is not
     /// finite leaves a result that is not finite.
     pub fn add_batch(&mut self, points: Points<'_>, weights: Weights<'_>) {
         let (dim, count) = (points.dim(), points.count());
@@ -73,7 +78,11 @@ impl Moments<'_> {
                     share_chunks(slots, size, &|offset, slot| {
                         let first = count.min(start + offset / size * part);
                         let (mean, scatter) = slot[1..].split_at_mut(dim);
-                        let mut moments = Moments { weight: 0.0, mean, scatter };
+                        let mut moments = Moments {
+                            weight: 0.0,
+                            mean,
+                            scatter,
+                        };
                         moments.add_part(points, weights, first..count.min(first + part));
                         slot[0] = moments.weight;
                         true
@@ -86,7 +95,6 @@ impl Moments<'_> {
                 }
             });
         }
-        mirror(self.scatter, dim);
     }
 
     fn add_part(&mut self, points: Points<'_>, weights: Weights<'_>, range: Range<usize>) {
@@ -100,7 +108,9 @@ impl Moments<'_> {
                 let block = points.part(0..dim, first..first + count);
                 let (shares, rest) = scratch.split_at_mut(2 * stride);
                 match weights {
-                    Some(weights) => with_slice(weights.rows(first, count), |w| shares[..count].copy_from_slice(w)),
+                    Some(weights) => with_slice(weights.rows(first, count), |w| {
+                        shares[..count].copy_from_slice(w)
+                    }),
                     None => shares[..count].fill(1.0),
                 }
                 shares[count..stride].fill(0.0);
@@ -111,7 +121,14 @@ impl Moments<'_> {
 
     /// `shares` holds the block's weights, and has as much room again for their roots.
     #[inline(always)]
-    fn add_block<S: Level>(&mut self, simd: S, block: Points<'_>, weighted: bool, shares: &mut [f64], axes: &mut [f64]) {
+    fn add_block<S: Level>(
+        &mut self,
+        simd: S,
+        block: Points<'_>,
+        weighted: bool,
+        shares: &mut [f64],
+        axes: &mut [f64],
+    ) {
         let (dim, width) = (block.dim(), Wide::<S>::WIDTH);
         let (stride, tiles) = (shares.len() / 2 / width, block.count().div_ceil(width));
         let axes: &mut [Row<S>] = cast_slice_mut(axes);
@@ -123,20 +140,42 @@ impl Moments<'_> {
             let weight = Wide::new(simd, weight);
             *root = if weighted { weight.sqrt() } else { weight }.raw;
             // The root of a negative weight is NaN, and spoils the sum.
-            (sum, greatest) = (Wide::new(simd, *root).mul_add(0.0, sum + weight), greatest.max(weight));
+            (sum, greatest) = (
+                Wide::new(simd, *root).mul_add(0.0, sum + weight),
+                greatest.max(weight),
+            );
         }
-        let (weight, greatest) = (sum.sum(), simd.reduce_max_f64s(simd.max_f64s(greatest.raw[0], greatest.raw[1])));
+        let (weight, greatest) = (
+            sum.sum(),
+            simd.reduce_max_f64s(simd.max_f64s(greatest.raw[0], greatest.raw[1])),
+        );
         // Offsets from a heavy point are small, and are exactly zero on a constant axis.
-        let heavy = cast_slice::<_, f64>(weights).iter().position(|&w| w >= 0.5 * greatest).unwrap_or(0);
+        let heavy = cast_slice::<_, f64>(weights)
+            .iter()
+            .position(|&w| w >= 0.5 * greatest)
+            .unwrap_or(0);
 
         for tile in 0..tiles {
-            block.load(simd, dim, tile * width, #[inline(always)] |axis, x| {
-                block.prefetch(simd, axis..axis + 1, (tile + 2) * width);
-                axes[axis * stride + tile] = x.raw;
-            });
+            block.load(
+                simd,
+                dim,
+                tile * width,
+                #[inline(always)]
+                |axis, x| {
+                    block.prefetch(simd, axis..axis + 1, (tile + 2) * width);
+                    axes[axis * stride + tile] = x.raw;
+                },
+            );
         }
         let total = self.weight + weight;
-        let (reciprocal, pull) = if weight == 0.0 { (0.0, 0.0) } else { (1.0 / weight.max(f64::MIN_POSITIVE), (self.weight / total).sqrt()) };
+        let (reciprocal, pull) = if weight == 0.0 {
+            (0.0, 0.0)
+        } else {
+            (
+                1.0 / weight.max(f64::MIN_POSITIVE),
+                (self.weight / total).sqrt(),
+            )
+        };
         for (axis, mean) in axes.chunks_exact_mut(stride).zip(self.mean.iter_mut()) {
             let (axis, mut sum) = (&mut axis[..tiles], Wide::splat(simd, 0.0));
             let origin: f64 = cast_slice(axis)[heavy];
@@ -155,7 +194,14 @@ impl Moments<'_> {
             };
         }
         self.weight = total;
-        add_products(simd, cast_slice(axes), 2 * stride, 2 * tiles, self.scatter, dim);
+        add_products(
+            simd,
+            cast_slice(axes),
+            2 * stride,
+            2 * tiles,
+            self.scatter,
+            dim,
+        );
     }
 }
 
@@ -169,8 +215,20 @@ pub fn weighted_mean(a: (f64, f64), b: (f64, f64)) -> f64 {
 /// Adds to the lower triangle of `scatter` the dot product of each pair of axes. An axis is
 /// `length` registers, and starts `stride` after the last.
 #[inline(always)]
-fn add_products<S: Level>(simd: S, axes: &[S::f64s], stride: usize, length: usize, scatter: &mut [f64], dim: usize) {
-    let group = |first: usize| [0, 1, 2, 3].map(#[inline(always)] |i| &axes[(first + i) * stride..][..length]);
+fn add_products<S: Level>(
+    simd: S,
+    axes: &[S::f64s],
+    stride: usize,
+    length: usize,
+    scatter: &mut [f64],
+    dim: usize,
+) {
+    let group = |first: usize| {
+        [0, 1, 2, 3].map(
+            #[inline(always)]
+            |i| &axes[(first + i) * stride..][..length],
+        )
+    };
     // A band of columns stays in cache while the rows below it go by.
     for band in (0..dim).step_by(8) {
         for i in (band..dim).step_by(SIDE) {
@@ -208,7 +266,8 @@ fn square<S: Level, const DIAGONAL: bool, const FROM: usize, const TO: usize>(
     for k in 0..rows[0].len() {
         for j in FROM..TO {
             for i in if DIAGONAL { j } else { 0 }..SIDE {
-                sums[j * SIDE + i] = simd.mul_add_e_f64s(rows[i][k], columns[j][k], sums[j * SIDE + i]);
+                sums[j * SIDE + i] =
+                    simd.mul_add_e_f64s(rows[i][k], columns[j][k], sums[j * SIDE + i]);
             }
         }
     }
@@ -226,6 +285,8 @@ fn totals<S: Level>(simd: S, mut sums: [S::f64s; SIDE * SIDE]) -> [[f64; SIDE]; 
         }
     }
     let mut totals = [[0.0; SIDE]; SIDE];
-    totals.as_flattened_mut().copy_from_slice(&cast_slice(&sums)[..SIDE * SIDE]);
+    totals
+        .as_flattened_mut()
+        .copy_from_slice(&cast_slice(&sums)[..SIDE * SIDE]);
     totals
 }

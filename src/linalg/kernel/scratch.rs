@@ -11,7 +11,9 @@ pub fn with_scratch<T>(length: usize, body: impl FnOnce(&mut [f64]) -> T) -> T {
     }
     // Erasing the closure's type compiles `body` once, not once for each size of buffer.
     let (mut body, mut result) = (Some(body), None);
-    lend(length, &mut |scratch| result = body.take().map(|body| body(scratch)));
+    lend(length, &mut |scratch| {
+        result = body.take().map(|body| body(scratch))
+    });
     result.expect("`lend` calls its argument")
 }
 

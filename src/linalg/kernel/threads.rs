@@ -21,14 +21,26 @@ pub fn workers(cost: usize) -> usize {
 }
 
 /// Calls `body(offset, chunk)` on each chunk, and tells whether every call returned `true`.
-pub fn share_chunks(values: &mut [f64], size: usize, body: &(dyn Fn(usize, &mut [f64]) -> bool + Sync)) -> bool {
+pub fn share_chunks(
+    values: &mut [f64],
+    size: usize,
+    body: &(dyn Fn(usize, &mut [f64]) -> bool + Sync),
+) -> bool {
     let call = |(index, chunk)| body(index * size, chunk);
     #[cfg(feature = "rayon")]
     if values.len() > size {
         use rayon::prelude::*;
-        return values.par_chunks_mut(size).enumerate().map(call).reduce(|| true, |a, b| a & b);
+        return values
+            .par_chunks_mut(size)
+            .enumerate()
+            .map(call)
+            .reduce(|| true, |a, b| a & b);
     }
-    values.chunks_mut(size).enumerate().map(call).fold(true, |a, b| a & b)
+    values
+        .chunks_mut(size)
+        .enumerate()
+        .map(call)
+        .fold(true, |a, b| a & b)
 }
 
 /// Calls `body(first, part, own)` on about `pieces` parts of `points`, cut between tiles. `each`

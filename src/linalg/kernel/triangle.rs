@@ -24,17 +24,28 @@ macro_rules! by_size {
 impl<'a> Triangle<'a> {
     #[inline(always)]
     pub fn new(lower: &'a [f64], dim: usize) -> Self {
-        Self { lower, dim, transposed: false, solve: false }
+        Self {
+            lower,
+            dim,
+            transposed: false,
+            solve: false,
+        }
     }
 
     #[inline(always)]
     pub fn transpose(self) -> Self {
-        Self { transposed: !self.transposed, ..self }
+        Self {
+            transposed: !self.transposed,
+            ..self
+        }
     }
 
     #[inline(always)]
     pub fn inverse(self) -> Self {
-        Self { solve: !self.solve, ..self }
+        Self {
+            solve: !self.solve,
+            ..self
+        }
     }
 
     #[inline(always)]
@@ -50,7 +61,11 @@ impl<'a> Triangle<'a> {
     #[inline(always)]
     fn substitute(self, x: &mut [f64]) {
         for step in 0..self.dim {
-            let j = if self.solve == self.transposed { self.dim - 1 - step } else { step };
+            let j = if self.solve == self.transposed {
+                self.dim - 1 - step
+            } else {
+                step
+            };
             let (diagonal, below) = (self.column(j)[j], &self.column(j)[j + 1..]);
             let (head, rest) = x.split_at_mut(j + 1);
             let x = &mut head[j];
@@ -75,7 +90,8 @@ impl<'a> Triangle<'a> {
 
 #[inline(always)]
 fn add_multiple(sum: &mut [f64], factor: f64, term: &[f64]) {
-    let ((sum_head, sums), (term_head, terms)) = (sum.as_rchunks_mut::<4>(), term.as_rchunks::<4>());
+    let ((sum_head, sums), (term_head, terms)) =
+        (sum.as_rchunks_mut::<4>(), term.as_rchunks::<4>());
     for (sum, term) in sum_head.iter_mut().zip(term_head).take(3) {
         *sum += factor * term;
     }
@@ -91,8 +107,15 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     for (a, b) in a.iter().zip(b) {
         sums = std::array::from_fn(|i| sums[i] + a[i] * b[i]);
     }
-    let whole = if a.is_empty() { 0.0 } else { (0..4).map(|i| sums[i] + sums[i + 4]).sum() };
-    a_head.iter().zip(b_head).rfold(whole, |sum, (a, b)| sum + a * b)
+    let whole = if a.is_empty() {
+        0.0
+    } else {
+        (0..4).map(|i| sums[i] + sums[i + 4]).sum()
+    };
+    a_head
+        .iter()
+        .zip(b_head)
+        .rfold(whole, |sum, (a, b)| sum + a * b)
 }
 
 /// Replaces each pair (aᵢ, bᵢ) by `f` of it.
@@ -123,10 +146,19 @@ fn rotate_in(lower: &mut [f64], v: &mut [f64]) {
             continue;
         }
         let square = l * l + x * x;
-        let length = if (1e-290..1e290).contains(&square) { square.sqrt() } else { l.hypot(x) };
+        let length = if (1e-290..1e290).contains(&square) {
+            square.sqrt()
+        } else {
+            l.hypot(x)
+        };
         let (cos, sin) = (l / length, x / length);
         column[j] = length;
-        map_pairs(&mut column[j + 1..], &mut v[j + 1..], #[inline(always)] |l, x| (cos * l + sin * x, cos * x - sin * l));
+        map_pairs(
+            &mut column[j + 1..],
+            &mut v[j + 1..],
+            #[inline(always)]
+            |l, x| (cos * l + sin * x, cos * x - sin * l),
+        );
     }
 }
 
@@ -146,7 +178,12 @@ fn rotate_out(lower: &mut [f64], p: &mut [f64], remainder: f64) {
         let (cos, sin) = (before / after, p[j] / after);
         // From here down, `p` holds the column that the rotations gather, and that ends as v.
         (p[j], column[0]) = (sin * column[0], cos * column[0]);
-        map_pairs(&mut column[1..], &mut p[j + 1..], #[inline(always)] |l, x| (cos * l - sin * x, cos * x + sin * l));
+        map_pairs(
+            &mut column[1..],
+            &mut p[j + 1..],
+            #[inline(always)]
+            |l, x| (cos * l - sin * x, cos * x + sin * l),
+        );
         before = after;
     }
 }

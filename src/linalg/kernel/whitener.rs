@@ -36,7 +36,10 @@ impl Whitener {
                 Panels::new(whitening, &mut zeros[start..]);
             }
         }
-        Self { start, reversed: whitening.transposed }
+        Self {
+            start,
+            reversed: whitening.transposed,
+        }
     }
 
     /// ‖W(x − centre)‖². A result that is not finite may be wrong.

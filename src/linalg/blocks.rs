@@ -1,0 +1,215 @@
+//! Partitions of an [`Spd`] and its images under linear maps, computed on the factor.
+
+use nalgebra::{DMatrix, DVector, DefaultAllocator, Dim, Dyn, Matrix, OMatrix, RawStorage};
+
+use super::kernel::{self, Triangle, dot, with_scratch};
+use super::spd::square_zeros;
+use super::{Allocate, Spd, Structure, overflowed};
+use crate::check;
+use crate::error::{Error, ErrorKind, Result};
+
+/// What some axes of a centred Gaussian tell of the others.
+pub(crate) struct Conditioned {
+    /// The conditional mean of the others.
+    pub shift: DVector<f64>,
+    /// Their conditional covariance.
+    pub spread: Spd,
+    /// The squared Mahalanobis distance of the given values.
+    pub distance: f64,
+}
+
+/// The axes that `indices` leaves out, ascending. Refuses an index out of range or repeated.
+pub(crate) fn other_axes(name: &str, indices: &[usize], dim: usize) -> Result<Vec<usize>> {
+    let mut taken = vec![false; dim];
+    for (position, &index) in indices.iter().enumerate() {
+        let entry = format_args!("{name}[{position}]");
+        check::require(
+            index < dim,
+            entry,
+            index as f64,
+            format_args!("be below {dim} (the dimension)"),
+        )?;
+        check::require(
+            !taken[index],
+            entry,
+            index as f64,
+            "not repeat an earlier index",
+        )?;
+        taken[index] = true;
+    }
+    Ok((0..dim).filter(|&axis| !taken[axis]).collect())
+}
+
+impl<D: Dim> Spd<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// The lower factor of the rows and columns `order` of LLᵀ.
+    fn reordered(&self, order: &[usize]) -> DMatrix<f64> {
+        let size = order.len();
+        let (mut lower, mut v) = (vec![0.0; size * size], vec![0.0; size]);
+        for column in self.lower.column_iter() {
+            v.iter_mut()
+                .zip(order)
+                .for_each(|(v, &axis)| *v = column[axis]);
+            kernel::absorb(&mut lower, &mut v);
+        }
+        DMatrix::from_vec(size, size, lower)
+    }
+
+    /// The rows and columns `kept` of A, where `dropped` are the rest.
+    pub(crate) fn select(&self, kept: &[usize], dropped: &[usize]) -> Spd {
+        if !self.inverted {
+            return Spd::<Dyn>::from_parts(self.reordered(kept), false);
+        }
+        // A block of the inverse is the inverse of a Schur complement, which ends the factor.
+        let lower = self.reordered(&[dropped, kept].concat());
+        Spd::<Dyn>::from_parts(corner(&lower, dropped.len(), kept.len()), true)
+    }
+
+    /// Conditions on the axes `given` having the values `offset`.
+    pub(crate) fn condition(
+        &self,
+        given: &[usize],
+        rest: &[usize],
+        mut offset: Vec<f64>,
+    ) -> Conditioned {
+        let (known, unknown) = (given.len(), rest.len());
+        let order = if self.inverted {
+            [rest, given]
+        } else {
+            [given, rest]
+        };
+        let lower = self.reordered(&order.concat());
+        let mut shift = vec![0.0; unknown];
+        let spread = if self.inverted {
+            let spread = corner(&lower, 0, unknown);
+            for (j, shift) in shift.iter_mut().enumerate() {
+                *shift = -dot(&lower.column(j).as_slice()[unknown..], &offset);
+            }
+            Triangle::new(spread.as_slice(), unknown)
+                .transpose()
+                .inverse()
+                .apply(&mut shift);
+            Triangle::new(corner(&lower, unknown, known).as_slice(), known)
+                .transpose()
+                .apply(&mut offset);
+            spread
+        } else {
+            Triangle::new(corner(&lower, 0, known).as_slice(), known)
+                .inverse()
+                .apply(&mut offset);
+            for (i, shift) in shift.iter_mut().enumerate() {
+                *shift = (0..known).map(|j| lower[(known + i, j)] * offset[j]).sum();
+            }
+            corner(&lower, known, unknown)
+        };
+        let (spread, distance) = (
+            Spd::<Dyn>::from_parts(spread, self.inverted),
+            overflowed(dot(&offset, &offset)),
+        );
+        Conditioned {
+            shift: shift.into(),
+            spread,
+            distance,
+        }
+    }
+
+    /// Adds MAMᵀ to the square of `lower`. `map` writes Mc, for a vector c, to its second argument.
+    pub(crate) fn absorb_into(
+        &self,
+        lower: &mut [f64],
+        size: usize,
+        map: impl Fn(&[f64], &mut [f64]),
+    ) {
+        let root = self.root();
+        with_scratch(size, |v| {
+            for column in root.as_slice().chunks_exact(self.dim()).rev() {
+                map(column, v);
+                kernel::absorb(lower, v);
+            }
+        });
+    }
+
+    /// A + B.
+    pub(crate) fn plus(&self, other: &Self) -> Self {
+        let mut lower = self.cholesky();
+        other.absorb_into(lower.as_mut_slice(), self.dim(), |column, v| {
+            v.copy_from_slice(column)
+        });
+        Self::from_parts(lower, false)
+    }
+}
+
+fn corner(matrix: &DMatrix<f64>, start: usize, size: usize) -> DMatrix<f64> {
+    let entries = (0..size * size).map(|k| matrix[(start + k % size, start + k / size)]);
+    DMatrix::from_vec(size, size, entries.collect())
+}
+
+/// Writes `matrix` times `x` to `out`.
+#[inline]
+pub(crate) fn multiply<R: Dim, C: Dim>(
+    matrix: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+    x: &[f64],
+    out: &mut [f64],
+) {
+    let out = &mut out[..matrix.nrows()];
+    out.fill(0.0);
+    for (column, x) in matrix.column_iter().zip(x) {
+        out.iter_mut()
+            .enumerate()
+            .for_each(|(i, sum)| *sum += column[i] * x);
+    }
+}
+
+/// MAMᵀ, for a finite M with as many columns as A. Refuses an M whose rows are dependent.
+pub(crate) fn congruence<R: Dim, C: Dim, D: Dim>(
+    name: &str,
+    m: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+    a: &Spd<D>,
+) -> Result<Spd<R>>
+where
+    DefaultAllocator: Allocate<R> + Allocate<D>,
+{
+    let (rows, size) = (m.shape_generic().0, m.nrows());
+    let dependent = |row: usize| {
+        let message = format_args!(
+            "{name} must have independent rows, but row {row} is a combination of those above it, so the result is singular (`DegenerateGaussian` holds such a law)"
+        );
+        Err(Error::new(ErrorKind::NotPositiveDefinite, message))
+    };
+    if size > a.dim() {
+        let message = format_args!(
+            "{name} has {size} rows, but must have at most {} for the result not to be singular",
+            a.dim()
+        );
+        return Err(Error::new(ErrorKind::NotPositiveDefinite, message));
+    }
+    let mut lower = square_zeros::<R>(rows);
+    a.absorb_into(lower.as_mut_slice(), size, |column, v| {
+        multiply(m, column, v)
+    });
+    // A thin result may only reflect a thin A. Then the rank of M is judged in A's units alone.
+    if thin_row::<R>(&lower, 1e-6).is_some() {
+        let mut alone = square_zeros::<R>(rows);
+        with_scratch(size, |v| {
+            for (j, column) in m.column_iter().enumerate() {
+                let unit = a.variance(j).sqrt();
+                v.iter_mut().zip(&column).for_each(|(v, x)| *v = x * unit);
+                kernel::absorb(alone.as_mut_slice(), v);
+            }
+        });
+        if let Some(row) = thin_row::<R>(&alone, 1e-13) {
+            return dependent(row);
+        }
+    }
+    Ok(Spd::from_parts(lower, false))
+}
+
+/// The first row whose diagonal entry is at most `share` of its greatest.
+fn thin_row<R: Dim>(lower: &OMatrix<f64, R, R>, share: f64) -> Option<usize>
+where
+    DefaultAllocator: Allocate<R>,
+{
+    (0..lower.nrows()).find(|&i| lower[(i, i)] <= share * lower.row(i).amax())
+}
