@@ -8,6 +8,7 @@ pub mod special;
 mod variate;
 
 pub mod linalg;
+pub mod log_weights;
 
 pub mod matrix;
 pub mod scalar;

@@ -1,29 +1,46 @@
 //! Families whose draw is a number.
 
+mod bernoulli;
 mod beta;
+mod beta_binomial;
+mod binomial;
+mod categorical;
 mod chi_squared;
+pub(crate) mod counting;
+mod discrete_uniform;
 mod fisher_f;
 mod gamma;
 mod gaussian;
 mod gaussian_gamma;
 mod gaussian_inverse_gamma;
+mod hypergeometric;
 mod inverse_chi_squared;
 mod inverse_gamma;
 mod laplace;
 mod location_scale;
+mod negative_binomial;
+mod poisson;
 mod student_t;
 mod support;
 
+pub use bernoulli::Bernoulli;
 pub use beta::Beta;
+pub use beta_binomial::BetaBinomial;
+pub use binomial::Binomial;
+pub use categorical::Categorical;
 pub use chi_squared::ChiSquared;
+pub use discrete_uniform::DiscreteUniform;
 pub use fisher_f::FisherF;
 pub use gamma::Gamma;
 pub use gaussian::Gaussian;
 pub use gaussian_gamma::GaussianGamma;
 pub use gaussian_inverse_gamma::GaussianInverseGamma;
+pub use hypergeometric::Hypergeometric;
 pub use inverse_chi_squared::InverseChiSquared;
 pub use inverse_gamma::InverseGamma;
 pub use laplace::Laplace;
+pub use negative_binomial::NegativeBinomial;
+pub use poisson::Poisson;
 pub use student_t::StudentT;
 
 use support::{off_support, off_support_with_gradient};

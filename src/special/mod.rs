@@ -12,14 +12,17 @@ mod divergence;
 mod elementary;
 mod fraction;
 mod gamma;
+mod gram;
 mod incomplete_beta;
 mod incomplete_gamma;
 mod invert;
+mod masses;
 mod newton;
 mod normal;
 mod stirling;
 mod student;
 mod tail;
+mod total;
 
 pub use gamma::{
     digamma, ln_beta, ln_binomial, ln_gamma, ln_multivariate_gamma, multivariate_digamma, trigamma,
@@ -27,11 +30,14 @@ pub use gamma::{
 
 pub(crate) use divergence::{dirichlet_kl, ln_gamma_kl};
 pub(crate) use elementary::*;
+pub(crate) use gram::gram_rule;
 pub(crate) use incomplete_beta::{BetaKernel, incomplete_beta};
 pub(crate) use incomplete_gamma::{GammaKernel, incomplete_gamma};
 pub(crate) use invert::{Local, invert};
+pub(crate) use masses::*;
 pub(crate) use newton::{dirichlet_newton, gamma_newton, mean_and_shortfall};
 pub(crate) use normal::{normal_quantile, normal_score, normal_tail};
 pub(crate) use stirling::*;
 pub(crate) use student::{StudentKernel, half};
 pub(crate) use tail::Tail;
+pub(crate) use total::*;

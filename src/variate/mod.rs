@@ -1,7 +1,11 @@
 //! Primitive random variates.
 
+mod counts;
+mod dirichlet;
 mod gamma;
 
+pub(crate) use counts::*;
+pub(crate) use dirichlet::*;
 pub(crate) use gamma::{GammaRatio, GammaVariate};
 
 use rand::{Rng, RngExt};

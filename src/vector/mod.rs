@@ -2,13 +2,20 @@
 
 mod algebra;
 pub(crate) mod batch;
+mod classes;
+mod dirichlet;
+mod dirichlet_fit;
+mod dirichlet_multinomial;
 mod elliptical;
 mod gaussian;
+mod multinomial;
 mod t;
 
-pub use gaussian::{DiagonalGaussian, MultivariateGaussian, SphericalGaussian, VectorGaussian};
-pub use t::{MultivariateT, SphericalT, VectorT};
-
 pub(crate) use batch::{batch_calls, batch_values};
+pub use dirichlet::Dirichlet;
+pub use dirichlet_multinomial::DirichletMultinomial;
 pub(crate) use elliptical::{Linear, Rescaled, draw_point, evaluate_batch, evaluate_once};
+pub use gaussian::{DiagonalGaussian, MultivariateGaussian, SphericalGaussian, VectorGaussian};
+pub use multinomial::Multinomial;
 pub(crate) use t::StudentRadial;
+pub use t::{MultivariateT, SphericalT, VectorT};

@@ -1,0 +1,238 @@
+//! The Dirichlet and the beta, as priors of class probabilities.
+//!
+//! An observation is a vector of real counts: a multinomial draw, whose trials are its sum.
+
+use nalgebra::{Const, DVectorView, DefaultAllocator, Dim, Dyn, OVector};
+
+use super::count_stats::{ClassCounts, CountStats, total_count};
+use super::tally::check_removal;
+use crate::check;
+use crate::error::Result;
+use crate::linalg::{Allocate, AsVector};
+use crate::scalar::{Beta, BetaBinomial};
+use crate::special::{PolyaKernel, Sum, ln_simplex_moment};
+use crate::traits::ConjugatePrior;
+use crate::vector::{Dirichlet, DirichletMultinomial};
+
+type Counts<'a> = DVectorView<'a, f64, Dyn, Dyn>;
+
+/// Writes the calls that both priors have, from their `shapes()` and `add(counts, weight)`.
+macro_rules! class_prior_methods {
+    () => {
+        /// The prior after `counts`: a plain vector of real counts, or a [`CountStats`].
+        pub fn posterior(&self, counts: &(impl ClassCounts + ?Sized)) -> Result<Self> {
+            let mut posterior = self.clone();
+            posterior.observe(&counts.class_counts())?;
+            Ok(posterior)
+        }
+
+        /// The log marginal likelihood of `counts`. For a plain vector it is that of one sequence of
+        /// trials with these totals: see [`ClassCounts`].
+        pub fn ln_evidence(&self, counts: &(impl ClassCounts + ?Sized)) -> Result<f64> {
+            ln_evidence(self.shapes().as_ref(), counts)
+        }
+
+        /// The log-mass of `counts` under the predictive for as many trials as they sum to. Gamma
+        /// functions extend it to real counts, and it is −∞ for a negative one.
+        ///
+        /// # Panics
+        ///
+        /// If `counts` has the wrong length.
+        #[track_caller]
+        pub fn ln_predictive(&self, counts: &(impl AsVector + ?Sized)) -> f64 {
+            ln_predictive(self.shapes().as_ref(), &counts.as_vector())
+        }
+
+        /// Takes in one vector of counts. A failure changes nothing.
+        pub fn observe(&mut self, counts: &(impl AsVector + ?Sized)) -> Result<()> {
+            self.observe_weighted(counts, 1.0)
+        }
+
+        /// Takes in counts that count `weight` times.
+        pub fn observe_weighted(
+            &mut self,
+            counts: &(impl AsVector + ?Sized),
+            weight: f64,
+        ) -> Result<()> {
+            let counts = counts.as_vector();
+            check_counts(self.shapes().as_ref(), &counts)?;
+            self.add(&counts, check::non_negative("weight", weight)?)
+        }
+
+        /// Takes one vector of counts back out. Refuses, and changes nothing, if a parameter would
+        /// turn negative or keep fewer than six digits.
+        pub fn forget(&mut self, counts: &(impl AsVector + ?Sized)) -> Result<()> {
+            self.forget_weighted(counts, 1.0)
+        }
+
+        /// Undoes [`observe_weighted`](Self::observe_weighted).
+        pub fn forget_weighted(
+            &mut self,
+            counts: &(impl AsVector + ?Sized),
+            weight: f64,
+        ) -> Result<()> {
+            let counts = counts.as_vector();
+            check_forgettable(self.shapes().as_ref(), &counts, weight)?;
+            self.add(&counts, -weight)
+        }
+    };
+}
+
+/// Implements the calls of [`ConjugatePrior`] by the inherent methods of the same names.
+macro_rules! forward_class_prior {
+    () => {
+        type Given = u64;
+
+        fn posterior(&self, stats: &Self::Stats) -> Result<Self> {
+            Self::posterior(self, stats)
+        }
+
+        fn ln_evidence(&self, stats: &Self::Stats) -> Result<f64> {
+            Self::ln_evidence(self, stats)
+        }
+
+        fn predictive(&self, trials: &u64) -> Result<Self::Predictive> {
+            Self::predictive(self, *trials)
+        }
+
+        fn ln_predictive(&self, x: &Self::Observation) -> f64 {
+            Self::ln_predictive(self, x)
+        }
+
+        fn observe_weighted(&mut self, x: &Self::Observation, weight: f64) -> Result<()> {
+            Self::observe_weighted(self, x, weight)
+        }
+
+        fn forget_weighted(&mut self, x: &Self::Observation, weight: f64) -> Result<()> {
+            Self::forget_weighted(self, x, weight)
+        }
+    };
+}
+
+/// As the conjugate prior of a multinomial. An observation holds the count of each class.
+///
+/// ```
+/// use bartlett::prelude::*;
+///
+/// let mut topic = Dirichlet::new([0.5, 0.5, 0.5])?;
+/// topic.observe(&[3.0, 0.0, 1.5])?;
+/// assert!((topic.ln_predictive(&[1.0, 0.0, 0.0]).exp() - 3.5 / 6.0).abs() < 1e-14);
+/// assert_eq!(topic.predictive(12)?.mean()[1], 1.0);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+impl<D: Dim> Dirichlet<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    class_prior_methods!();
+
+    /// The counts in the next `trials` trials.
+    pub fn predictive(&self, trials: u64) -> Result<DirichletMultinomial> {
+        DirichletMultinomial::new(trials, self.concentrations())
+    }
+
+    fn shapes(&self) -> &[f64] {
+        self.concentrations().as_slice()
+    }
+
+    fn add(&mut self, counts: &Counts, weight: f64) -> Result<()> {
+        self.update(|class, concentration| concentration + weight * counts[class])
+    }
+}
+
+impl<D: Dim> ConjugatePrior for Dirichlet<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    type Stats = CountStats<D>;
+    type Observation = OVector<f64, D>;
+    type Predictive = DirichletMultinomial;
+    forward_class_prior!();
+}
+
+/// As the conjugate prior of a binomial. An observation is `[successes, failures]`.
+///
+/// ```
+/// use bartlett::prelude::*;
+///
+/// let posterior = Beta::new(1.0, 1.0)?.posterior(&[7.0, 3.0])?;
+/// assert_eq!(posterior, Beta::new(8.0, 4.0)?);
+/// assert_eq!(posterior.predictive(3)?.mean(), 2.0);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+impl Beta {
+    class_prior_methods!();
+
+    /// The successes in the next `trials` trials.
+    pub fn predictive(&self, trials: u64) -> Result<BetaBinomial> {
+        BetaBinomial::new(trials, self.a(), self.b())
+    }
+
+    fn shapes(&self) -> [f64; 2] {
+        [self.a(), self.b()]
+    }
+
+    fn add(&mut self, counts: &Counts, weight: f64) -> Result<()> {
+        *self = Self::new(self.a() + weight * counts[0], self.b() + weight * counts[1])?;
+        Ok(())
+    }
+}
+
+impl ConjugatePrior for Beta {
+    type Stats = CountStats<Const<2>>;
+    type Observation = [f64; 2];
+    type Predictive = BetaBinomial;
+    forward_class_prior!();
+}
+
+/// Checks `counts` against the prior's `shapes`, and returns their sum.
+fn check_counts(shapes: &[f64], counts: &Counts) -> Result<f64> {
+    check::length("counts", counts.len(), shapes.len())?;
+    total_count(counts.iter().copied())
+}
+
+fn check_forgettable(shapes: &[f64], counts: &Counts, weight: f64) -> Result<()> {
+    check_counts(shapes, counts)?;
+    check::non_negative("weight", weight)?;
+    for (class, (&shape, count)) in shapes.iter().zip(counts).enumerate() {
+        check_removal(
+            format_args!("the concentration of class {class}"),
+            shape,
+            weight * count,
+        )?;
+    }
+    Ok(())
+}
+
+/// The kernel for `trials` trials, and each count with the shape of its class.
+fn kernel_and_classes<'a>(
+    shapes: &'a [f64],
+    counts: &'a Counts,
+    trials: f64,
+) -> Result<(PolyaKernel, impl Iterator<Item = (f64, f64)>)> {
+    let total = Sum::of(shapes.iter().copied());
+    check::finite("the sum of concentrations and counts", total + trials)?;
+    let classes = counts.iter().copied().zip(shapes.iter().copied());
+    Ok((PolyaKernel::new(trials, total), classes))
+}
+
+fn ln_evidence(shapes: &[f64], batch: &(impl ClassCounts + ?Sized)) -> Result<f64> {
+    let counts = batch.class_counts();
+    let trials = check_counts(shapes, &counts)?;
+    let Some(max_ln_likelihood) = batch.known_max_ln_likelihood() else {
+        return ln_simplex_moment("counts", shapes, |class| counts[class]);
+    };
+    let (kernel, classes) = kernel_and_classes(shapes, &counts, trials)?;
+    Ok(max_ln_likelihood + kernel.ln_occam_factor(classes))
+}
+
+#[track_caller]
+fn ln_predictive(shapes: &[f64], counts: &Counts) -> f64 {
+    check::assert_point_length(counts.len(), shapes.len());
+    let trials = total_count(counts.iter().copied());
+    match trials.and_then(|trials| kernel_and_classes(shapes, counts, trials)) {
+        Ok((kernel, classes)) => kernel.ln_mass(classes),
+        Err(_) if counts.iter().any(|count| count.is_nan()) => f64::NAN,
+        Err(_) => f64::NEG_INFINITY,
+    }
+}

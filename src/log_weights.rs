@@ -1,0 +1,125 @@
+//! Weights held as logs, which may lie far outside the range of floats.
+
+use rand::Rng;
+
+use crate::check;
+use crate::error::{Error, Result};
+use crate::linalg::AsVector;
+use crate::special::{Sum, index_of_greatest, ln_1p};
+use crate::variate::sample_index;
+
+/// ln Σ exp(xᵢ), without overflow. It is −∞ for no terms, and NaN if any term is NaN.
+///
+/// ```
+/// use bartlett::log_weights::ln_sum_exp;
+///
+/// assert_eq!(ln_sum_exp(&[-1000.0, -1000.0]), -1000.0 + 2_f64.ln());
+/// ```
+pub fn ln_sum_exp(ln_weights: &(impl AsVector + ?Sized)) -> f64 {
+    let ln_weights = ln_weights.as_vector();
+    if ln_weights.iter().any(|x| x.is_nan()) {
+        return f64::NAN;
+    }
+    let (greatest, ln_relative_sum) = greatest_and_excess(ln_weights.iter().copied());
+    greatest + ln_relative_sum
+}
+
+/// Shifts logs of weights in place so that the weights sum to one, and returns the log of their
+/// former sum.
+///
+/// Refuses NaN, +∞, and a list with no finite entry. A nalgebra vector is passed by `as_mut_slice`.
+///
+/// ```
+/// let mut ln_weights = [-800.0, -800.0];
+/// bartlett::log_weights::normalize_ln_weights(&mut ln_weights)?;
+/// assert_eq!(ln_weights, [0.5_f64.ln(); 2]);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+pub fn normalize_ln_weights(ln_weights: &mut [f64]) -> Result<f64> {
+    checked_greatest(ln_weights.iter().copied())?;
+    Ok(shift_to_unit_sum(ln_weights))
+}
+
+/// Turns logs of weights in place into probabilities, and returns the log of the weights' sum.
+///
+/// Refuses what [`normalize_ln_weights`] refuses.
+///
+/// ```
+/// let mut weights = [-800.0, f64::NEG_INFINITY, -800.0];
+/// bartlett::log_weights::softmax(&mut weights)?;
+/// assert_eq!(weights, [0.5, 0.0, 0.5]);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+pub fn softmax(ln_weights: &mut [f64]) -> Result<f64> {
+    let greatest = checked_greatest(ln_weights.iter().copied())?;
+    let mut sum = Sum::default();
+    for entry in ln_weights.iter_mut() {
+        *entry = (*entry - greatest).exp();
+        sum.add(*entry);
+    }
+    let sum = sum.value();
+    ln_weights.iter_mut().for_each(|entry| *entry /= sum);
+    Ok(greatest + sum.ln())
+}
+
+/// Draws an index with a probability in proportion to exp(`ln_weights[index]`), without allocating.
+/// An entry of −∞ is never drawn.
+///
+/// Refuses what [`normalize_ln_weights`] refuses. To draw many times from the same weights, build a
+/// [`Categorical`](crate::Categorical).
+///
+/// ```
+/// let ln_weights = [f64::NEG_INFINITY, -5000.0, -9000.0];
+/// let index = bartlett::log_weights::sample_ln_weights(&mut bartlett::rand::rng(), &ln_weights)?;
+/// assert_eq!(index, 1);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+pub fn sample_ln_weights<R: Rng + ?Sized>(
+    rng: &mut R,
+    ln_weights: &(impl AsVector + ?Sized),
+) -> Result<usize> {
+    let ln_weights = ln_weights.as_vector();
+    let greatest = checked_greatest(ln_weights.iter().copied())?;
+    let weights = ln_weights.iter().map(|x| (x - greatest).exp());
+    Ok(sample_index(rng, weights))
+}
+
+/// [`normalize_ln_weights`], for entries known to be valid.
+pub(crate) fn shift_to_unit_sum(ln_weights: &mut [f64]) -> f64 {
+    let (greatest, excess) = greatest_and_excess(ln_weights.iter().copied());
+    ln_weights
+        .iter_mut()
+        .for_each(|x| *x = (*x - greatest) - excess);
+    greatest + excess
+}
+
+/// The greatest log, and by how much the log of the sum exceeds it.
+fn greatest_and_excess(ln_weights: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
+    let index = index_of_greatest(ln_weights.clone());
+    let greatest = ln_weights.clone().nth(index).unwrap_or(f64::NEG_INFINITY);
+    if greatest.is_infinite() {
+        return (greatest, 0.0);
+    }
+    let others = ln_weights.enumerate().filter(|&(i, _)| i != index);
+    let rest = Sum::of(others.map(|(_, x)| (x - greatest).exp()));
+    (greatest, ln_1p(rest))
+}
+
+fn checked_greatest(ln_weights: impl ExactSizeIterator<Item = f64>) -> Result<f64> {
+    check::not_empty("ln_weights", ln_weights.len())?;
+    let mut greatest = f64::NEG_INFINITY;
+    for (index, x) in ln_weights.enumerate() {
+        let name = format_args!("ln_weights[{index}]");
+        greatest = greatest.max(check::require(
+            x < f64::INFINITY,
+            name,
+            x,
+            "be finite or -inf",
+        )?);
+    }
+    if greatest == f64::NEG_INFINITY {
+        let name = "the greatest of ln_weights";
+        return Err(Error::out_of_range(name, greatest, "be finite"));
+    }
+    Ok(greatest)
+}

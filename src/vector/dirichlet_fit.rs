@@ -1,0 +1,73 @@
+//! Maximum-likelihood fits of a Dirichlet.
+
+use nalgebra::{DefaultAllocator, Dim, Matrix, OVector, RawStorage, U1};
+
+use super::Dirichlet;
+use super::dirichlet::SUM_TOLERANCE;
+use crate::check;
+use crate::error::Result;
+use crate::linalg::Allocate;
+use crate::special::{Sum, dirichlet_newton, mean_and_shortfall};
+
+impl<D: Dim> Dirichlet<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// The maximum-likelihood fit to the rows of `data`, by Newton's method.
+    ///
+    /// Each row is positive and sums to 1 within 1e-6. At least two must differ.
+    ///
+    /// ```
+    /// use bartlett::{Dirichlet, nalgebra::matrix};
+    ///
+    /// let fit = Dirichlet::fit_rows(&matrix![0.2, 0.3, 0.5; 0.3, 0.2, 0.5])?;
+    /// assert!((fit.concentrations()[0] - fit.concentrations()[1]).abs() < 1e-10);
+    /// # Ok::<(), bartlett::Error>(())
+    /// ```
+    pub fn fit_rows<N: Dim>(data: &Matrix<f64, N, D, impl RawStorage<f64, N, D>>) -> Result<Self> {
+        Self::fit(data.shape_generic().1, data.nrows(), |point, class| {
+            data[(point, class)]
+        })
+    }
+
+    /// The same fit to the columns of `data`.
+    pub fn fit_columns<N: Dim>(
+        data: &Matrix<f64, D, N, impl RawStorage<f64, D, N>>,
+    ) -> Result<Self> {
+        Self::fit(data.shape_generic().0, data.ncols(), |point, class| {
+            data[(class, point)]
+        })
+    }
+
+    fn fit(dim: D, points: usize, entry: impl Fn(usize, usize) -> f64) -> Result<Self> {
+        check::not_empty("data", dim.value())?;
+        let checked_sum = |point: usize| {
+            let mut sum = Sum::default();
+            for class in 0..dim.value() {
+                let name = format_args!("class {class} of point {point} in data");
+                sum.add(check::positive(name, entry(point, class))?);
+            }
+            let (name, sum) = (
+                format_args!("the sum of point {point} in data"),
+                sum.value(),
+            );
+            check::require(
+                (sum - 1.0).abs() <= SUM_TOLERANCE,
+                name,
+                sum,
+                "be within 1e-6 of 1",
+            )
+        };
+        let sums: Vec<f64> = (0..points).map(checked_sum).collect::<Result<_>>()?;
+        let summaries = OVector::from_fn_generic(dim, U1, |class, _| {
+            mean_and_shortfall(
+                sums.iter()
+                    .enumerate()
+                    .map(|(point, sum)| entry(point, class) / sum),
+            )
+        });
+        let mut concentrations = OVector::zeros_generic(dim, U1);
+        dirichlet_newton(summaries.as_slice(), concentrations.as_mut_slice())?;
+        Self::new(concentrations)
+    }
+}

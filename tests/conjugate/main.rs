@@ -1,0 +1,4 @@
+//! The conjugate pairs.
+
+mod counts;
+mod laws;
