@@ -1,0 +1,1 @@
+"""Times bartlett beside its peers in one run, and reports the ratios."""
