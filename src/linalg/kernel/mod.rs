@@ -21,6 +21,7 @@ mod points;
 mod product;
 mod scatter;
 mod scratch;
+mod squares;
 mod threads;
 mod triangle;
 mod whitener;

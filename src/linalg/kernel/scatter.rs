@@ -12,7 +12,8 @@ use super::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
 use super::points::{Points, with_slice};
 use super::scratch::with_scratch;
-use super::threads::{share_chunks, triangle_cost, workers};
+use super::squares::{BAND, add_squares};
+use super::threads::{fold_parts, triangle_cost};
 
 /// The points in a block.
 const BLOCK: usize = 256;
@@ -23,7 +24,8 @@ const SIDE: usize = 4;
 /// A weight for each point, or none for weights of one.
 pub type Weights<'a> = Option<DVectorView<'a, f64, Dyn, Dyn>>;
 
-/// Statistics being gathered. Only the lower triangle of the scatter is kept up.
+/// Statistics being gathered. The scatter is D×D, of which only the lower triangle is kept up, or
+/// it is the D entries of the diagonal.
 pub struct Moments<'a> {
     pub weight: f64,
     pub mean: &'a mut [f64],
@@ -31,6 +33,11 @@ pub struct Moments<'a> {
 }
 
 impl Moments<'_> {
+    #[inline(always)]
+    fn is_diagonal(&self) -> bool {
+        self.scatter.len() == self.mean.len()
+    }
+
     /// Pools in another group (Chan, Golub and LeVeque 1979), or with a negative weight takes it
     /// out. `scatter` may be empty, for a group of one point.
     #[inline]
@@ -40,21 +47,25 @@ impl Moments<'_> {
         }
         let (dim, total) = (mean.len(), self.weight + weight);
         let coupling = self.weight * (weight / total);
-        for (j, column) in self.scatter.chunks_exact_mut(dim).enumerate() {
-            let factor = coupling * (mean[j] - self.mean[j]);
-            for (sum, (new, old)) in column[j..]
-                .iter_mut()
-                .zip(mean[j..].iter().zip(&self.mean[j..]))
-            {
-                *sum += factor * (new - old);
+        if self.is_diagonal() {
+            for (sum, (new, old)) in self.scatter.iter_mut().zip(mean.iter().zip(&*self.mean)) {
+                *sum += coupling * (new - old) * (new - old);
             }
-            if let Some(other) = scatter.get(j * dim + j..(j + 1) * dim) {
-                column[j..]
+        } else {
+            for (j, column) in self.scatter.chunks_exact_mut(dim).enumerate() {
+                let factor = coupling * (mean[j] - self.mean[j]);
+                for (sum, (new, old)) in column[j..]
                     .iter_mut()
-                    .zip(other)
-                    .for_each(|(sum, other)| *sum += other);
+                    .zip(mean[j..].iter().zip(&self.mean[j..]))
+                {
+                    *sum += factor * (new - old);
+                }
             }
         }
+        self.scatter
+            .iter_mut()
+            .zip(scatter)
+            .for_each(|(sum, other)| *sum += other);
         for (old, &new) in self.mean.iter_mut().zip(mean) {
             *old = weighted_mean((self.weight, *old), (weight, new));
         }
@@ -68,53 +79,66 @@ impl Moments<'_> {
         // Parts depend on the dimension alone and are pooled in order, whatever the threads.
         let part = (262_144 / dim).next_multiple_of(BLOCK).max(2 * BLOCK);
         if count <= part {
-            self.add_part(points, weights, 0..count);
-        } else {
-            let threads = workers(count * triangle_cost(dim)).min(count.div_ceil(part));
-            let size = 1 + dim + dim * dim;
-            with_scratch(threads * size, |slots| {
-                for start in (0..count).step_by(threads * part) {
-                    slots.fill(0.0);
-                    share_chunks(slots, size, &|offset, slot| {
-                        let first = count.min(start + offset / size * part);
-                        let (mean, scatter) = slot[1..].split_at_mut(dim);
-                        let mut moments = Moments {
-                            weight: 0.0,
-                            mean,
-                            scatter,
-                        };
-                        moments.add_part(points, weights, first..count.min(first + part));
-                        slot[0] = moments.weight;
-                        true
-                    });
-                    for slot in slots.chunks_exact(size) {
-                        self.pool(slot[0], &slot[1..=dim], &slot[dim + 1..]);
-                        // A part of no weight must still report a bad value.
-                        self.weight += slot[1..=dim].iter().map(|x| 0.0 * x).sum::<f64>();
-                    }
-                }
-            });
+            return self.add_part(points, weights, 0..count);
         }
+        let cost = if self.is_diagonal() {
+            dim
+        } else {
+            triangle_cost(dim)
+        };
+        fold_parts(
+            (count, part),
+            cost,
+            1 + dim + self.scatter.len(),
+            &|range, slot| {
+                let (mean, scatter) = slot[1..].split_at_mut(dim);
+                let mut moments = Moments {
+                    weight: 0.0,
+                    mean,
+                    scatter,
+                };
+                moments.add_part(points, weights, range);
+                slot[0] = moments.weight;
+            },
+            &mut |slot| {
+                self.pool(slot[0], &slot[1..=dim], &slot[dim + 1..]);
+                // A part of no weight must still report a bad value.
+                self.weight += slot[1..=dim].iter().map(|x| 0.0 * x).sum::<f64>();
+            },
+        );
     }
 
     fn add_part(&mut self, points: Points<'_>, weights: Weights<'_>, range: Range<usize>) {
         let dim = points.dim();
+        // The axes of a diagonal never meet, so they go through the cache a band at a time.
+        let band = if self.is_diagonal() {
+            dim.div_ceil(dim.div_ceil(BAND))
+        } else {
+            dim
+        };
         let length = range.len().min(BLOCK).next_multiple_of(MAX_WIDTH);
         // The gap keeps the axes out of each other's cache sets.
         let stride = length + MAX_WIDTH;
-        with_scratch((dim.next_multiple_of(SIDE) + 2) * stride, |scratch| {
+        with_scratch((band.next_multiple_of(SIDE) + 2) * stride, |scratch| {
             for first in range.clone().step_by(BLOCK) {
-                let count = BLOCK.min(range.end - first);
-                let block = points.part(0..dim, first..first + count);
+                let block = first..range.end.min(first + BLOCK);
                 let (shares, rest) = scratch.split_at_mut(2 * stride);
-                match weights {
-                    Some(weights) => with_slice(weights.rows(first, count), |w| {
-                        shares[..count].copy_from_slice(w)
-                    }),
-                    None => shares[..count].fill(1.0),
+                copy_weights(weights, block.clone(), &mut shares[..stride]);
+                let (before, width) = (self.weight, self.scatter.len() / dim * band);
+                let bands = self
+                    .mean
+                    .chunks_mut(band)
+                    .zip(self.scatter.chunks_mut(width));
+                for (start, (mean, scatter)) in (0..).step_by(band).zip(bands) {
+                    let block = points.part(start..start + mean.len(), block.clone());
+                    let mut moments = Moments {
+                        weight: before,
+                        mean,
+                        scatter,
+                    };
+                    dispatch!(simd => moments.add_block(simd, block, weights.is_some(), shares, rest));
+                    self.weight = moments.weight;
                 }
-                shares[count..stride].fill(0.0);
-                dispatch!(simd => self.add_block(simd, block, weights.is_some(), shares, rest));
             }
         });
     }
@@ -155,18 +179,7 @@ impl Moments<'_> {
             .position(|&w| w >= 0.5 * greatest)
             .unwrap_or(0);
 
-        for tile in 0..tiles {
-            block.load(
-                simd,
-                dim,
-                tile * width,
-                #[inline(always)]
-                |axis, x| {
-                    block.prefetch(simd, axis..axis + 1, (tile + 2) * width);
-                    axes[axis * stride + tile] = x.raw;
-                },
-            );
-        }
+        load_block(simd, block, axes, stride);
         let total = self.weight + weight;
         let (reciprocal, pull) = if weight == 0.0 {
             (0.0, 0.0)
@@ -194,6 +207,9 @@ impl Moments<'_> {
             };
         }
         self.weight = total;
+        if self.is_diagonal() {
+            return add_squares(simd, axes, stride, tiles, self.scatter);
+        }
         add_products(
             simd,
             cast_slice(axes),
@@ -201,6 +217,34 @@ impl Moments<'_> {
             2 * tiles,
             self.scatter,
             dim,
+        );
+    }
+}
+
+/// Writes the weights of the points in `range` to the front of `out`, and zeros after them.
+pub(super) fn copy_weights(weights: Weights<'_>, range: Range<usize>, out: &mut [f64]) {
+    let (own, padding) = out.split_at_mut(range.len());
+    match weights {
+        Some(weights) => with_slice(weights.rows_range(range), |w| own.copy_from_slice(w)),
+        None => own.fill(1.0),
+    }
+    padding.fill(0.0);
+}
+
+/// Copies a block of points axis by axis. Each axis starts `stride` after the last.
+#[inline(always)]
+pub(super) fn load_block<S: Level>(simd: S, block: Points<'_>, axes: &mut [Row<S>], stride: usize) {
+    let width = Wide::<S>::WIDTH;
+    for tile in 0..block.count().div_ceil(width) {
+        block.load(
+            simd,
+            block.dim(),
+            tile * width,
+            #[inline(always)]
+            |axis, x| {
+                block.prefetch(simd, axis..axis + 1, (tile + 2) * width);
+                axes[axis * stride + tile] = x.raw;
+            },
         );
     }
 }

@@ -1,7 +1,10 @@
 //! When and how a batch is shared among threads. No result depends on their number.
 
+use std::ops::Range;
+
 use super::lanes::MAX_WIDTH;
 use super::points::PointsMut;
+use super::scratch::with_scratch;
 
 /// The least work, in rough cycles, that is worth a task of its own: about 50 µs.
 const GRAIN: usize = 150_000;
@@ -41,6 +44,30 @@ pub fn share_chunks(
         .enumerate()
         .map(call)
         .fold(true, |a, b| a & b)
+}
+
+/// Cuts `count` points into runs of `part`. `gather` sums each run up in a slot of `size` zeros, on
+/// any thread, and `pool` is handed the slots in order.
+pub fn fold_parts(
+    (count, part): (usize, usize),
+    cost_of_point: usize,
+    size: usize,
+    gather: &(dyn Fn(Range<usize>, &mut [f64]) + Sync),
+    pool: &mut dyn FnMut(&[f64]),
+) {
+    let threads = workers(count * cost_of_point).min(count.div_ceil(part));
+    with_scratch(threads * size, |slots| {
+        for start in (0..count).step_by(threads * part) {
+            let slots = &mut slots[..threads.min((count - start).div_ceil(part)) * size];
+            slots.fill(0.0);
+            share_chunks(slots, size, &|offset, slot| {
+                let first = start + offset / size * part;
+                gather(first..count.min(first + part), slot);
+                true
+            });
+            slots.chunks_exact(size).for_each(&mut *pool);
+        }
+    });
 }
 
 /// Calls `body(first, part, own)` on about `pieces` parts of `points`, cut between tiles. `each`
