@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use pulp::Simd;
+use pulp::{Simd, WithSimd};
 
 /// A SIMD level: `pulp`'s operations, and the three that the kernels need beyond them.
 pub trait Level: Simd {
@@ -102,31 +102,53 @@ pub static ARCH: LazyLock<pulp::Arch> =
 /// Only code inlined into the expression gets the level's instructions, so every function and
 /// closure beneath it is `#[inline(always)]`. One that is not runs many times slower.
 macro_rules! dispatch {
-    ($simd:ident => $body:expr) => {
-        match *$crate::linalg::kernel::level::ARCH {
+    ($simd:ident => $body:expr) => {{
+        use $crate::linalg::kernel::level;
+        match *level::ARCH {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4($simd) => $simd.vectorize(
+            pulp::Arch::V4(simd) => level::run(
+                simd,
                 #[inline(always)]
-                || $body,
+                |$simd| $body,
             ),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3($simd) => $simd.vectorize(
+            pulp::Arch::V3(simd) => level::run(
+                simd,
                 #[inline(always)]
-                || $body,
+                |$simd| $body,
             ),
             #[cfg(target_arch = "aarch64")]
-            pulp::Arch::Neon($simd) => $simd.vectorize(
+            pulp::Arch::Neon(simd) => level::run(
+                simd,
                 #[inline(always)]
-                || $body,
+                |$simd| $body,
             ),
-            _ => $crate::linalg::kernel::level::out_of_line(|$simd: pulp::Scalar| $body),
+            _ => level::run(
+                pulp::Scalar,
+                #[inline(always)]
+                |$simd| $body,
+            ),
         }
-    };
+    }};
 }
 pub(super) use dispatch;
 
-/// Keeps the scalar level's code and stack frame out of the callers that never use it.
+/// Runs `body` with a level's instructions enabled.
+///
+/// The bound makes the closure `FnOnce` itself. Any other kind is called through a shim that may
+/// not be inlined, and so lose the instructions. Staying out of line keeps each level's stack frame
+/// from the callers that use another.
 #[inline(never)]
-pub fn out_of_line<T>(body: impl FnOnce(pulp::Scalar) -> T) -> T {
-    body(pulp::Scalar)
+pub fn run<S: Level, T>(simd: S, body: impl FnOnce(S) -> T) -> T {
+    struct Task<S, F>(S, F);
+
+    impl<S: Level, T, F: FnOnce(S) -> T> WithSimd for Task<S, F> {
+        type Output = T;
+
+        #[inline(always)]
+        fn with_simd<Same: Simd>(self, _: Same) -> T {
+            (self.1)(self.0)
+        }
+    }
+    simd.vectorize(Task(simd, body))
 }
