@@ -3,4 +3,21 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod dense;
+mod subjects;
+
+mod algebra;
+mod bad_input;
+mod batches;
+mod draws;
+mod extremes;
+mod memory;
 mod power;
+mod reference;
+mod spd;
+mod statistics;
+mod streams;
+mod threads;
+mod updates;
+mod vector_laws;
+mod wishart_laws;

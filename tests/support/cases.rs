@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::{env, fmt, fs};
 
+use bartlett::Spd;
 use nalgebra::{DMatrix, DVector, Dim, Matrix, Storage};
 use serde_json::{Value, json};
 
@@ -35,6 +36,8 @@ pub enum Answer {
     Built,
     /// The handler does not know this `make` or `call`, which fails the case.
     Unhandled,
+    /// The answers of several routes through the library, each of which must be right.
+    Each(Vec<Answer>),
 }
 
 /// Puts every case of `tests/cases/<file>` to `handler`, and fails with a list of all the misses.
@@ -49,7 +52,7 @@ pub fn run(file: &str, handler: impl Fn(&Case) -> bartlett::Result<Answer>) {
     for (case, number) in cases.iter().zip(1..) {
         let outcome = catch_unwind(AssertUnwindSafe(|| handler(case)));
         let (got, detail) = match outcome {
-            Ok(Ok(answer)) => (answer.to_json(), String::new()),
+            Ok(Ok(answer)) => case.least_right(&answer),
             Ok(Err(error)) => (json!("error"), format!(" ({error})")),
             Err(_) => (json!("panic"), String::new()),
         };
@@ -105,6 +108,16 @@ impl Case {
         self.make.split("::").next().unwrap_or_default()
     }
 
+    /// The first route that is wrong, with its number, or else the first route.
+    fn least_right(&self, answer: &Answer) -> (Value, String) {
+        let Answer::Each(routes) = answer else {
+            return (answer.to_json(), String::new());
+        };
+        let wrong = routes.iter().position(|a| !self.accepts(&a.to_json()));
+        let route = wrong.unwrap_or(0);
+        (routes[route].to_json(), format!(" (route {route})"))
+    }
+
     fn accepts(&self, got: &Value) -> bool {
         let [got, want, tolerances] = [got, &self.line["want"], &self.line["tol"]].map(leaves);
         let mut entries = got.iter().zip(&want).zip(tolerances.iter().cycle());
@@ -153,6 +166,11 @@ fn count(value: &Value) -> u64 {
     value.as_u64().expect("a count")
 }
 
+fn matrix(rows: &Value) -> DMatrix<f64> {
+    let columns = list(rows).first().map_or(0, |row| list(row).len());
+    DMatrix::from_fn(list(rows).len(), columns, |i, j| real(&rows[i][j]))
+}
+
 impl Arguments {
     pub fn len(&self) -> usize {
         self.0.len()
@@ -188,9 +206,17 @@ impl Arguments {
 
     /// A matrix, given as a list of rows.
     pub fn matrix(&self, position: usize) -> DMatrix<f64> {
-        let rows = list(&self.0[position]);
-        let columns = rows.first().map_or(0, |row| list(row).len());
-        DMatrix::from_fn(rows.len(), columns, |i, j| real(&rows[i][j]))
+        matrix(&self.0[position])
+    }
+
+    /// A positive-definite matrix: its rows, `["inverse", rows]` or `["cholesky", rows]`.
+    pub fn spd(&self, position: usize) -> bartlett::Result<Spd> {
+        let value = &self.0[position];
+        match value[0].as_str() {
+            Some("inverse") => Ok(Spd::new(matrix(&value[1]))?.inverse()),
+            Some("cholesky") => Spd::from_cholesky(matrix(&value[1])),
+            _ => Spd::new(matrix(value)),
+        }
     }
 }
 
@@ -207,6 +233,7 @@ impl Answer {
             Self::Undefined => json!("none"),
             Self::Built => json!("built"),
             Self::Unhandled => json!("no handler"),
+            Self::Each(routes) => routes.iter().map(Self::to_json).collect(),
         }
     }
 }
@@ -222,6 +249,12 @@ impl<R: Dim, C: Dim, S: Storage<f64, R, C>> From<Matrix<f64, R, C, S>> for Answe
         let (rows, columns) = matrix.shape();
         let by_rows = (0..rows * columns).map(|k| matrix[(k / columns, k % columns)]);
         Self::Reals(by_rows.collect())
+    }
+}
+
+impl From<Spd> for Answer {
+    fn from(matrix: Spd) -> Self {
+        matrix.to_matrix().into()
     }
 }
 

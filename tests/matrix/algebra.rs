@@ -1,0 +1,121 @@
+//! Marginals, conditionals, affine maps and divergences, at sizes past the reference cases.
+
+use bartlett::prelude::*;
+use nalgebra::DMatrix;
+use rand::seq::SliceRandom;
+
+use crate::dense::{self, Elliptical, assert_close};
+use crate::support::{inputs, rng};
+
+const DIMS: [usize; 4] = [2, 5, 17, 70];
+
+#[test]
+fn joint_is_marginal_times_conditional() -> bartlett::Result<()> {
+    let rng = &mut rng(1);
+    for (dim, count) in DIMS
+        .into_iter()
+        .flat_map(|dim| [(dim, 1), (dim, dim / 2), (dim, dim - 1)])
+    {
+        let (location, scale) = (
+            inputs::vector(rng, dim),
+            inputs::positive_definite(rng, dim),
+        );
+        let mut axes = Vec::from_iter(0..dim);
+        axes.shuffle(rng);
+        axes[count..].sort();
+        let (given, others) = axes.split_at(count);
+        let x = inputs::vector(rng, dim);
+        let (values, rest) = (x.select_rows(given), x.select_rows(others));
+        let root = dense::cholesky(&scale.select_rows(given).select_columns(given));
+        let marginal = |dof| {
+            Elliptical::from_root(&location.select_rows(given), root.clone(), dof).ln_pdf(&values)
+        };
+
+        for held in dense::both_forms(&scale) {
+            let gaussian = MultivariateGaussian::from_covariance(&location, &held)?;
+            let t = MultivariateT::new(3.5, &location, &held)?;
+            assert_close(
+                "Gaussian",
+                gaussian.marginal(given)?.ln_pdf(&values),
+                marginal(f64::INFINITY),
+            );
+            assert_close("t", t.marginal(given)?.ln_pdf(&values), marginal(3.5));
+            let want = gaussian.ln_pdf(&x) - marginal(f64::INFINITY);
+            assert_close(
+                "Gaussian",
+                gaussian.conditional(given, &values)?.ln_pdf(&rest),
+                want,
+            );
+            assert_close(
+                "t",
+                t.conditional(given, &values)?.ln_pdf(&rest),
+                t.ln_pdf(&x) - marginal(3.5),
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn an_affine_map_moves_the_location_and_the_scale() -> bartlett::Result<()> {
+    let rng = &mut rng(2);
+    for dim in DIMS {
+        let (location, scale) = (
+            inputs::vector(rng, dim),
+            inputs::positive_definite(rng, dim),
+        );
+        let (a, b) = (
+            inputs::matrix(rng, dim / 2, dim),
+            inputs::vector(rng, dim / 2),
+        );
+        let (y, root) = (
+            inputs::vector(rng, dim / 2),
+            dense::cholesky(&(&a * &scale * a.transpose())),
+        );
+        let image =
+            |dof| Elliptical::from_root(&(&a * &location + &b), root.clone(), dof).ln_pdf(&y);
+        for held in dense::both_forms(&scale) {
+            let gaussian = MultivariateGaussian::from_covariance(&location, &held)?;
+            assert_close(
+                "Gaussian",
+                gaussian.affine(&a, &b)?.ln_pdf(&y),
+                image(f64::INFINITY),
+            );
+            assert_close(
+                "t",
+                MultivariateT::new(3.5, &location, &held)?
+                    .affine(&a, &b)?
+                    .ln_pdf(&y),
+                image(3.5),
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn gaussian_divergences_match_the_dense_formula() -> bartlett::Result<()> {
+    let rng = &mut rng(3);
+    for dim in DIMS {
+        let (m, n) = (inputs::vector(rng, dim), inputs::vector(rng, dim));
+        let want = |p: &DMatrix<f64>, q: &DMatrix<f64>| {
+            let (precision, apart) = (dense::inverse(q), &m - &n);
+            let shape = precision.dot(p) - dim as f64 + dense::ln_det(q) - dense::ln_det(p);
+            (shape + apart.dot(&(&precision * &apart))) / 2.0
+        };
+        let [p, q] = [(); 2].map(|()| inputs::positive_definite(rng, dim));
+        for first in dense::both_forms(&p) {
+            let first = MultivariateGaussian::from_covariance(&m, first)?;
+            assert!((0.0..1e-25).contains(&first.kl_divergence(&first)?));
+            for second in dense::both_forms(&q) {
+                let second = MultivariateGaussian::from_covariance(&n, second)?;
+                assert_close("full", first.kl_divergence(&second)?, want(&p, &q));
+            }
+        }
+        let first = DiagonalGaussian::from_variances(&m, p.diagonal())?;
+        let second = DiagonalGaussian::from_precisions(&n, q.diagonal().map(f64::recip))?;
+        let [p, q] = [p, q].map(|a| DMatrix::from_diagonal(&a.diagonal()));
+        assert_close("diagonal", first.kl_divergence(&second)?, want(&p, &q));
+    }
+    Ok(())
+}
