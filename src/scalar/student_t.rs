@@ -206,8 +206,13 @@ impl Distribution<f64> for StudentT {
         if self.is_gaussian() {
             return self.axis.draw_at(self.scale() * normal);
         }
+        if self.dof() == 1.0 {
+            // The Cauchy is a ratio of normals, which spares the square root.
+            let divisor = standard_normal(rng).abs().max(f64::MIN_POSITIVE);
+            return self.axis.draw_at(self.scale() * (normal / divisor));
+        }
         let (factor, exponent) = self.variate.sample_parts(rng);
-        let z = normal * (half(self.dof()) / factor).sqrt();
+        let z = normal * (self.squared.shapes().1 / factor).sqrt();
         let distance = scaled_exp(self.scale() * z.abs(), -0.5 * exponent);
         self.axis.draw_at(distance.copysign(z))
     }

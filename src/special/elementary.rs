@@ -61,8 +61,13 @@ pub(crate) fn scaled_exp(factor: f64, exponent: f64) -> f64 {
     } else if exponent.abs() < 700.0 {
         factor * exponent.exp()
     } else {
-        (factor.ln() + exponent).exp()
+        scaled_exp_in_logs(factor, exponent)
     }
+}
+
+#[cold]
+fn scaled_exp_in_logs(factor: f64, exponent: f64) -> f64 {
+    (factor.ln() + exponent).exp()
 }
 
 /// The nearest float that is positive and finite.

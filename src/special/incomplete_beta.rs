@@ -4,7 +4,7 @@ use super::fraction::lower_beta_fraction;
 use super::incomplete_gamma::{LEADING_TERM_FROM, PLAIN_BELOW, leading_term_tail};
 use super::{
     GammaKernel, Local, Tail, deviance_with_excess, ln_1p_quotient, ln_beta_peak, normal_score,
-    scaled_digamma_less_ln,
+    scaled_digamma_less_ln, xlogy,
 };
 
 /// From this smaller shape on, an expansion is quicker near the mean than the continued fraction.
@@ -85,7 +85,7 @@ impl BetaKernel {
     pub(crate) fn ln_pdf(&self, x: f64) -> f64 {
         let y = 1.0 - x;
         if self.a + self.b < PLAIN_BELOW {
-            (self.a - 1.0) * x.ln() + (self.b - 1.0) * y.ln() - self.ln_beta
+            xlogy(self.a - 1.0, x) + xlogy(self.b - 1.0, y) - self.ln_beta
         } else {
             self.ln_peak - self.deviance(x, y).0 - (x * y).ln()
         }

@@ -64,6 +64,8 @@ impl GammaKernel {
         let a = self.shape;
         if !x.is_normal() {
             self.ln_kernel_out_of_range(power, x, ln_x())
+        } else if a + power == 0.0 {
+            -x - self.ln_gamma
         } else if a < PLAIN_BELOW {
             (a + power) * x.ln() - x - self.ln_gamma
         } else {
@@ -109,8 +111,12 @@ impl GammaKernel {
         let a = self.shape;
         let (excess, std_dev) = (x - a, a.sqrt());
         let above = || Tail::from_lower_parts(upper_gamma_fraction(a, x).recip(), ln_kernel).flip();
+        // The series is used only where the upper tail is above 0.03, so that the lower determines it.
+        let by_series = || Tail::from_lower_parts(lower_series(a, x), ln_kernel);
         if a < 0.5 {
-            if x < 2.0 {
+            if a > 0.05 && x < 4.0 * a {
+                by_series()
+            } else if x < 2.0 {
                 small_point_tail(a, x, x.ln())
             } else {
                 above()
@@ -122,8 +128,7 @@ impl GammaKernel {
         } else if excess > 1.0 + 1.2 * std_dev {
             above()
         } else if a < TEMME_FROM {
-            // The upper tail is above 0.03 here, so the lower one determines it.
-            Tail::from_lower_parts(lower_series(a, x), ln_kernel)
+            by_series()
         } else {
             let fraction = a * lower_beta_fraction(a, 0.0, x, -excess);
             Tail::from_lower_parts(fraction.recip(), ln_kernel)

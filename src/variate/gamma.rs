@@ -8,6 +8,7 @@ use crate::special::{clamp_positive, ln_quotient, scaled_exp, x_minus_ln_1p};
 
 /// A gamma of unit scale, by Marsaglia and Tsang (2000), "A simple method for generating gamma
 /// variables". A shape a below 1 is drawn as G·U^{1/a}, where G has shape a + 1 and U is uniform.
+/// The shapes 1 and ½ are an exponential and half a squared normal.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct GammaVariate {
     shape: f64,
@@ -49,6 +50,10 @@ impl GammaVariate {
     pub(crate) fn sample_parts<R: Rng + ?Sized>(&self, rng: &mut R) -> (f64, f64) {
         if self.shape == 1.0 {
             return (standard_exponential(rng), 0.0);
+        }
+        if self.shape == 0.5 {
+            let normal = standard_normal(rng);
+            return ((0.5 * normal * normal).max(f64::MIN_POSITIVE), 0.0);
         }
         let factor = self.cubed_normal(rng);
         if self.shape > 1.0 {
