@@ -89,7 +89,7 @@ impl GaussianGamma {
     #[inline]
     pub fn ln_pdf(&self, point: &(f64, f64)) -> f64 {
         let &(mean, precision) = point;
-        if precision >= 0.0 && precision < f64::INFINITY && mean.is_finite() {
+        if (0.0..f64::INFINITY).contains(&precision) && mean.is_finite() {
             self.gamma.ln_pdf_times_power(0.5, precision)
                 + self.ln_conditional(mean, precision.sqrt())
         } else {

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use super::stirling::{STIRLING_FROM, ln_gamma_ratio, stirling_remainder};
-use super::{LN_2PI, LN_PI, ln_1p};
+use super::{LN_2PI, LN_PI, gram_rule, ln_1p};
 
 /// ln |Γ(x)|. It is +∞ at the poles 0, −1, −2, ….
 ///
@@ -93,7 +93,7 @@ pub fn ln_binomial(n: u64, k: u64) -> f64 {
 }
 
 /// The log of the multivariate gamma function, Γ_D(a) = π^{D(D−1)/4} ∏ Γ(a − i/2) over
-/// i = 0, …, D − 1. It is NaN for a < (D − 1)/2, and takes time in proportion to D.
+/// i = 0, …, D − 1. It is NaN for a < (D − 1)/2.
 ///
 /// ```
 /// use bartlett::special::{ln_gamma, ln_multivariate_gamma};
@@ -106,7 +106,7 @@ pub fn ln_multivariate_gamma(dim: usize, a: f64) -> f64 {
 }
 
 /// The derivative of [`ln_multivariate_gamma`] in `a`: ψ_D(a) = Σ ψ(a − i/2) over i = 0, …, D − 1.
-/// It is NaN for a < (D − 1)/2, and takes time in proportion to D.
+/// It is NaN for a < (D − 1)/2.
 ///
 /// ```
 /// use bartlett::special::{digamma, multivariate_digamma};
@@ -117,10 +117,28 @@ pub fn multivariate_digamma(dim: usize, a: f64) -> f64 {
     sum_over_half_steps(dim, a, digamma)
 }
 
+/// Σ function(a − i/2), from the least argument up. Away from the pole at 0 the terms are smooth,
+/// so a quadrature rule stands for each long run, and no dimension takes long.
 fn sum_over_half_steps(dim: usize, a: f64, function: fn(f64) -> f64) -> f64 {
-    if a >= 0.5 * (dim as f64 - 1.0) {
-        (0..dim).map(|i| function(a - 0.5 * i as f64)).sum()
-    } else {
-        f64::NAN
+    const SHORTEST_RUN: usize = 256;
+    let least = a - 0.5 * (dim as f64 - 1.0);
+    if least < 0.0 {
+        return f64::NAN;
     }
+    let (mut sum, mut done) = (0.0, 0);
+    while done < dim {
+        let term = |offset: f64| function(least + 0.5 * (done as f64 + offset));
+        let run = done.min(dim - done);
+        if run < SHORTEST_RUN {
+            sum += term(0.0);
+            done += 1;
+        } else {
+            let rule = gram_rule(run.ilog2()).iter();
+            sum += rule
+                .map(|&(offset, weight)| weight * term(offset))
+                .sum::<f64>();
+            done += 1 << run.ilog2();
+        }
+    }
+    sum
 }

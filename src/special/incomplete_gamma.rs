@@ -2,8 +2,8 @@
 
 use super::fraction::{lower_beta_fraction, upper_gamma_fraction};
 use super::{
-    Local, Tail, deviance, ln_1p, ln_gamma_1p, ln_gamma_peak, normal_score, normal_tail,
-    scaled_digamma_less_ln,
+    Local, Tail, deviance, ln_1p, ln_gamma_1p, ln_gamma_peak, normal_quantile, normal_score,
+    normal_tail, scaled_digamma_less_ln,
 };
 
 /// Below this shape the terms of a log-density are so small that their plain sum keeps 13 digits.
@@ -143,6 +143,10 @@ impl GammaKernel {
         let near = ln_near.exp() / (a + 1.0);
         if near < 0.25 {
             return ln_near + near * (1.0 + 1.4 * near);
+        }
+        if a == 0.5 {
+            // The variable is half a squared normal.
+            return (0.5 * normal_quantile(0.5 * goal.upper()).powi(2)).ln();
         }
         // Far out the upper tail is the kernel over x + 1 − a.
         let far = -goal.ln_upper() - self.ln_gamma;

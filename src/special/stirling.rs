@@ -3,7 +3,7 @@
 //! Densities, entropies and divergences are written in these remainders, so that the large terms
 //! cancel on paper and not in floating point.
 
-use super::{LN_2PI, digamma, ln_1p, ln_gamma, polynomial, trigamma, x_minus_ln_1p};
+use super::{LN_2PI, ln_1p, ln_1p_quotient, ln_gamma, polynomial, trigamma, x_minus_ln_1p};
 
 /// From here on, eight terms of Stirling's series are exact to rounding.
 pub(super) const STIRLING_FROM: f64 = 10.0;
@@ -72,12 +72,18 @@ pub(crate) fn ln_gamma_1p(a: f64) -> f64 {
 /// a (ψ(a) − ln a), which rises from −1 at a = 0 to −½ at a = ∞.
 #[inline]
 pub(crate) fn scaled_digamma_less_ln(a: f64) -> f64 {
+    let series = |reciprocal: f64| -0.5 - reciprocal * bernoulli_series(reciprocal, |n| n);
     if a >= STIRLING_FROM {
-        let reciprocal = a.recip();
-        -0.5 - reciprocal * bernoulli_series(reciprocal, |n| n)
-    } else {
-        a * (digamma(a + 1.0) - a.ln()) - 1.0
+        return series(a.recip());
     }
+    // ψ(a) = ψ(a + n) − Σ 1/(a + i), and the two logs become one, so no large term is subtracted.
+    let (mut steps, mut sum) = (1.0, 0.0);
+    while a + steps < STIRLING_FROM {
+        sum += (a + steps).recip();
+        steps += 1.0;
+    }
+    let reciprocal = (a + steps).recip();
+    a * (ln_1p_quotient(steps, a) - sum + reciprocal * series(reciprocal)) - 1.0
 }
 
 /// ψ(a) − ln a, for a > 0. It tends to −1/(2a).

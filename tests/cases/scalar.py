@@ -185,6 +185,13 @@ def divergence_cases(make: str) -> Iterator[Case]:
         yield case(make, args, "kl_divergence", rng.choice([near, far, mixed]), function)
 
 
+def lopsided_divergence_cases() -> Iterator[Case]:
+    """Betas near 1, where the terms of the large shape and of the total nearly cancel."""
+    for _ in range(16 * SWEEP):
+        args = [log_uniform(1, 30), log_uniform(0.01, 0.02)]
+        yield case("Beta::new", args, "kl_divergence", [log_uniform(1e3, 1e18), args[1]], beta_kl)
+
+
 def joint_cases(make: str, marginal: Callable[..., Law], power: float) -> Iterator[Case]:
     """The mean's deviation is the second variable to the `power`, over the root of the strength."""
 
@@ -253,7 +260,7 @@ def special_cases() -> Iterator[Case]:
 
     for _ in range(16 * SWEEP):
         x = rng.choice([shape(), shape(), -log_uniform(1e-2, 1e3)])
-        dim, k = rng.randint(1, 40), int(shape())
+        dim, k = int(log_uniform(1, 3000)), int(shape())
         yield case("special", [], "ln_gamma", [x], lambda x: mp.re(mp.loggamma(x)))
         yield case("special", [], "digamma", [x], mp.digamma)
         yield case("special", [], "trigamma", [x], partial(mp.psi, 1), "relative")
@@ -272,6 +279,7 @@ def all_cases() -> Iterator[Case]:
     yield from joint_cases("GaussianInverseGamma::new", laws.inverse_gamma, 0.5)
     yield from fit_cases()
     yield from special_cases()
+    yield from lopsided_divergence_cases()
 
 
 if __name__ == "__main__":

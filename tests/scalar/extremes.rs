@@ -229,3 +229,60 @@ fn the_density_at_an_end_of_the_support_is_its_limit() {
         );
     }
 }
+
+#[test]
+fn special_functions_take_their_limits() {
+    use bartlett::special::*;
+    let (infinity, nan) = (f64::INFINITY, f64::NAN);
+    let poles = [
+        ln_gamma(0.0),
+        ln_gamma(-3.0),
+        -digamma(0.0),
+        trigamma(-2.0),
+        ln_beta(0.0, 1.0),
+    ];
+    assert_eq!(poles, [infinity; 5]);
+    assert_eq!(
+        [
+            ln_gamma(infinity),
+            digamma(infinity),
+            -ln_beta(infinity, 2.0)
+        ],
+        [infinity; 3]
+    );
+    assert_eq!(
+        [
+            trigamma(infinity),
+            ln_binomial(0, 0),
+            ln_binomial(u64::MAX, u64::MAX)
+        ],
+        [0.0; 3]
+    );
+    assert_eq!(ln_binomial(3, 4), -infinity);
+    assert!(
+        [
+            ln_gamma(nan),
+            digamma(nan),
+            trigamma(nan),
+            ln_beta(nan, 1.0)
+        ]
+        .iter()
+        .all(|x| x.is_nan())
+    );
+    assert!(
+        [
+            digamma(-1e300),
+            ln_beta(-1.0, 2.0),
+            ln_multivariate_gamma(4, 1.4)
+        ]
+        .iter()
+        .all(|x| x.is_nan())
+    );
+    // Every term is ln a to rounding.
+    let (dim, a) = (usize::MAX, 1e300_f64);
+    approx::assert_relative_eq!(
+        multivariate_digamma(dim, a),
+        dim as f64 * a.ln(),
+        max_relative = 1e-13
+    );
+}
