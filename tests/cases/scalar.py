@@ -101,7 +101,10 @@ def quantile(make: str, side: int, near: float, *inputs: Real) -> Real:
 def draw_point(make: str, law: Law) -> float | None:
     """A point at the centre, in the bulk, in a tail, or beyond the tails that floats hold."""
     drop = log_uniform(*rng.choice([(1e-4, 0.3), (0.3, 6), (0.3, 6), (6, 640), (640, 1e6)]))
-    offset = law.to_point(law.core.below_peak(drop, rng.choice([-1, 1])))
+    side = rng.choice([-1, 1])
+    # At large shapes, a point many times the mode is far beyond any such drop.
+    remote = law.core.mode + side * log_uniform(0.05, 600)
+    offset = law.to_point(remote if rng.random() < 0.15 else law.core.below_peak(drop, side))
     x = float(offset if law.centre is None else law.centre + rng.choice([-1, 1]) * offset)
     resolved = law.centre is None or abs(x - law.centre) > 1e-13 * abs(x)
     inside = make != "Beta::new" or x < 1
