@@ -71,9 +71,7 @@ def table(heading: list[str], rows: Iterable[list[str]]) -> list[str]:
     return ["| " + " | ".join(row) + " |" for row in (heading, ["---"] * len(heading), *rows)]
 
 
-def columns(outcome: Outcome | None) -> list[str]:
-    if not outcome:
-        return ["", "", ""]
+def columns(outcome: Outcome) -> list[str]:
     ratio = figure(outcome.ratio) + (" †" if outcome.answers_differ else "")
     theirs = outcome.theirs
     return [
@@ -85,20 +83,30 @@ def columns(outcome: Outcome | None) -> list[str]:
 
 def section(suite: Suite, measured: list[Outcome]) -> list[str]:
     """A suite's table, and a list of the cells that miss their targets."""
-    names = baselines(measured)
+    by_cell = [found for cell in suite.cells if (found := [o for o in measured if o.cell is cell])]
+    width = max(map(len, by_cell), default=0)
     heading = ["Work", suite.size_heading]
-    for name in names:
-        heading += [f"Ours, {suite.unit}", f"{name[0].upper()}{name[1:]}, {suite.unit}", "Ratio"]
-    rows = []
-    for cell in suite.cells:
-        if found := {o.comparison.baseline: o for o in measured if o.cell is cell}:
-            rows.append([cell.work, cell.label, *(c for n in names for c in columns(found.get(n)))])
+    for place in range(width):
+        names = baselines([found[place] for found in by_cell if place < len(found)])
+        heading += [f"Ours, {suite.unit}", f"Against {' or '.join(names)}, {suite.unit}", "Ratio"]
+    rows = [
+        [found[0].cell.work, found[0].cell.label]
+        + [text for outcome in found for text in columns(outcome)]
+        + ["", "", ""] * (width - len(found))
+        for found in by_cell
+    ]
     lines = [f"## {suite.title}", "", suite.description, "", *table(heading, rows), ""]
-    if any(outcome.answers_differ for outcome in measured):
-        lines += [f"† The two answers differ by more than {AGREEMENT:g} of their size.", ""]
+    if differing := [outcome for outcome in measured if outcome.answers_differ]:
+        lines += ["† The answers differ:", "", *map(difference, differing), ""]
     if missed := [outcome for outcome in measured if outcome.misses]:
         lines += ["Short of the target:", "", *map(miss, missed), ""]
     return lines
+
+
+def difference(outcome: Outcome) -> str:
+    cell, ours, theirs = outcome.cell, outcome.ours, outcome.theirs
+    answers = f"ours is {ours.answer:.12g}, and that of {theirs.call} is {theirs.answer:.12g}"
+    return f"- {cell.work} ({cell.label}): {answers}"
 
 
 def miss(outcome: Outcome) -> str:

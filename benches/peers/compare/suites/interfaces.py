@@ -1,6 +1,7 @@
 """The ways in which one piece of work can be asked for."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from ..model import Cell, Comparison, Job, Side, Suite
 from ..sides import (
@@ -47,14 +48,15 @@ def view_cells() -> Iterator[Cell]:
 
 
 def length_cells() -> Iterator[Cell]:
-    for work in BATCH_WORKS:
-        for dim in (5, 11, 65):
-            for points in (1, 10, 1000, 1_000_000):
-                # The peers' temporaries for a million large points would run to gigabytes.
-                if dim * points <= 5_000_000 and (work, points) != ("statistics", 1):
-                    job = batch(work, "columns", dim, points)
-                    comparison = Comparison(FASTEST, owned(job), fastest_call(job), 1)
-                    yield Cell(work, dim, [comparison], f"N = {points:,}")
+    for work, dim, points in product(BATCH_WORKS, (5, 11, 65), (1, 10, 1000, 1_000_000)):
+        # The peers' temporaries for a million large points would run to gigabytes.
+        if dim * points > 20_000_000 or (work, points) == ("statistics", 1):
+            continue
+        job = batch(work, "columns", dim, points)
+        for side in (owned,) if work == "statistics" else (owned, buffered):
+            comparison = Comparison(FASTEST, side(job), fastest_call(job), 1)
+            note = f"N = {points:,}" + (", into a buffer" if side is buffered else "")
+            yield Cell(work, dim, [comparison], note)
 
 
 def structure_cells() -> Iterator[Cell]:
@@ -87,7 +89,8 @@ SUITES = [
     Suite(
         "lengths",
         "Short and long batches",
-        "Time for a point in a batch of N, at a dynamic size.",
+        "Time for a point in a batch of N, at a dynamic size. A loop over statrs at a fixed size "
+        "allocates nothing, so its like is our `_into` call.",
         list(length_cells()),
     ),
     Suite(

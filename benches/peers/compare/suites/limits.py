@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from ..model import PYTHON, Cell, Comparison, Job, Results, Side, Suite, Timing, least
 from ..sides import BATCH_WORKS, batch, buffered, without_answer
@@ -24,13 +25,12 @@ def thread_cells() -> Iterator[Cell]:
             yield cell(batch(work, "columns", dim, points), 0.9, f"N = {points:,}")
 
 
-def growth_cells(program: str, target: float) -> Iterator[Cell]:
-    for work in BATCH_WORKS:
-        for dim in (5, 39, 300):
-            job = replace(batch(work, "columns", dim), program=program)
-            longer = buffered(replace(job, points=10 * job.points))
-            shorter = without_answer(buffered(job))
-            yield Cell(work, dim, [Comparison("a tenth of the points", longer, shorter, target)])
+def growth_cells(program: str, target: float, *lengths: int) -> Iterator[Cell]:
+    for work, dim, numbers in product(BATCH_WORKS, (5, 39, 300), lengths):
+        job = replace(batch(work, "columns", dim, numbers // dim), program=program)
+        shorter = without_answer(buffered(replace(job, points=job.points // 10)))
+        comparison = Comparison("a tenth of the points", buffered(job), shorter, target)
+        yield Cell(work, dim, [comparison], f"N = {job.points:,}")
 
 
 def limit(flops: float, numbers: float, reading: Job) -> Side:
@@ -81,14 +81,15 @@ SUITES = [
     Suite(
         "growth",
         "Ten times the points",
-        "Time for a point in a batch of ten million numbers, and of one million.",
-        list(growth_cells("batches", 10 / 11)),
+        "Time for a point in a batch of N. A million numbers fit the last-level cache, and ten "
+        "million come from memory.",
+        list(growth_cells("batches", 10 / 11, 1_000_000, 10_000_000)),
     ),
     Suite(
         "scratch",
         "Scratch memory",
-        "The most heap that a call holds, in a batch of ten million numbers and of one million.",
-        list(growth_cells("scratch", 1)),
+        "The most heap that a call holds, in a batch of N.",
+        list(growth_cells("scratch", 1, 10_000_000)),
         unit="bytes",
     ),
     Suite(
