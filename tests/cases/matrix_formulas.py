@@ -267,7 +267,9 @@ class JointPrior:
         return JointPrior(self.location + share * apart, strength, spread)
 
     def ln_evidence(self, rows: list[list[Real]], weights: list[Real] | None = None) -> Real:
-        stats = Stats(rows, weights)
+        return self.ln_evidence_of(Stats(rows, weights))
+
+    def ln_evidence_of(self, stats: Stats) -> Real:
         constant = stats.weight * self.spread.dim * log(2 * pi) / 2
         return self.ln_normalizer() - self.posterior(stats).ln_normalizer() - constant
 
