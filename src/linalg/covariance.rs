@@ -5,11 +5,13 @@ use std::fmt::Debug;
 use nalgebra::Dim;
 
 use super::kernel::{
-    Factors, Noise, Points, PointsMut, Profile, Triangle, diagonal_distances, triangular_distances,
+    Factors, Noise, Points, PointsMut, Profile, Triangle, diagonal_distances, dot,
+    triangular_distances, with_scratch,
 };
 
-/// A structure of covariance matrix: [`Spd`](super::Spd), [`Diagonal`](super::Diagonal) or
-/// [`Spherical`](super::Spherical).
+/// A structure of covariance matrix: [`Spd`](super::Spd), [`Diagonal`](super::Diagonal),
+/// [`Spherical`](super::Spherical), [`LowRank`](super::LowRank) or
+/// [`Semidefinite`](super::Semidefinite).
 ///
 /// It lets code be generic over the vector Gaussians. Other crates cannot implement it.
 pub trait Covariance<D: Dim>: Structure<D> + Clone + Debug + PartialEq {}
@@ -21,6 +23,29 @@ impl<D: Dim, C: Structure<D> + Clone + Debug + PartialEq> Covariance<D> for C {}
 pub trait Metric {
     /// Replaces x by Wx, for a W with WᵀW = Σ⁻¹.
     fn whiten_point(&self, x: &mut [f64]);
+
+    /// Replaces z by Wᵀz.
+    fn pull_back(&self, z: &mut [f64]);
+
+    /// Whether `x` lies where a singular Σ has its mass. Elsewhere the distance is infinite,
+    /// whatever W gives.
+    #[inline]
+    fn supports(&self, _centre: &[f64], _x: &[f64]) -> bool {
+        true
+    }
+
+    /// ‖W(x − centre)‖², with nothing prepared. A result that is not finite may be wrong.
+    #[inline]
+    fn substituted_distance(&self, centre: &[f64], x: &[f64]) -> f64 {
+        with_scratch(centre.len(), |z| {
+            z.iter_mut()
+                .zip(x)
+                .zip(centre)
+                .for_each(|((z, x), centre)| *z = x - centre);
+            self.whiten_point(z);
+            dot(z, z)
+        })
+    }
 
     /// Writes the profile of each point's distance, and tells whether all are finite.
     fn distances(
@@ -37,6 +62,11 @@ impl Metric for Triangle<'_> {
     #[inline]
     fn whiten_point(&self, x: &mut [f64]) {
         self.apply(x);
+    }
+
+    #[inline]
+    fn pull_back(&self, z: &mut [f64]) {
+        self.transpose().apply(z);
     }
 
     fn distances(
@@ -57,6 +87,11 @@ impl Metric for Factors<'_> {
         self.multiply(x);
     }
 
+    #[inline]
+    fn pull_back(&self, z: &mut [f64]) {
+        self.multiply(z);
+    }
+
     fn distances(
         &self,
         centre: &[f64],
@@ -73,7 +108,16 @@ pub trait Structure<D: Dim> {
     /// What [`distance`](Self::distance) prepares on first use.
     type Cache: Clone + Debug + Default;
 
-    /// ln |Σ|.
+    /// Below this many points, the batch kernel costs more than it saves.
+    const FEW_POINTS: usize = 12;
+
+    /// The dimension less the rank.
+    #[inline]
+    fn nullity(&self) -> usize {
+        0
+    }
+
+    /// ln |Σ|, or the log of the pseudo-determinant of a singular Σ.
     fn ln_determinant(&self) -> f64;
 
     /// The entry of Σ at (`axis`, `axis`).
@@ -82,15 +126,15 @@ pub trait Structure<D: Dim> {
     /// Distances under Σ.
     fn metric(&self) -> impl Metric;
 
-    /// Replaces z by W⁻¹z, where W is the map of the metric.
-    fn colour_point(&self, z: &mut [f64]);
+    /// Writes a centred Gaussian draw with the covariance Σ. It takes as many normals as it needs.
+    fn draw_offset(&self, noise: &mut (impl Noise + ?Sized), x: &mut [f64]);
 
     /// The distance of one point. A result that is not finite may be wrong.
     fn distance(&self, cache: &Self::Cache, centre: &[f64], x: &[f64]) -> f64;
 
-    /// Fills `out` with centre + stretch · W⁻¹ · noise.
+    /// Fills `out` with centre + stretch · offset. Only the structures of a t read the stretch.
     fn draw_batch(&self, centre: &[f64], noise: &mut dyn Noise, out: PointsMut<'_>);
 
-    /// tr(R⁻¹Σ) − D − ln |R⁻¹Σ| for the `reference` R, as a sum of terms that are not negative.
+    /// tr(R⁻¹Σ) − D − ln |R⁻¹Σ| for the `reference` R, which is not negative.
     fn discrepancy(&self, reference: &Self) -> f64;
 }

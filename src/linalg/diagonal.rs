@@ -123,6 +123,17 @@ where
             .sum())
     }
 
+    /// The entries as they were given.
+    pub(super) fn given(&self) -> &OVector<f64, D> {
+        &self.given
+    }
+
+    /// The entries of A^{−1/2}.
+    #[inline]
+    pub(super) fn whitening(&self) -> &[f64] {
+        self.whitening.as_slice()
+    }
+
     #[inline]
     fn factors(&self) -> Factors<'_> {
         Factors::Each(self.whitening.as_slice())
@@ -176,8 +187,9 @@ macro_rules! forward_to_factors {
             self.factors()
         }
 
-        fn colour_point(&self, z: &mut [f64]) {
-            self.factors().divide(z);
+        fn draw_offset(&self, noise: &mut (impl Noise + ?Sized), x: &mut [f64]) {
+            noise.normals(x);
+            self.factors().divide(x);
         }
 
         #[inline]

@@ -2,12 +2,19 @@
 
 mod arguments;
 mod blocks;
+mod correlation;
 mod covariance;
 mod diagonal;
 pub(crate) mod kernel;
+mod low_rank;
 mod operations;
+mod orthogonal;
+mod rank;
+mod repair;
+mod semidefinite;
 mod spd;
 mod spherical;
+mod unconstrained;
 mod update;
 mod validate;
 mod wear;
@@ -15,13 +22,17 @@ mod wear;
 pub use arguments::{Allocate, AsVector, AsVectorMut, IntoDim, IntoMatrix, IntoVector, VectorOf};
 pub use covariance::Covariance;
 pub use diagonal::Diagonal;
+pub use low_rank::LowRank;
+pub use semidefinite::Semidefinite;
 pub use spd::{IntoSpd, Spd};
 pub use spherical::Spherical;
 
 pub(crate) use blocks::{Conditioned, congruence, multiply, other_axes};
+pub(crate) use correlation::normalize_rows;
 pub(crate) use covariance::{Metric, Structure};
 pub(crate) use operations::{Map, overflowed, saturate, with_checked_copy};
 pub(crate) use spd::{factor_discrepancy, ln_product, root_deviance, square_zeros};
+pub(crate) use unconstrained::{Chart, ln_sech_squared};
 pub(crate) use update::check_squarable;
 pub(crate) use validate::check_finite;
 pub(crate) use wear::{LEAST_REMAINDER, check_remainder, check_wear, worn};

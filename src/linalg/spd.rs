@@ -379,8 +379,9 @@ where
     }
 
     #[inline]
-    fn colour_point(&self, z: &mut [f64]) {
-        self.colouring().apply(z);
+    fn draw_offset(&self, noise: &mut (impl Noise + ?Sized), x: &mut [f64]) {
+        noise.normals(x);
+        self.colouring().apply(x);
     }
 
     #[inline(always)]

@@ -159,6 +159,17 @@ where
 /// This is Cholesky's method with pivoting at a unit diagonal. It stops where only rounding is
 /// left, so the scatter of a few points adds nothing outside their span.
 pub(crate) fn for_each_root(matrix: &mut [f64], dim: usize, take: &mut dyn FnMut(&mut [f64])) {
+    for_each_pivot(matrix, dim, 0.0, &mut |_, root| take(root));
+}
+
+/// [`for_each_root`], with each vector's pivot. It also stops where only a `negligible` share of
+/// each diagonal entry is left, and leaves in `matrix` what it has not taken.
+pub(super) fn for_each_pivot(
+    matrix: &mut [f64],
+    dim: usize,
+    negligible: f64,
+    take: &mut dyn FnMut(usize, &mut [f64]),
+) {
     with_scratch(2 * dim, |scratch| {
         let (diagonal, root) = scratch.split_at_mut(dim);
         (0..dim).for_each(|i| diagonal[i] = matrix[i * (dim + 1)].max(f64::MIN_POSITIVE));
@@ -168,7 +179,7 @@ pub(crate) fn for_each_root(matrix: &mut [f64], dim: usize, take: &mut dyn FnMut
                 (0, 0.0),
                 |best, next| if next.1 > best.1 { next } else { best },
             );
-            if share <= (8 + 4 * rank) as f64 * f64::EPSILON {
+            if share <= negligible + (8 + 4 * rank) as f64 * f64::EPSILON {
                 break;
             }
             let scale = matrix[pivot * (dim + 1)].sqrt();
@@ -185,7 +196,7 @@ pub(crate) fn for_each_root(matrix: &mut [f64], dim: usize, take: &mut dyn FnMut
                 column[pivot] = 0.0;
             }
             matrix[pivot * dim..][..dim].fill(0.0);
-            take(root);
+            take(pivot, root);
         }
     });
 }

@@ -9,6 +9,9 @@ use crate::error::{Error, ErrorKind, Number, Result};
 /// A scaled reciprocal condition number below this is singular to working precision.
 const SINGULAR: f64 = 1e-14;
 
+/// A pivot this far below zero, as a share of its diagonal entry, is more than rounding.
+pub const CLEARLY_NEGATIVE: f64 = 1e-10;
+
 /// Refuses a matrix with an entry that is NaN or infinite.
 #[inline]
 pub fn check_finite<R: Dim, C: Dim>(
@@ -107,7 +110,7 @@ fn examine(name: &str, matrix: View<'_>, symmetric: bool, lower: Triangle<'_>) -
             i + 1,
             Number(pivot)
         );
-        if pivot < -1e-10 * matrix[(i, i)].abs() {
+        if pivot < -CLEARLY_NEGATIVE * matrix[(i, i)].abs() {
             fault
         } else {
             format!("{fault}, so it is {singular}")

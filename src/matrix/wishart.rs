@@ -290,7 +290,7 @@ where
 
 /// The root of a χ² draw. It is taken in logs, and clamped where its square would underflow.
 #[inline]
-fn sample_chi<G: Rng + ?Sized>(dof: f64, rng: &mut G) -> f64 {
+pub(super) fn sample_chi<G: Rng + ?Sized>(dof: f64, rng: &mut G) -> f64 {
     let (factor, exponent) = GammaVariate::new(half(dof)).sample_parts(rng);
     let root = std::f64::consts::SQRT_2 * factor.sqrt();
     if exponent == 0.0 {

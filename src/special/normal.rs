@@ -44,9 +44,9 @@ pub(crate) fn normal_score(tails: Tail) -> f64 {
 }
 
 /// A quotient of two polynomials, each with its constant first.
-struct Rational {
-    numerator: [f64; 8],
-    denominator: [f64; 8],
+pub(crate) struct Rational {
+    pub numerator: [f64; 8],
+    pub denominator: [f64; 8],
 }
 
 impl Rational {
@@ -57,7 +57,7 @@ impl Rational {
 }
 
 /// For |p − ½| ≤ 0.425, in 0.425² − (p − ½)².
-const CENTRE: Rational = Rational {
+pub(crate) const CENTRE: Rational = Rational {
     numerator: [
         3.387_132_872_796_366_5,
         133.141_667_891_784_38,
@@ -81,7 +81,7 @@ const CENTRE: Rational = Rational {
 };
 
 /// For r = √(−ln p) ≤ 5, in r − 1.6.
-const NEAR_TAIL: Rational = Rational {
+pub(crate) const NEAR_TAIL: Rational = Rational {
     numerator: [
         1.423_437_110_749_683_5,
         4.630_337_846_156_546,
@@ -105,7 +105,7 @@ const NEAR_TAIL: Rational = Rational {
 };
 
 /// For r > 5, in r − 5.
-const FAR_TAIL: Rational = Rational {
+pub(crate) const FAR_TAIL: Rational = Rational {
     numerator: [
         6.657_904_643_501_103,
         5.463_784_911_164_114,

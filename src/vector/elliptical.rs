@@ -13,9 +13,6 @@ use crate::linalg::kernel::{
 };
 use crate::linalg::{Covariance, Metric, Structure, overflowed, saturate};
 
-/// Below this many points, packing the factor costs more than the batch kernel saves.
-const FEW_POINTS: usize = 12;
-
 /// A function of the squared Mahalanobis distance q.
 pub(crate) trait Radial {
     /// The value at a finite q.
@@ -136,7 +133,7 @@ where
         radial: &(impl Radial + Copy + Into<Profile>),
         mut out: DVectorViewMut<'_, f64, Dyn, Dyn>,
     ) -> Result<()> {
-        if points.count() >= FEW_POINTS {
+        if points.count() >= C::FEW_POINTS {
             return evaluate_batch(
                 &self.spread.metric(),
                 self.centre.as_slice(),
@@ -213,8 +210,7 @@ pub(crate) fn draw_point<D: Dim>(
 ) {
     let mut stretch = [1.0];
     noise.stretches(&mut stretch);
-    noise.normals(x);
-    spread.colour_point(x);
+    spread.draw_offset(noise, x);
     x.iter_mut()
         .zip(centre)
         .for_each(|(x, centre)| *x = centre + stretch[0] * *x);
@@ -273,15 +269,8 @@ pub(crate) fn evaluate_once(
     x: &[f64],
     radial: &impl Radial,
 ) -> f64 {
-    let q = with_scratch(centre.len(), |z| {
-        z.iter_mut()
-            .zip(x)
-            .zip(centre)
-            .for_each(|((z, x), centre)| *z = x - centre);
-        metric.whiten_point(z);
-        dot(z, z)
-    });
-    if q < f64::INFINITY {
+    let q = metric.substituted_distance(centre, x);
+    if q < f64::INFINITY && metric.supports(centre, x) {
         radial.at(q)
     } else {
         radial.at_ln(ln_distance(metric, centre, x))
@@ -290,17 +279,13 @@ pub(crate) fn evaluate_once(
 
 /// The log of a point's distance, scaled so as not to overflow. It is NaN only for a NaN point.
 #[cold]
-fn ln_distance(metric: &impl Metric, centre: &[f64], x: &[f64]) -> f64 {
+pub(super) fn ln_distance(metric: &impl Metric, centre: &[f64], x: &[f64]) -> f64 {
     if x.iter().any(|x| x.is_nan()) {
         return f64::NAN;
     }
-    let ln_normalize = |z: &mut [f64]| {
-        let size = z
-            .iter()
-            .fold(f64::MIN_POSITIVE, |size, z| size.max(z.abs()));
-        z.iter_mut().for_each(|z| *z /= size);
-        size.ln()
-    };
+    if !metric.supports(centre, x) {
+        return f64::INFINITY;
+    }
     with_scratch(x.len(), |z| {
         z.iter_mut()
             .zip(x)
@@ -311,4 +296,13 @@ fn ln_distance(metric: &impl Metric, centre: &[f64], x: &[f64]) -> f64 {
         let after = ln_normalize(z);
         overflowed(2.0 * (LN_2 + before + after) + dot(z, z).ln())
     })
+}
+
+/// Divides `z` by its greatest size, and returns the log of that.
+pub(super) fn ln_normalize(z: &mut [f64]) -> f64 {
+    let size = z
+        .iter()
+        .fold(f64::MIN_POSITIVE, |size, z| size.max(z.abs()));
+    z.iter_mut().for_each(|z| *z /= size);
+    size.ln()
 }

@@ -1,4 +1,4 @@
-//! The Gaussian over vectors, with a full, diagonal or spherical covariance.
+//! The Gaussian over vectors, and its forms with a full, diagonal or spherical covariance.
 
 use nalgebra::allocator::Allocator;
 use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector, U1};
@@ -7,6 +7,7 @@ use rand::distr::Distribution;
 
 use super::batch_calls;
 use super::elliptical::{Elliptical, Linear, evaluate_once};
+use super::gradient::gradient_calls;
 use crate::check;
 use crate::error::Result;
 use crate::linalg::kernel::{Orientation, Points, PointsMut, gaussian_noise};
@@ -56,7 +57,9 @@ pub type DiagonalGaussian<D = Dyn> = VectorGaussian<D, Diagonal<D>>;
 /// ```
 pub type SphericalGaussian<D = Dyn> = VectorGaussian<D, Spherical<D>>;
 
-/// The one type behind [`MultivariateGaussian`], [`DiagonalGaussian`] and [`SphericalGaussian`].
+/// The one type behind [`MultivariateGaussian`], [`DiagonalGaussian`], [`SphericalGaussian`],
+/// [`LowRankGaussian`](super::LowRankGaussian) and
+/// [`DegenerateGaussian`](super::DegenerateGaussian).
 ///
 /// ```
 /// use bartlett::linalg::Covariance;
@@ -206,7 +209,8 @@ where
     /// The mean is finite, and of the covariance's dimension.
     #[inline]
     pub(crate) fn from_parts(mean: OVector<f64, D>, covariance: C) -> Self {
-        let ln_normalizer = -0.5 * (mean.len() as f64 * LN_2PI + covariance.ln_determinant());
+        let rank = mean.len() - covariance.nullity();
+        let ln_normalizer = -0.5 * (rank as f64 * LN_2PI + covariance.ln_determinant());
         Self {
             shape: Elliptical::new(mean, covariance),
             ln_normalizer,
@@ -246,7 +250,7 @@ where
         self.ln_pdf(x).exp()
     }
 
-    /// −(D/2) ln 2π − ½ ln |Σ|.
+    /// −(D/2) ln 2π − ½ ln |Σ|, with the rank and the pseudo-determinant of a singular Σ.
     pub fn ln_normalizer(&self) -> f64 {
         self.ln_normalizer
     }
@@ -257,6 +261,13 @@ where
             offset: self.ln_normalizer,
             slope: -0.5,
         }
+    }
+
+    gradient_calls!();
+
+    #[inline]
+    fn radial_with_dof(&self) -> (Linear, f64) {
+        (self.radial(), f64::INFINITY)
     }
 
     batch_calls!();
@@ -312,10 +323,10 @@ where
 
     /// The entropy, in nats.
     pub fn entropy(&self) -> f64 {
-        0.5 * self.dim() as f64 - self.ln_normalizer
+        0.5 * (self.dim() - self.shape.spread.nullity()) as f64 - self.ln_normalizer
     }
 
-    /// KL(self ‖ other).
+    /// KL(self ‖ other). It is infinite for Gaussians on different subspaces.
     pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
         check::dimension("other", other.dim(), self.dim())?;
         let (own, other) = (&self.shape, &other.shape);

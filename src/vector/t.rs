@@ -8,6 +8,7 @@ use rand::distr::Distribution;
 use super::batch_calls;
 use super::elliptical::{Elliptical, Radial};
 use super::gaussian::check_mean;
+use super::gradient::gradient_calls;
 use crate::check;
 use crate::error::Result;
 use crate::linalg::kernel::{Noise, Points, PointsMut, Profile, Source};
@@ -224,6 +225,13 @@ where
     /// ln Γ((ν + D)/2) − ln Γ(ν/2) − (D/2) ln νπ − ½ ln |S|.
     pub fn ln_normalizer(&self) -> f64 {
         self.radial.ln_normalizer
+    }
+
+    gradient_calls!();
+
+    #[inline]
+    fn radial_with_dof(&self) -> (StudentRadial, f64) {
+        (self.radial, self.dof())
     }
 
     batch_calls!();

@@ -85,7 +85,7 @@ pub fn fill_normals<R: Rng + ?Sized>(rng: &mut R, out: &mut [f64]) {
 }
 
 /// Turns whole runs of random words into standard normals.
-fn words_to_normals(words: &mut [f64]) {
+pub fn words_to_normals(words: &mut [f64]) {
     dispatch!(simd => normals_by_run(simd, words));
 }
 
