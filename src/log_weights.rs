@@ -1,5 +1,9 @@
 //! Weights held as logs, which may lie far outside the range of floats.
 
+mod batch;
+
+pub use batch::{softmax_columns, softmax_rows};
+
 use rand::Rng;
 
 use crate::check;

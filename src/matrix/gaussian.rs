@@ -51,17 +51,31 @@ where
     ) -> Result<Self> {
         let rows = row_covariance.into_spd("row_covariance")?;
         let columns = column_covariance.into_spd("column_covariance")?;
-        let mean = mean.into_matrix();
-        check::shape("mean", mean.shape(), (rows.dim(), columns.dim()))?;
-        check_finite("mean", &mean)?;
+        Self::checked("mean", mean.into_matrix(), rows, columns)
+    }
+
+    /// Checks the mean, which errors call `name`.
+    pub(crate) fn checked(
+        name: &str,
+        mean: OMatrix<f64, R, C>,
+        rows: Spd<R>,
+        columns: Spd<C>,
+    ) -> Result<Self> {
+        check::shape(name, mean.shape(), (rows.dim(), columns.dim()))?;
+        check_finite(name, &mean)?;
+        Ok(Self::from_parts(mean, rows, columns))
+    }
+
+    /// The mean is finite, and of the right shape.
+    pub(crate) fn from_parts(mean: OMatrix<f64, R, C>, rows: Spd<R>, columns: Spd<C>) -> Self {
         let (n, p) = (rows.dim() as f64, columns.dim() as f64);
         let ln_normalizer = -0.5 * (n * p * LN_2PI + p * rows.ln_det() + n * columns.ln_det());
-        Ok(Self {
+        Self {
             mean,
             rows,
             columns,
             ln_normalizer,
-        })
+        }
     }
 
     /// The rows n and columns p of a draw.
@@ -107,7 +121,7 @@ where
 
     /// tr[V⁻¹(X − M)ᵀU⁻¹(X − M)].
     #[track_caller]
-    fn distance<Height: Dim, Width: Dim>(
+    pub(super) fn distance<Height: Dim, Width: Dim>(
         &self,
         x: &Matrix<f64, Height, Width, impl RawStorage<f64, Height, Width>>,
     ) -> f64 {

@@ -160,17 +160,8 @@ where
 
     /// The marginal law of the mean μ: a t with ν − D + 1 degrees of freedom.
     pub fn mean_marginal(&self) -> MultivariateT<D> {
-        self.student(1.0 / self.strength.sqrt())
-    }
-
-    /// The t at m whose scale matrix is s²R/(ν − D + 1).
-    pub(crate) fn student(&self, s: f64) -> MultivariateT<D> {
-        let dof = self.spread.predictive_dof();
-        MultivariateT::from_parts(
-            dof,
-            self.location(),
-            self.spread.wishart().rate().stretched(s / dof.sqrt()),
-        )
+        self.spread
+            .student(self.location(), 1.0 / self.strength.sqrt())
     }
 
     /// The log-density of a mean and a matrix.

@@ -4,8 +4,10 @@ mod gaussian;
 mod inverse_wishart;
 mod joint;
 mod lkj;
+mod regression;
 mod running;
 mod spread;
+mod t;
 mod unconstrained;
 mod wishart;
 
@@ -13,7 +15,9 @@ pub use gaussian::MatrixGaussian;
 pub use inverse_wishart::InverseWishart;
 pub use joint::{GaussianInverseWishart, GaussianJoint, GaussianWishart};
 pub use lkj::Lkj;
+pub use regression::MatrixGaussianInverseWishart;
 pub use spread::WishartForm;
+pub use t::MatrixT;
 pub use wishart::Wishart;
 
-pub(crate) use running::Evidence;
+pub(crate) use running::{Running, row_squares};

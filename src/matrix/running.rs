@@ -11,12 +11,12 @@ use crate::linalg::{
     Allocate, Spd, check_remainder, check_squarable, check_wear, ln_product, overflowed, worn,
 };
 use crate::special::{LN_PI, half, ln_gamma_ratio_scaled};
-use crate::vector::{Rescaled, StudentRadial, evaluate_once};
+use crate::vector::{MultivariateT, Rescaled, StudentRadial, evaluate_once};
 
 /// A Wishart or an inverse Wishart held by the factor of its rate R, which data add to. (Updating
 /// the scale instead would be a downdate, and lose digits.)
 #[derive(Clone, Debug)]
-pub(crate) struct Running<D: Dim, W>
+pub struct Running<D: Dim, W>
 where
     DefaultAllocator: Allocate<D>,
 {
@@ -71,6 +71,12 @@ where
         self.wishart().held_scale().triangle().inverse()
     }
 
+    /// The t at `centre` whose scale matrix is s²R/(ν − D + 1).
+    pub fn student(&self, centre: OVector<f64, D>, s: f64) -> MultivariateT<D> {
+        let dof = self.predictive_dof();
+        MultivariateT::from_parts(dof, centre, self.wishart().rate().stretched(s / dof.sqrt()))
+    }
+
     /// The log-density at x of the t at `centre` with the scale matrix R/(`share` · (ν − D + 1)).
     #[inline]
     pub fn ln_student(&self, share: f64, centre: &[f64], x: &[f64]) -> f64 {
@@ -100,6 +106,20 @@ where
             .of_precision_mut()
             .revise(dof, |scale| scale.add_outer(v));
         Ok(())
+    }
+
+    /// Adds `weight` to ν, and to R the outer product of each vector that `roots` holds end to end.
+    /// Returns their log-evidence. On failure it changes nothing.
+    pub fn add_roots(&mut self, weight: f64, name: &str, roots: &mut [f64]) -> Result<f64> {
+        let (old, dim) = (self.wishart().dof(), self.diagonal.len());
+        let dof = check::finite("dof with the weight", old + weight)?;
+        roots
+            .chunks_exact(dim)
+            .try_for_each(|v| check_squarable(name, v))?;
+        let growth = self.family.of_precision_mut().revise(dof, |scale| {
+            roots.chunks_exact_mut(dim).map(|v| scale.grow(v)).sum()
+        });
+        Ok(self.settle(old, weight, growth))
     }
 
     /// Undoes [`add`](Self::add) if six digits remain, and otherwise changes nothing.
@@ -150,14 +170,15 @@ where
         self.released = (self.released - sign * weight).max(0.0);
     }
 
-    /// Adds `weight` to ν, and a semi-definite `scatter` and vvᵀ to R. On failure it changes nothing.
+    /// Adds `weight` to ν, and a semi-definite `scatter` and vvᵀ to R. Returns their log-evidence.
+    /// On failure it changes nothing.
     pub fn add_scatter(
         &mut self,
         weight: f64,
         scatter: &OMatrix<f64, D, D>,
         name: &str,
         v: &mut [f64],
-    ) -> Result<Evidence> {
+    ) -> Result<f64> {
         let old = self.wishart().dof();
         let dof = check::finite("dof with the weight", old + weight)?;
         check_squarable(name, v)?;
@@ -165,45 +186,29 @@ where
             .family
             .of_precision_mut()
             .revise(dof, |scale| scale.add_scatter(scatter, v));
+        Ok(self.settle(old, weight, growth))
+    }
+
+    /// Notes a batch that has raised ln |R| by `growth`, and returns its log marginal likelihood
+    /// as centred Gaussian data.
+    fn settle(&mut self, prior_dof: f64, weight: f64, growth: f64) -> f64 {
         let diagonal = row_squares(self.wishart().held_scale());
         self.wear = self.wear.zip_zip_map(&self.diagonal, &diagonal, worn);
         (self.diagonal, self.released) = (diagonal, (self.released - weight).max(0.0));
-        Ok(Evidence {
-            prior_dof: old,
-            weight,
-            growth,
-        })
-    }
-}
 
-/// What an update leaves for its evidence.
-#[derive(Clone, Copy)]
-pub(crate) struct Evidence {
-    pub prior_dof: f64,
-    pub weight: f64,
-    /// ln |R′| − ln |R|.
-    pub growth: f64,
-}
-
-impl Evidence {
-    /// The log marginal likelihood of centred Gaussian data, given the `posterior` that they led to.
-    pub fn ln_value<D: Dim>(self, posterior: &Wishart<D>) -> f64
-    where
-        DefaultAllocator: Allocate<D>,
-    {
         // Each axis's n ln n from the gamma functions meets its share of ln |R′| before n scales it.
-        let (dim, h) = (posterior.dim(), 0.5 * self.weight);
-        let shapes = (0..dim).map(|i| half(self.prior_dof - i as f64));
+        let (dim, h) = (self.diagonal.len(), 0.5 * weight);
+        let shapes = (0..dim).map(|i| half(prior_dof - i as f64));
         let (ratios, logs) = shapes.fold((0.0, 0.0), |(ratios, logs), a| {
             (ratios + ln_gamma_ratio_scaled(a, h), logs + a.ln())
         });
-        let per_weight = logs - dim as f64 * LN_PI + posterior.held_scale().ln_det();
-        -overflowed(half(self.prior_dof) * self.growth - ratios - h * per_weight)
+        let per_weight = logs - dim as f64 * LN_PI + self.wishart().held_scale().ln_det();
+        -overflowed(half(prior_dof) * growth - ratios - h * per_weight)
     }
 }
 
 /// The diagonal of LLᵀ.
-fn row_squares<D: Dim>(matrix: &Spd<D>) -> OVector<f64, D>
+pub fn row_squares<D: Dim>(matrix: &Spd<D>) -> OVector<f64, D>
 where
     DefaultAllocator: Allocate<D>,
 {

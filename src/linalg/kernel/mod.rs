@@ -22,10 +22,12 @@ mod normal;
 mod panels;
 mod points;
 mod product;
+mod qr;
 mod reflect;
 mod residual;
 mod scatter;
 mod scratch;
+mod softmax;
 mod squares;
 mod tall;
 mod threads;
@@ -41,10 +43,12 @@ pub use points::{Orientation, Points, PointsMut, View, view, with_slice};
 pub use product::{
     Shape, invert, is_few, mirror, multiply_left, multiply_right, times_transpose, transform,
 };
+pub use qr::{add_factor, factor_batch};
 pub use reflect::{Reduction, Reflections, norm, position_of_largest};
 pub use residual::{Residual, Subspace};
 pub use scatter::{Moments, Weights, weighted_mean};
 pub use scratch::with_scratch;
+pub use softmax::softmax_points;
 pub use tall::Tall;
 pub use triangle::{Triangle, absorb, dot, release};
 pub use whitener::Whitener;
