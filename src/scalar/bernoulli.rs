@@ -3,7 +3,7 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
-use super::counting::{Goal, quantile_methods};
+use super::counting::{BothTails, Goal, quantile_methods};
 use crate::error::{Error, Result};
 use crate::special::{Share, Tail};
 use crate::traits::{forward_density, forward_tails, tail_methods};
@@ -65,8 +65,8 @@ impl Bernoulli {
 
     #[inline]
     fn invert(&self, goal: Goal) -> Result<bool> {
-        let (first, last) = (self.p() == 1.0, self.p() > 0.0);
-        Ok(first || goal.search(self, last.into(), 0, |steps| steps == 1) == 1)
+        let (p, q) = (self.pmf(true), self.pmf(false));
+        Ok(q == 0.0 || (p > 0.0 && goal.is_beyond(BothTails(q, p))))
     }
 
     /// The mean, p.

@@ -7,7 +7,7 @@ use super::binomial::both_counts;
 use super::counting::{Counting, Outline, quantile_methods};
 use crate::check;
 use crate::error::Result;
-use crate::special::{PolyaKernel, Tail};
+use crate::special::{PolyaKernel, Share};
 use crate::traits::{forward_density, forward_tails, tail_methods};
 use crate::variate::{BinomialVariate, GammaVariate, dirichlet_weights};
 
@@ -81,10 +81,6 @@ impl BetaBinomial {
     tail_methods!(u64);
     quantile_methods!(u64);
 
-    fn tail(&self, k: u64) -> Tail {
-        self.summed_tail(k)
-    }
-
     /// The mean, na/(a + b).
     pub fn mean(&self) -> f64 {
         self.trials as f64 * (self.a / (self.a + self.b))
@@ -123,7 +119,7 @@ impl Distribution<u64> for BetaBinomial {
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> u64 {
         let mut weights = [0.0; 2];
         dirichlet_weights(rng, &[self.a, self.b], &self.gammas, &mut weights);
-        BinomialVariate::new(self.trials, weights[0], weights[1]).sample(rng)
+        BinomialVariate::new(self.trials, Share::split(weights[0], weights[1])).sample(rng)
     }
 }
 

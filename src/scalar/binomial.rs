@@ -41,11 +41,11 @@ impl Binomial {
     }
 
     #[inline]
-    pub(crate) fn from_shares(trials: u64, shares @ [p, q]: [Share; 2]) -> Self {
+    pub(crate) fn from_shares(trials: u64, shares: [Share; 2]) -> Self {
         Self {
             kernel: MultinomialKernel::new(trials),
             shares,
-            variate: BinomialVariate::new(trials, p.value, q.value),
+            variate: BinomialVariate::new(trials, shares),
         }
     }
 
@@ -66,7 +66,7 @@ impl Binomial {
     /// ln P(X = k).
     #[inline]
     pub fn ln_pmf(&self, k: u64) -> f64 {
-        self.kernel.ln_binomial_mass(k, self.shares)
+        self.kernel.ln_binomial_mass(k, &self.shares)
     }
 
     /// P(X = k).
@@ -77,18 +77,6 @@ impl Binomial {
 
     tail_methods!(u64);
     quantile_methods!(u64);
-
-    fn tail(&self, k: u64) -> Tail {
-        let rest = self.trials().saturating_sub(k);
-        if rest == 0 {
-            Tail::ABOVE
-        } else if rest == k + 1 && self.p() == 0.5 {
-            // Exactly a half, so that rounding does not decide the median of a fair coin.
-            Tail::from_lower(0.5)
-        } else {
-            incomplete_beta(k as f64 + 1.0, rest as f64, self.p(), self.q()).flip()
-        }
-    }
 
     /// The mean, np.
     pub fn mean(&self) -> f64 {
@@ -141,10 +129,21 @@ impl Counting for Binomial {
         }
     }
 
+    fn tail(&self, k: u64) -> Tail {
+        let rest = self.trials().saturating_sub(k);
+        if rest == 0 {
+            Tail::ABOVE
+        } else if rest == k + 1 && self.p() == 0.5 {
+            // Exactly a half, so that rounding does not decide the median of a fair coin.
+            Tail::from_lower(0.5)
+        } else {
+            incomplete_beta(k as f64 + 1.0, rest as f64, self.p(), self.q()).flip()
+        }
+    }
+
     fn ln_mass(&self, steps: u128, fraction: f64) -> f64 {
         let counts = both_counts(self.trials(), steps, fraction);
-        self.kernel
-            .ln_real_mass(counts.into_iter().zip(self.shares))
+        self.kernel.ln_real_binomial_mass(counts, &self.shares)
     }
 
     fn ratio(&self, below: f64, above: f64) -> (f64, f64) {

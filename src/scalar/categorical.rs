@@ -3,15 +3,15 @@
 use nalgebra::DVector;
 use rand::Rng;
 use rand::distr::Distribution;
-use rand_distr::weighted::WeightedAliasIndex;
 
 use super::Bernoulli;
 use super::counting::{BothTails, Goal, quantile_methods};
 use crate::check;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::linalg::AsVector;
 use crate::special::{Share, Sum, index_of_greatest, scale_against_overflow};
 use crate::traits::{forward_density, forward_tails, tail_methods};
+use crate::variate::AliasTable;
 
 /// One of several classes, as an index from 0.
 ///
@@ -26,14 +26,14 @@ use crate::traits::{forward_density, forward_tails, tail_methods};
 /// assert_ne!(class.sample(&mut bartlett::rand::rng()), 1);
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Categorical {
     weights: DVector<f64>,
     shares: Vec<Share>,
     tails: Vec<BothTails>,
     /// The first and the last class of positive weight.
     support: (usize, usize),
-    aliases: WeightedAliasIndex<f64>,
+    aliases: AliasTable,
 }
 
 impl Categorical {
@@ -41,12 +41,7 @@ impl Categorical {
     pub fn new(weights: impl AsVector) -> Result<Self> {
         let weights = weights.as_vector().into_owned();
         let shares = Share::of_weights(weights.as_slice())?;
-        let probabilities = shares.iter().map(|share| share.value).collect();
-        let aliases = WeightedAliasIndex::new(probabilities).map_err(|_| {
-            let (length, limit) = (weights.len(), u32::MAX);
-            let message = format_args!("weights has length {length}, but the limit is {limit}");
-            Error::new(ErrorKind::TooLarge, message)
-        })?;
+        let aliases = AliasTable::new(shares.iter().map(|share| share.value));
         let is_possible = |share: &Share| share.ln > f64::NEG_INFINITY;
         let first = shares.iter().position(is_possible).unwrap_or(0);
         let last = shares.iter().rposition(is_possible).unwrap_or(0);
@@ -99,10 +94,10 @@ impl Categorical {
             .unwrap_or(BothTails(1.0, 0.0))
     }
 
+    #[inline]
     fn invert(&self, goal: Goal) -> Result<usize> {
         let (first, last) = self.support;
-        let point = |steps| first + steps as usize;
-        Ok(point(goal.bisect(self, (last - first) as u64, point)))
+        Ok(first + self.tails[first..last].partition_point(|&tails| goal.is_beyond(tails)))
     }
 
     fn expectation(&self, function: impl Fn(f64) -> f64) -> f64 {
@@ -159,12 +154,6 @@ impl Distribution<usize> for Categorical {
     #[inline]
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> usize {
         self.aliases.sample(rng)
-    }
-}
-
-impl PartialEq for Categorical {
-    fn eq(&self, other: &Self) -> bool {
-        self.weights == other.weights
     }
 }
 

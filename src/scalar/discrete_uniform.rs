@@ -28,7 +28,8 @@ pub struct DiscreteUniform {
     low: i64,
     high: i64,
     size: f64,
-    ln_size: f64,
+    mass: f64,
+    ln_mass: f64,
     variate: Uniform<i64>,
 }
 
@@ -45,7 +46,8 @@ impl DiscreteUniform {
             low,
             high,
             size,
-            ln_size: size.ln(),
+            mass: size.recip(),
+            ln_mass: 0.0 - size.ln(),
             variate,
         })
     }
@@ -62,14 +64,14 @@ impl DiscreteUniform {
 
     #[inline]
     fn contains(&self, k: i64) -> bool {
-        (self.low..=self.high).contains(&k)
+        k.wrapping_sub(self.low) as u64 <= self.high.wrapping_sub(self.low) as u64
     }
 
     /// ln P(X = k).
     #[inline]
     pub fn ln_pmf(&self, k: i64) -> f64 {
         if self.contains(k) {
-            -self.ln_size
+            self.ln_mass
         } else {
             f64::NEG_INFINITY
         }
@@ -78,11 +80,7 @@ impl DiscreteUniform {
     /// P(X = k).
     #[inline]
     pub fn pmf(&self, k: i64) -> f64 {
-        if self.contains(k) {
-            self.size.recip()
-        } else {
-            0.0
-        }
+        if self.contains(k) { self.mass } else { 0.0 }
     }
 
     tail_methods!(i64);
@@ -103,7 +101,10 @@ impl DiscreteUniform {
     }
 
     fn invert(&self, goal: Goal) -> Result<i64> {
-        let (span, guess) = (self.high.abs_diff(self.low), goal.lower() * self.size);
+        let (span, guess) = (
+            self.high.abs_diff(self.low),
+            goal.tail().lower() * self.size,
+        );
         let point = |steps| self.low.wrapping_add_unsigned(steps);
         Ok(point(goal.search(self, span, guess as u64, point)))
     }
@@ -125,7 +126,7 @@ impl DiscreteUniform {
 
     /// The entropy, ln N.
     pub fn entropy(&self) -> f64 {
-        self.ln_size
+        self.size.ln()
     }
 
     /// KL(`self` ‖ `other`), in nats. It is infinite unless the other range holds this one.

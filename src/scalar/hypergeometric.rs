@@ -6,7 +6,7 @@ use rand::distr::Distribution;
 use super::counting::{Counting, Outline, quantile_methods};
 use crate::error::{Error, ErrorKind, Result};
 use crate::special::{
-    TABLED_COUNTS, Tail, deviance_with_excess, factorial_remainder, tabled_ln_factorial,
+    TABLED_COUNTS, deviance_with_excess, factorial_remainder, tabled_ln_factorial,
 };
 use crate::traits::{forward_density, forward_tails, tail_methods};
 use crate::variate::{INVERSION_BELOW, RatioOfUniforms, by_inversion};
@@ -141,10 +141,6 @@ impl Hypergeometric {
     tail_methods!(u64);
     quantile_methods!(u64);
 
-    fn tail(&self, k: u64) -> Tail {
-        self.summed_tail(k)
-    }
-
     /// The mean, nK/N.
     pub fn mean(&self) -> f64 {
         self.expected[0]
@@ -171,13 +167,14 @@ impl Hypergeometric {
         let (above_first, below_last) =
             (self.shortfall(self.first()), -self.shortfall(self.last()));
         if above_first.min(below_last) >= INVERSION_BELOW {
-            let mode = self.mode();
-            let (ln_peak, shortfall) = (self.ln_pmf(mode), self.shortfall(mode));
+            let (mode, variance) = (self.mode(), self.variance());
+            let (cells, shortfall) = (self.cells(mode), self.shortfall(mode));
             Method::Rejection(RatioOfUniforms::new(
                 mode,
-                ln_peak,
+                cells,
                 shortfall,
-                self.variance(),
+                variance,
+                |k| self.ln_pmf(k),
             ))
         } else if above_first <= below_last {
             Method::Upwards(self.pmf(self.first()))

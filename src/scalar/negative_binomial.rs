@@ -89,10 +89,6 @@ impl NegativeBinomial {
     tail_methods!(u64);
     quantile_methods!(u64);
 
-    fn tail(&self, k: u64) -> Tail {
-        incomplete_beta(self.successes(), k as f64 + 1.0, self.p(), self.q())
-    }
-
     /// The mean, r(1 − p)/p.
     pub fn mean(&self) -> f64 {
         self.successes() * self.q() / self.p()
@@ -124,7 +120,12 @@ impl NegativeBinomial {
 impl Distribution<u64> for NegativeBinomial {
     #[inline]
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> u64 {
-        PoissonVariate::new(self.gamma.sample(rng) * self.q() / self.p()).sample(rng)
+        let [p, q] = self.kernel.shares;
+        let rate = match self.gamma.sample_parts(rng) {
+            (gamma, 0.0) => gamma * q.value / p.value,
+            (factor, exponent) => factor * (exponent + q.ln - p.ln).exp(),
+        };
+        PoissonVariate::new(rate).sample(rng)
     }
 }
 
@@ -138,6 +139,10 @@ impl Counting for NegativeBinomial {
             lean: (1.0 + self.q()) / self.p(),
             least_shape: self.successes(),
         }
+    }
+
+    fn tail(&self, k: u64) -> Tail {
+        incomplete_beta(self.successes(), k as f64 + 1.0, self.p(), self.q())
     }
 
     fn ln_mass(&self, steps: u128, fraction: f64) -> f64 {

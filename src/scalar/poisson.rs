@@ -70,10 +70,6 @@ impl Poisson {
     tail_methods!(u64);
     quantile_methods!(u64);
 
-    fn tail(&self, k: u64) -> Tail {
-        incomplete_gamma(k as f64 + 1.0, self.rate).flip()
-    }
-
     /// The mean, λ.
     pub fn mean(&self) -> f64 {
         self.rate
@@ -117,6 +113,10 @@ impl Counting for Poisson {
             lean: 1.0,
             least_shape: f64::INFINITY,
         }
+    }
+
+    fn tail(&self, k: u64) -> Tail {
+        incomplete_gamma(k as f64 + 1.0, self.rate).flip()
     }
 
     fn ln_mass(&self, steps: u128, fraction: f64) -> f64 {

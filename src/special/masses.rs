@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
+use super::stirling::STIRLING_FROM;
 use super::{LN_2PI, Share, Sum, deviance, ln_gamma_peak, stirling_remainder, with_rest};
 use crate::check;
 use crate::error::Result;
@@ -29,20 +30,19 @@ pub(crate) fn tabled_ln_factorial(k: u64) -> f64 {
 }
 
 /// ln k! − (k ln k − k), for real k ≥ 0. It is minus the log-mass of k under a Poisson of rate k.
-#[inline]
+#[inline(always)]
 pub(crate) fn factorial_remainder(k: f64) -> f64 {
     if k < TABLED_COUNTS as f64 && f64::from(k as u32) == k {
         TABLES.remainders[k as u32 as usize]
+    } else if k >= STIRLING_FROM {
+        0.5 * (k.ln() + LN_2PI) + stirling_remainder(k)
     } else {
         untabled_remainder(k)
     }
 }
 
-#[inline]
 fn untabled_remainder(k: f64) -> f64 {
-    if k >= 10.0 {
-        0.5 * (k.ln() + LN_2PI) + stirling_remainder(k)
-    } else if k > 0.0 {
+    if k > 0.0 {
         k.ln() - ln_gamma_peak(k)
     } else {
         0.0
@@ -113,33 +113,42 @@ impl MultinomialKernel {
     }
 
     /// The log-mass of whole counts that sum to the trials, each with the share of its class.
-    #[inline(always)]
-    pub(crate) fn ln_mass(&self, classes: impl IntoIterator<Item = (u64, Share)>) -> f64 {
-        if self.trials >= TABLED_COUNTS {
-            return self.ln_real_mass(classes.into_iter().map(|(k, share)| (k as f64, share)));
+    #[inline]
+    pub(crate) fn ln_mass(&self, classes: impl Iterator<Item = (u64, Share)>) -> f64 {
+        if self.trials < TABLED_COUNTS {
+            self.ln_tabled_mass(classes)
+        } else {
+            self.constant - Sum::of(classes.map(|(k, share)| self.cost(k as f64, share)))
         }
-        let (mut ln_orderings, mut ln_sequence) = (tabled_ln_factorial(self.trials), 0.0);
-        for (k, share) in classes.into_iter().filter(|&(k, _)| k > 0) {
-            ln_orderings -= tabled_ln_factorial(k);
-            ln_sequence += f64::from(k as u32) * share.ln;
-        }
-        ln_orderings + ln_sequence
     }
 
     /// The case of two classes, at any count of the first.
     #[inline]
-    pub(crate) fn ln_binomial_mass(&self, k: u64, [p, q]: [Share; 2]) -> f64 {
+    pub(crate) fn ln_binomial_mass(&self, k: u64, shares @ [p, q]: &[Share; 2]) -> f64 {
         match self.trials.checked_sub(k) {
-            Some(rest) => self.ln_mass([(k, p), (rest, q)]),
             None => f64::NEG_INFINITY,
+            Some(rest) if self.trials < TABLED_COUNTS => self.ln_tabled_mass([(k, *p), (rest, *q)]),
+            Some(rest) => self.ln_real_binomial_mass([k as f64, rest as f64], shares),
         }
     }
 
-    /// The log-mass of real counts.
-    #[inline]
-    pub(crate) fn ln_real_mass(&self, classes: impl IntoIterator<Item = (f64, Share)>) -> f64 {
-        let cost = |(k, share)| self.cost(k, share);
-        self.constant - Sum::of(classes.into_iter().map(cost))
+    /// The case of two classes, for real counts.
+    pub(crate) fn ln_real_binomial_mass(&self, [k, rest]: [f64; 2], [p, q]: &[Share; 2]) -> f64 {
+        self.constant - (self.cost(k, *p) + self.cost(rest, *q))
+    }
+
+    #[inline(always)]
+    fn ln_tabled_mass(&self, classes: impl IntoIterator<Item = (u64, Share)>) -> f64 {
+        let (mut ln_orderings, mut ln_sequence) = (tabled_ln_factorial(self.trials), 0.0);
+        for (k, share) in classes {
+            ln_orderings -= tabled_ln_factorial(k);
+            ln_sequence += if k > 0 {
+                f64::from(k as u32) * share.ln
+            } else {
+                0.0
+            };
+        }
+        ln_orderings + ln_sequence
     }
 
     /// The divergence between two multinomials of these trials.

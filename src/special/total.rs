@@ -113,7 +113,7 @@ impl Share {
     }
 
     /// The deviance of `count` from this share of `total`, which exceeds it by `excess`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn deviance(self, count: f64, total: f64, excess: f64) -> f64 {
         let expected = self.value * total;
         if self.value.min(expected) >= f64::MIN_POSITIVE || count == 0.0 {

@@ -1,84 +1,113 @@
-//! Count variates: `rand_distr`'s where a float holds their arithmetic, and two general methods for
-//! the rest.
+//! Poisson and binomial variates of any size.
+//!
+//! `rand_distr` draws both as floats, which cannot hold every count. Here a large draw is an offset
+//! from the mode, so that each of its digits is random.
 
-use rand::distr::OpenClosed01;
 use rand::{Rng, RngExt};
 
 use crate::special::{MultinomialKernel, Share, ln_poisson};
 
-/// Below this mean a draw is by inversion, and from it on by the ratio of uniforms.
+/// Below this mean a draw is by inversion, and from it on by rejection.
 pub(crate) const INVERSION_BELOW: f64 = 10.0;
 
 /// The greatest Poisson rate. It lies a million standard deviations short of `u64::MAX`.
 pub(crate) const MAX_RATE: f64 = 1.844e19;
 
-/// `rand_distr` draws a Poisson as a float, which cannot hold every larger count.
+/// Up to this rate a Poisson is `rand_distr`'s.
 const MAX_FLOAT_RATE: f64 = 1e12;
 
-/// `rand_distr` raises a rounded 1 − p to the power of the trials, which biases more than these.
-const MAX_FLOAT_TRIALS: u64 = 1 << 24;
-
-/// Inverts the distribution function of a count from 0, given the mass there and
-/// `ratio(k)`, the numerator and the denominator of P(k + 1)/P(k).
-#[inline]
+/// Inverts the distribution function of a count from 0 whose mean is below [`INVERSION_BELOW`],
+/// given the mass at 0 and `ratio(k)`, the numerator and the denominator of P(k + 1)/P(k).
+#[inline(always)]
 pub(crate) fn by_inversion<R: Rng + ?Sized>(
     rng: &mut R,
     first_mass: f64,
     ratio: impl Fn(f64) -> (f64, f64),
 ) -> u64 {
-    // Rounding can leave the masses just short of the uniform. Then they underflow or reach the end
-    // of the support, and the draw starts again.
+    // Less than 1e-60 of the mass lies past this count. A search gets there only if rounding leaves
+    // the masses just short of the uniform, and then the draw starts again.
+    const REACH: u32 = 100;
+    // Counts are tested a few at a time, which saves more in mispredicted branches than it wastes.
+    const BLOCK: u32 = 4;
     loop {
         let (mut left, mut mass, mut k) = (rng.random::<f64>(), first_mass, 0.0);
-        while mass > 0.0 {
-            if left < mass {
-                return k as u64;
+        for block in 0..REACH / BLOCK {
+            let mut passed = 0;
+            for _ in 0..BLOCK {
+                left -= mass;
+                passed += u32::from(left >= 0.0);
+                let (numerator, denominator) = ratio(k);
+                (mass, k) = (mass * (numerator / denominator), k + 1.0);
             }
-            left -= mass;
-            let (numerator, denominator) = ratio(k);
-            mass *= numerator / denominator;
-            k += 1.0;
+            if left < 0.0 {
+                return (block * BLOCK + passed).into();
+            }
         }
     }
 }
 
-/// The hat of Stadlober (1990), "The ratio of uniforms approach for generating discrete random
-/// variates", which covers every Poisson, binomial and hypergeometric.
-///
-/// A draw is an offset from the mode, so that every digit of a large count is random.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct RatioOfUniforms {
-    mode: u64,
-    ln_peak: f64,
-    centre: f64,
-    width: f64,
+/// `count` + ⌊`offset`⌋, if that is a count.
+#[inline(always)]
+pub(super) fn shifted(count: u64, offset: f64) -> Option<u64> {
+    // `floor` is a library call on the baseline processor.
+    let whole = offset as i64;
+    count.checked_add_signed(whole.saturating_sub((offset < whole as f64).into()))
 }
 
-impl RatioOfUniforms {
-    pub(crate) fn new(mode: u64, ln_peak: f64, mean_less_mode: f64, variance: f64) -> Self {
-        use std::f64::consts::E;
+/// Hörmann's transformed rejection with a squeeze. The fields have the names of his papers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct TransformedRejection {
+    mode: u64,
+    a: f64,
+    b: f64,
+    /// Measured from the mode.
+    c: f64,
+    alpha: f64,
+    v_r: f64,
+}
+
+impl TransformedRejection {
+    /// Algorithm PTRS of Hörmann (1993), "The transformed rejection method for generating Poisson
+    /// random variables".
+    #[inline]
+    fn poisson(rate: f64) -> Self {
+        let (mode, b) = (rate as u64, 0.931 + 2.53 * rate.sqrt());
         Self {
             mode,
-            ln_peak,
-            centre: mean_less_mode + 0.5,
-            width: (8.0 / E * (variance + 0.5)).sqrt() + 3.0 - (12.0 / E).sqrt(),
+            a: -0.059 + 0.02483 * b,
+            b,
+            c: rate - mode as f64 + 0.43,
+            alpha: 1.1239 + 1.1328 / (b - 3.4),
+            v_r: 0.9277 - 3.6224 / (b - 2.0),
         }
     }
 
-    /// Each round accepts with a probability above 0.6.
-    #[inline]
-    pub(crate) fn sample<R: Rng + ?Sized>(&self, rng: &mut R, ln_pmf: impl Fn(u64) -> f64) -> u64 {
+    /// Algorithm BTRS of Hörmann (1993), "The generation of binomial random variates", for p ≤ ½.
+    fn binomial(kernel: &MultinomialKernel, shares @ [p, q]: &[Share; 2]) -> Self {
+        let mean = kernel.trials as f64 * p.value;
+        let (mode, std_dev) = ((mean + p.value) as u64, (mean * q.value).sqrt());
+        let b = 1.15 + 2.53 * std_dev;
+        Self {
+            mode,
+            a: -0.0873 + 0.0248 * b + 0.01 * p.value,
+            b,
+            c: mean - mode as f64 + 0.5,
+            alpha: (2.83 + 5.1 / b) * std_dev * kernel.ln_binomial_mass(mode, shares).exp(),
+            v_r: 0.92 - 4.2 / b,
+        }
+    }
+
+    /// Each round accepts with a probability above 0.7.
+    #[inline(always)]
+    fn sample<R: Rng + ?Sized>(&self, rng: &mut R, ln_pmf: impl Fn(u64) -> f64) -> u64 {
         loop {
-            let u: f64 = rng.sample(OpenClosed01);
-            let offset = self.centre + self.width * (rng.random::<f64>() - 0.5) / u;
-            let Some(k) = self.mode.checked_add_signed(offset.floor() as i64) else {
+            let (u, v) = (rng.random::<f64>() - 0.5, rng.random::<f64>());
+            let margin = 0.5 - u.abs();
+            let Some(k) = shifted(self.mode, (2.0 * self.a / margin + self.b) * u + self.c) else {
                 continue;
             };
-            let ln_height = ln_pmf(k) - self.ln_peak;
-            // The first two tests bound 2 ln u from above and from below.
-            if u * (4.0 - u) - 3.0 <= ln_height
-                || (u * (u - ln_height) < 1.0 && 2.0 * u.ln() <= ln_height)
-            {
+            let height = || v * self.alpha / (self.a / (margin * margin) + self.b);
+            if (margin >= 0.07 && v <= self.v_r) || height().ln() < ln_pmf(k) {
                 return k;
             }
         }
@@ -87,32 +116,46 @@ impl RatioOfUniforms {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum PoissonVariate {
-    Constant(u64),
+    Inversion {
+        rate: f64,
+        first_mass: f64,
+    },
     Moderate(rand_distr::Poisson<f64>),
-    Huge(f64, RatioOfUniforms),
+    Rejection {
+        rate: f64,
+        hat: TransformedRejection,
+    },
+    /// A rate past [`MAX_RATE`], which draws `u64::MAX`.
+    Saturated,
 }
 
 impl PoissonVariate {
-    /// A rate past [`MAX_RATE`] always draws `u64::MAX`.
     #[inline]
     pub(crate) fn new(rate: f64) -> Self {
-        if rate <= MAX_FLOAT_RATE {
-            rand_distr::Poisson::new(rate).map_or(Self::Constant(0), Self::Moderate)
+        if rate < INVERSION_BELOW {
+            let first_mass = (-rate).exp();
+            Self::Inversion { rate, first_mass }
+        } else if rate <= MAX_FLOAT_RATE
+            && let Ok(poisson) = rand_distr::Poisson::new(rate)
+        {
+            Self::Moderate(poisson)
         } else if rate <= MAX_RATE {
-            let ln_peak = ln_poisson(rate.floor(), rate);
-            let hat = RatioOfUniforms::new(rate as u64, ln_peak, rate.fract(), rate);
-            Self::Huge(rate, hat)
+            let hat = TransformedRejection::poisson(rate);
+            Self::Rejection { rate, hat }
         } else {
-            Self::Constant(u64::MAX)
+            Self::Saturated
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> u64 {
-        match self {
-            Self::Constant(k) => *k,
-            Self::Moderate(poisson) => rng.sample(poisson) as u64,
-            Self::Huge(rate, hat) => hat.sample(rng, |k| ln_poisson(k as f64, *rate)),
+        match *self {
+            Self::Inversion { rate, first_mass } => {
+                by_inversion(rng, first_mass, |k| (rate, k + 1.0))
+            }
+            Self::Rejection { rate, ref hat } => hat.sample(rng, |k| ln_poisson(k as f64, rate)),
+            Self::Moderate(ref poisson) => rng.sample(poisson) as i64 as u64,
+            Self::Saturated => u64::MAX,
         }
     }
 }
@@ -127,61 +170,55 @@ pub(crate) struct BinomialVariate {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum BinomialMethod {
-    Moderate(rand_distr::Binomial),
-    Rare { first_mass: f64, odds: f64 },
-    Huge(MultinomialKernel, [Share; 2], RatioOfUniforms),
+    Inversion { first_mass: f64, odds: f64 },
+    Rejection(MultinomialKernel, [Share; 2], TransformedRejection),
 }
 
 impl BinomialVariate {
-    /// Success and failure have weights whose sum is positive and finite.
+    /// From the shares of success and of failure.
     #[inline]
-    pub(crate) fn new(trials: u64, success: f64, failure: f64) -> Self {
-        let p = success.min(failure) / (success + failure);
-        let moderate = (trials <= MAX_FLOAT_TRIALS).then(|| rand_distr::Binomial::new(trials, p));
-        let method = match moderate {
-            Some(Ok(binomial)) => BinomialMethod::Moderate(binomial),
-            _ => BinomialMethod::for_many(trials, p),
+    pub(crate) fn new(trials: u64, [success, failure]: [Share; 2]) -> Self {
+        let counts_failures = failure.value < success.value;
+        let shares @ [p, q] = if counts_failures {
+            [failure, success]
+        } else {
+            [success, failure]
+        };
+        let method = if trials as f64 * p.value < INVERSION_BELOW {
+            BinomialMethod::Inversion {
+                first_mass: (trials as f64 * q.ln).exp(),
+                odds: p.value / q.value,
+            }
+        } else {
+            let kernel = MultinomialKernel::new(trials);
+            BinomialMethod::Rejection(
+                kernel,
+                shares,
+                TransformedRejection::binomial(&kernel, &shares),
+            )
         };
         Self {
             trials,
-            counts_failures: failure < success,
+            counts_failures,
             method,
         }
     }
 
     #[inline]
     pub(crate) fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> u64 {
-        let trials = self.trials;
         let count = match &self.method {
-            BinomialMethod::Moderate(binomial) => rng.sample(binomial),
-            BinomialMethod::Rare { first_mass, odds } => {
-                by_inversion(rng, *first_mass, |k| (odds * (trials as f64 - k), k + 1.0))
+            BinomialMethod::Inversion { first_mass, odds } => {
+                let trials = self.trials as f64;
+                by_inversion(rng, *first_mass, |k| (odds * (trials - k), k + 1.0))
             }
-            BinomialMethod::Huge(kernel, shares, hat) => {
-                hat.sample(rng, |k| kernel.ln_binomial_mass(k, *shares))
+            BinomialMethod::Rejection(kernel, shares, hat) => {
+                hat.sample(rng, |k| kernel.ln_binomial_mass(k, shares))
             }
         };
         if self.counts_failures {
-            trials - count
+            self.trials - count
         } else {
             count
         }
-    }
-}
-
-impl BinomialMethod {
-    fn for_many(trials: u64, p: f64) -> Self {
-        let shares @ [_, q] = Share::complementary(p);
-        let mean = trials as f64 * p;
-        if mean < INVERSION_BELOW {
-            return Self::Rare {
-                first_mass: (trials as f64 * q.ln).exp(),
-                odds: p / q.value,
-            };
-        }
-        let (kernel, mode) = (MultinomialKernel::new(trials), (mean + p) as u64);
-        let ln_peak = kernel.ln_binomial_mass(mode, shares);
-        let hat = RatioOfUniforms::new(mode, ln_peak, mean - mode as f64, mean * q.value);
-        Self::Huge(kernel, shares, hat)
     }
 }

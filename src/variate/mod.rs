@@ -1,12 +1,16 @@
 //! Primitive random variates.
 
+mod alias;
 mod counts;
 mod dirichlet;
 mod gamma;
+mod hypergeometric;
 
+pub(crate) use alias::AliasTable;
 pub(crate) use counts::*;
 pub(crate) use dirichlet::*;
 pub(crate) use gamma::{GammaRatio, GammaVariate};
+pub(crate) use hypergeometric::RatioOfUniforms;
 
 use rand::{Rng, RngExt};
 

@@ -41,7 +41,7 @@ pub(super) fn sample_counts<R: Rng + ?Sized>(
         let count = if left == 0 || suffix_sums[i] == 0.0 {
             left
         } else {
-            BinomialVariate::new(left, weights[i], suffix_sums[i]).sample(rng)
+            BinomialVariate::new(left, Share::split(weights[i], suffix_sums[i])).sample(rng)
         };
         left -= count;
         count

@@ -25,8 +25,8 @@ use crate::variate::{GammaVariate, dirichlet_ln_weights, dirichlet_weights};
 /// How far from 1 the sum of a point may be.
 pub(super) const SUM_TOLERANCE: f64 = 1e-6;
 
-/// Below this total concentration, the plain sum of the terms of the log-density keeps 13 digits.
-const PLAIN_BELOW: f64 = 50.0;
+/// The plain log-density keeps 13 digits while its terms exceed its value by less than this factor.
+const MAX_CANCELLATION: f64 = 200.0;
 
 /// Unknown probabilities of several classes.
 ///
@@ -150,15 +150,18 @@ where
     #[inline]
     fn ln_pdf_inside(&self, weights: impl Iterator<Item = f64> + Clone, sum: f64) -> f64 {
         let (sticks, ln_normalizer) = self.sticks();
-        if self.total < PLAIN_BELOW {
-            let terms = weights.zip(self.concentrations.as_slice());
-            return ln_normalizer + Sum::of(terms.map(|(w, a)| (a - 1.0) * (w / sum).ln()));
+        if self.total < MAX_CANCELLATION * self.dim() as f64 {
+            let terms = weights.clone().zip(self.concentrations.as_slice());
+            let plain = ln_normalizer + Sum::of(terms.map(|(w, a)| (a - 1.0) * (w / sum).ln()));
+            if ln_normalizer.abs() + self.total < MAX_CANCELLATION * plain.abs().max(1.0) {
+                return plain;
+            }
         }
         let ln_stick = |(stick, (weight, earlier)): (&BetaKernel, (f64, f64))| {
             stick.ln_kernel_at_odds(weight / earlier, ln_quotient(weight, earlier))
         };
         let ln_kernel = Sum::of(sticks.zip(with_earlier(weights.clone())).map(ln_stick));
-        ln_kernel - Sum::of(weights.map(|weight| (weight / sum).ln()))
+        ln_kernel - ln_product(weights) + self.dim() as f64 * sum.ln()
     }
 
     #[cold]
@@ -293,6 +296,19 @@ where
         shift_to_unit_sum(logs.as_mut_slice());
         logs
     }
+}
+
+/// Σ ln w for weights in (0, 1], with one logarithm for as many as a float's range allows.
+#[inline]
+fn ln_product(weights: impl Iterator<Item = f64>) -> f64 {
+    let (mut product, mut logs) = (1.0, Sum::default());
+    for weight in weights {
+        if product * weight < f64::MIN_POSITIVE {
+            logs.add(f64::ln(std::mem::replace(&mut product, 1.0)));
+        }
+        product *= weight;
+    }
+    logs.value() + product.ln()
 }
 
 /// Every value but the first, with the sum of those before it.

@@ -3,4 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod allocation;
 mod cases;
+mod draws;
+mod edges;
+mod laws;
+mod log_weights;
+mod simplex;

@@ -8,11 +8,14 @@ pub(crate) use search::{Goal, quantile_methods};
 use std::fmt::Debug;
 
 use crate::error::{Error, ErrorKind, Number, Result};
-use crate::special::{LN_2PI, Tail, ln_1p, ln_1p_exp, xlogy};
+use crate::special::{LN_2PI, Tail, ln_1p, ln_1p_exp, normal_score, xlogy};
 use crate::traits::Tails;
 
 /// From this variance and shape on, the second term of Edgeworth's series is below 1e-13.
 const NEARLY_GAUSSIAN: f64 = 1e6;
+
+/// Past this ratio of variance to shape, the Cornish–Fisher guess is off by many counts.
+const WIDE: f64 = 1e3;
 
 /// The support and the first cumulants of a count.
 #[derive(Clone, Copy, Debug)]
@@ -55,10 +58,13 @@ pub(crate) trait Counting: Tails<Point = u64> + Sized {
     /// The count that meets `goal`, searched from the Cornish–Fisher approximation.
     fn invert(&self, goal: Goal) -> Result<u64> {
         let outline = self.outline();
-        let (first, z) = (outline.first, goal.normal_score());
+        let (first, z) = (outline.first, normal_score(goal.tail()));
         let shift = outline.variance.sqrt() * z + outline.lean * (z * z - 1.0) / 6.0;
-        let guess = ((outline.mean + shift + 0.5) as u64).saturating_sub(first);
+        let mut guess = ((outline.mean + shift + 0.5) as u64).saturating_sub(first);
         let span = outline.last.unwrap_or(u64::MAX) - first;
+        if outline.variance > WIDE * outline.least_shape {
+            guess = search::refine(self, goal, span, guess);
+        }
         let k = first + goal.search(self, span, guess, |steps| first + steps);
         if k == u64::MAX && outline.last.is_none() && !goal.is_met(self, k) {
             let p = Number(goal.probability());
@@ -69,8 +75,8 @@ pub(crate) trait Counting: Tails<Point = u64> + Sized {
         Ok(k)
     }
 
-    /// The tails at `k`, from the sum of the masses in the smaller one.
-    fn summed_tail(&self, k: u64) -> Tail {
+    /// The tails at `k`. Where there is no closed form, the masses in the smaller one are summed.
+    fn tail(&self, k: u64) -> Tail {
         let outline = self.outline();
         let Some(steps) = k.checked_sub(outline.first).map(u128::from) else {
             return Tail::BELOW;
@@ -146,7 +152,7 @@ fn ln_add_exp(x: f64, y: f64) -> f64 {
 
 /// Both tails, for a family that has each as one quotient. Then `cdf` is the float nearest to a
 /// fraction such as 7/10, and `quantile(0.7)` finds it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct BothTails(pub(crate) f64, pub(crate) f64);
 
 impl BothTails {
