@@ -1,12 +1,13 @@
 //! Squared distances of a batch of points from a centre, the heart of every batch density.
 
-use bytemuck::{Zeroable, cast_slice_mut};
+use bytemuck::cast_slice_mut;
 
 use super::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
-use super::panels::{HEIGHT, Layout, Panels};
+use super::panels::{Layout, Panels};
 use super::points::{Points, column};
 use super::scratch::with_scratch;
+use super::short::{SHORT, short_distances};
 use super::threads::{share_chunks, triangle_cost, workers};
 use super::triangle::Triangle;
 
@@ -29,23 +30,41 @@ impl Profile {
         out: &mut [f64],
         mut distances: impl FnMut(usize) -> Wide<S>,
     ) -> bool {
-        let width = Wide::<S>::WIDTH;
-        let (offset, slope) = self
-            .dof
-            .map_or((self.offset, self.slope), |dof| (0.0, 1.0 / dof));
-        let mut poison = Wide::splat(simd, 0.0);
-        // The logarithms take a second pass over each block, which keeps both loops short.
-        for (index, block) in out.chunks_mut(512).enumerate() {
-            for first in (0..block.len()).step_by(width) {
-                let value = distances(index * 512 + first).mul_add(slope, offset);
-                poison = value.mul_add(0.0, poison);
-                value.store(&mut block[first..]);
-            }
+        self.in_blocks(
+            out,
+            #[inline(always)]
+            |start, (offset, slope), block| {
+                let mut poison = Wide::splat(simd, 0.0);
+                for first in (0..block.len()).step_by(Wide::<S>::WIDTH) {
+                    let value = distances(start + first).mul_add(slope, offset);
+                    poison = value.mul_add(0.0, poison);
+                    value.store(&mut block[first..]);
+                }
+                poison.sum() == 0.0
+            },
+        )
+    }
+
+    /// Has `linear(first, (offset, slope), block)` write offset + slope · q to blocks of `out`.
+    /// Logarithms take a second pass over each block, which keeps both loops short.
+    #[inline(always)]
+    fn in_blocks(
+        self,
+        out: &mut [f64],
+        mut linear: impl FnMut(usize, (f64, f64), &mut [f64]) -> bool,
+    ) -> bool {
+        let (line, size) = match self.dof {
+            Some(dof) => ((0.0, 1.0 / dof), 2048),
+            None => ((self.offset, self.slope), usize::MAX),
+        };
+        let mut finite = true;
+        for (index, block) in out.chunks_mut(size).enumerate() {
+            finite &= linear(index * size, line, block);
             if self.dof.is_some() {
                 self.take_logs(block);
             }
         }
-        poison.sum() == 0.0
+        finite
     }
 
     #[inline(never)]
@@ -62,13 +81,20 @@ fn width_of<S: Level>(_: S) -> usize {
     Wide::<S>::WIDTH
 }
 
-/// Calls `body` on parts of a batch and of its results, on several threads if the batch is large.
+/// Calls `body` on dense parts of a batch and of its results, on several threads if the batch is large.
 pub fn in_parts(
     points: Points<'_>,
     cost_of_point: usize,
     out: &mut [f64],
     body: impl Fn(Points<'_>, &mut [f64]) -> bool + Sync,
 ) -> bool {
+    let body = |points: Points<'_>, out: &mut [f64]| {
+        let mut finite = true;
+        points.in_dense_blocks(&mut |first, block| {
+            finite &= body(block, &mut out[first..first + block.count()])
+        });
+        finite
+    };
     // Spare pieces let a thread that starts early take more than its share.
     let size = match workers(out.len() * cost_of_point) {
         1 => return body(points, out),
@@ -89,90 +115,64 @@ pub fn triangular_distances(
     out: &mut [f64],
 ) -> bool {
     let dim = whitening.dim;
+    if dim <= SHORT {
+        return in_parts(points, triangle_cost(dim), out, |points, out| {
+            profile.in_blocks(out, |first, line, out| {
+                short_distances(
+                    whitening,
+                    centre,
+                    points.part(0..dim, first..first + out.len()),
+                    line,
+                    out,
+                )
+            })
+        });
+    }
     with_scratch(Layout { dim }.size(), |packed| {
-        let batch = Batch {
-            panels: Panels::new(whitening, packed),
-            centre,
-            profile,
-        };
-        in_parts(points, triangle_cost(dim), out, |points, out| match dim {
-            1 => batch.small::<1>(points, out),
-            2 => batch.small::<2>(points, out),
-            3 => batch.small::<3>(points, out),
-            4 => batch.small::<4>(points, out),
-            5 => batch.small::<5>(points, out),
-            6 => batch.small::<6>(points, out),
-            7 => batch.small::<7>(points, out),
-            8 => batch.small::<8>(points, out),
-            _ => with_scratch(
+        let panels = Panels::new(whitening, packed);
+        in_parts(points, triangle_cost(dim), out, |points, out| {
+            with_scratch(
                 dim * MAX_WIDTH,
-                |tile| dispatch!(simd => batch.run(simd, cast_slice_mut(tile), points, out)),
-            ),
+                |tile| dispatch!(simd => triangular_tiles(simd, panels, centre, points, profile, cast_slice_mut(tile), out)),
+            )
         })
     })
 }
 
-#[derive(Clone, Copy)]
-struct Batch<'a> {
-    panels: Panels<'a>,
-    centre: &'a [f64],
+#[inline(always)]
+fn triangular_tiles<S: Level>(
+    simd: S,
+    panels: Panels<'_>,
+    centre: &[f64],
+    points: Points<'_>,
     profile: Profile,
-}
-
-impl Batch<'_> {
-    /// The same kernel with its size and its map as constants, so that the tile lives in registers.
-    fn small<const DIM: usize>(self, points: Points<'_>, out: &mut [f64]) -> bool {
-        if self.panels.solve {
-            dispatch!(simd => self.fixed(DIM, true).run(simd, &mut [Zeroable::zeroed(); DIM], points, out))
-        } else {
-            dispatch!(simd => self.fixed(DIM, false).run(simd, &mut [Zeroable::zeroed(); DIM], points, out))
-        }
-    }
-
-    #[inline(always)]
-    fn fixed(self, dim: usize, solve: bool) -> Self {
-        let panels = Panels {
-            layout: Layout { dim },
-            solve,
-            reversed: !solve,
-            ..self.panels
-        };
-        Self { panels, ..self }
-    }
-
-    #[inline(always)]
-    fn run<S: Level>(
-        self,
-        simd: S,
-        tile: &mut [Row<S>],
-        points: Points<'_>,
-        out: &mut [f64],
-    ) -> bool {
-        let (panels, dim) = (self.panels, self.panels.layout.dim);
-        let (tile, centre) = (&mut tile[..dim], &self.centre[..dim]);
-        let ahead = Wide::<S>::WIDTH * if dim <= HEIGHT { 8 } else { 1 };
-        self.profile.fill(
-            simd,
-            out,
-            #[inline(always)]
-            |first| {
-                points.load(
-                    simd,
-                    dim,
-                    first,
-                    #[inline(always)]
-                    |axis, x| tile[panels.row_of(axis)] = (x - centre[axis]).raw,
-                );
-                panels.apply(
-                    simd,
-                    tile,
-                    0..dim,
-                    #[inline(always)]
-                    |rows| points.prefetch(simd, rows, first + ahead),
-                )
-            },
-        )
-    }
+    tile: &mut [Row<S>],
+    out: &mut [f64],
+) -> bool {
+    let dim = panels.layout.dim;
+    let (tile, centre) = (&mut tile[..dim], &centre[..dim]);
+    let ahead = Wide::<S>::WIDTH * if dim <= 64 { 2 } else { 1 };
+    profile.fill(
+        simd,
+        out,
+        #[inline(always)]
+        |first| {
+            points.load(
+                simd,
+                dim,
+                first,
+                #[inline(always)]
+                |axis, x| tile[panels.row_of(axis)] = (x - centre[axis]).raw,
+            );
+            panels.apply(
+                simd,
+                tile,
+                0..dim,
+                #[inline(always)]
+                |rows| points.prefetch(simd, rows, first + ahead),
+            )
+        },
+    )
 }
 
 /// A factor for each axis, or one for all.

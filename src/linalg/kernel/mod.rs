@@ -28,6 +28,7 @@ mod residual;
 mod scatter;
 mod scratch;
 mod softmax;
+mod short;
 mod squares;
 mod tall;
 mod threads;

@@ -127,6 +127,56 @@ impl<'a> Points<'a> {
         self.orientation == Orientation::Columns && self.matrix.strides().0 == 1
     }
 
+    /// Whether the kernels can read the points by whole registers.
+    #[inline(always)]
+    pub fn is_dense(&self) -> bool {
+        let packed =
+            self.orientation == Orientation::Rows || self.dim() > 8 || self.as_slice().is_some();
+        self.matrix.strides().0 == 1 && packed
+    }
+
+    /// Calls `body(first, block)` on the points if they are dense, and otherwise on dense copies
+    /// of a few at a time.
+    pub fn in_dense_blocks(&self, body: &mut dyn FnMut(usize, Points<'_>)) {
+        let (dim, count) = (self.dim(), self.count());
+        if self.is_dense() {
+            return body(0, *self);
+        }
+        let size = if dim > 4096 {
+            1
+        } else {
+            (4096 / dim).next_multiple_of(MAX_WIDTH)
+        }
+        .min(count);
+        with_scratch(size * dim, |scratch| {
+            for first in (0..count).step_by(size.max(1)) {
+                let block = self.part(0..dim, first..count.min(first + size));
+                body(first, block.copy_to(scratch));
+            }
+        });
+    }
+
+    /// A dense copy, in the order that reads the original most nearly in sequence.
+    pub fn copy_to<'b>(&self, scratch: &'b mut [f64]) -> Points<'b> {
+        let (matrix, (down, across)) = (self.matrix, self.matrix.strides());
+        let (copy, (rows, columns)) = (&mut scratch[..matrix.len()], matrix.shape());
+        if down <= across {
+            for (j, line) in copy.chunks_exact_mut(rows).enumerate().take(columns) {
+                (0..rows).for_each(|i| line[i] = matrix[(i, j)]);
+            }
+            return Points::from_slice(copy, rows, self.orientation);
+        }
+        for (i, line) in copy.chunks_exact_mut(columns).enumerate().take(rows) {
+            (0..columns).for_each(|j| line[j] = matrix[(i, j)]);
+        }
+        let turned = if self.orientation == Orientation::Rows {
+            Orientation::Columns
+        } else {
+            Orientation::Rows
+        };
+        Points::from_slice(copy, columns, turned)
+    }
+
     /// Runs `body` on one point.
     #[inline(always)]
     pub fn with_point<T>(&self, point: usize, body: impl FnOnce(&[f64]) -> T) -> T {

@@ -14,11 +14,23 @@ pub struct Triangle<'a> {
     pub solve: bool,
 }
 
-/// Runs a body written for one vector, in the widest registers if the vector is long.
+/// Runs a body written for one vector: compiled for its length if that is tiny, and in the widest
+/// registers if it is long.
 macro_rules! by_size {
-    ($dim:expr, $body:expr) => {
-        if $dim <= INLINE_DIM { $body } else { dispatch!(_simd => $body) }
+    ($length:expr, $dim:ident => $body:expr) => {
+        match $length {
+            1 => by_size!(@ $dim = 1, $body),
+            2 => by_size!(@ $dim = 2, $body),
+            3 => by_size!(@ $dim = 3, $body),
+            4 => by_size!(@ $dim = 4, $body),
+            $dim @ ..=INLINE_DIM => $body,
+            $dim => dispatch!(_simd => $body),
+        }
     };
+    (@ $dim:ident = $length:literal, $body:expr) => {{
+        let $dim = $length;
+        $body
+    }};
 }
 
 impl<'a> Triangle<'a> {
@@ -55,33 +67,55 @@ impl<'a> Triangle<'a> {
 
     /// Maps one vector in place.
     pub fn apply(self, x: &mut [f64]) {
-        by_size!(self.dim, self.substitute(&mut x[..self.dim]));
+        by_size!(self.dim, dim => Self { dim, lower: &self.lower[..dim * dim], ..self }.substitute(&mut x[..dim]));
     }
 
     #[inline(always)]
     fn substitute(self, x: &mut [f64]) {
-        for step in 0..self.dim {
-            let j = if self.solve == self.transposed {
-                self.dim - 1 - step
-            } else {
-                step
-            };
-            let (diagonal, below) = (self.column(j)[j], &self.column(j)[j + 1..]);
-            let (head, rest) = x.split_at_mut(j + 1);
-            let x = &mut head[j];
-            match (self.transposed, self.solve) {
-                (false, false) => {
-                    add_multiple(rest, *x, below);
-                    *x *= diagonal;
+        let columns = (0..self.dim).map(
+            #[inline(always)]
+            |j| (j, self.column(j)[j], &self.column(j)[j + 1..]),
+        );
+        match (self.transposed, self.solve) {
+            (false, false) => {
+                for (j, diagonal, below) in columns.rev() {
+                    let factor = x[j];
+                    add_multiple(&mut x[j + 1..], factor, below);
+                    x[j] = factor * diagonal;
                 }
-                (false, true) => {
-                    *x /= diagonal;
-                    add_multiple(rest, -*x, below);
+            }
+            (false, true) => {
+                for (j, diagonal, below) in columns {
+                    let solved = divide(x[j], diagonal);
+                    add_multiple(&mut x[j + 1..], -solved, below);
+                    x[j] = solved;
                 }
-                (true, false) => *x = *x * diagonal + dot(below, rest),
-                (true, true) => *x = (*x - dot(below, rest)) / diagonal,
+            }
+            (true, false) => {
+                for (j, diagonal, below) in columns {
+                    x[j] = x[j] * diagonal + dot(below, &x[j + 1..]);
+                }
+            }
+            (true, true) => {
+                for (j, diagonal, below) in columns.rev() {
+                    x[j] = divide(x[j] - dot(below, &x[j + 1..]), diagonal);
+                }
             }
         }
+    }
+}
+
+/// x/y for a y ≥ 0 that is known early. Its reciprocal then keeps the division off the serial chain.
+#[inline(always)]
+fn divide(x: f64, y: f64) -> f64 {
+    #[cold]
+    fn directly(x: f64, y: f64) -> f64 {
+        x / y
+    }
+    if y >= f64::MIN_POSITIVE {
+        x * (1.0 / y)
+    } else {
+        directly(x, y)
     }
 }
 
@@ -135,37 +169,65 @@ fn map_pairs(a: &mut [f64], b: &mut [f64], f: impl Fn(f64, f64) -> (f64, f64)) {
 /// however they differ in size. L may have zero columns. On return `v[j]` is the number whose
 /// square was added to the square of `L[j, j]`.
 pub fn absorb(lower: &mut [f64], v: &mut [f64]) {
-    by_size!(v.len(), rotate_in(lower, v));
+    by_size!(v.len(), dim => rotate_in(&mut lower[..dim * dim], &mut v[..dim]));
 }
 
 #[inline(always)]
 fn rotate_in(lower: &mut [f64], v: &mut [f64]) {
-    for (j, column) in lower.chunks_exact_mut(v.len()).enumerate() {
-        let (l, x) = (column[j], v[j]);
-        if x == 0.0 {
+    // What is left of v is held times `root` = √`square` (Gentleman 1973). Then each step is an
+    // elimination, and the next need not wait for its square root.
+    let (dim, mut square, mut root, mut inverse_root) = (v.len(), 1.0, 1.0, 1.0);
+    for j in 0..dim {
+        let column = &mut lower[j * dim..][j..dim];
+        let (l, held) = (column[0], v[j]);
+        if held == 0.0 {
             continue;
         }
-        let square = l * l + x * x;
-        let length = if (1e-290..1e290).contains(&square) {
-            square.sqrt()
+        let (p, scale) = (held * (1.0 / l), inverse_root);
+        v[j] = held * scale;
+        square += p * p;
+        if square < 1e30 {
+            let (before, after) = (root, square.sqrt());
+            (root, inverse_root) = (after, 1.0 / after);
+            let (cos, sin) = (before * inverse_root, p * inverse_root * scale);
+            column[0] = l * (after * scale);
+            map_pairs(
+                &mut column[1..],
+                &mut v[j + 1..],
+                #[inline(always)]
+                |l, x| (cos * l + sin * x, x - p * l),
+            );
         } else {
-            l.hypot(x)
-        };
-        let (cos, sin) = (l / length, x / length);
-        column[j] = length;
-        map_pairs(
-            &mut column[j + 1..],
-            &mut v[j + 1..],
-            #[inline(always)]
-            |l, x| (cos * l + sin * x, cos * x - sin * l),
-        );
+            rotate_directly(column, &mut v[j..], scale);
+            (square, root, inverse_root) = (1.0, 1.0, 1.0);
+        }
     }
+}
+
+/// One rotation, for a column that is zero or tiny beside v. All of `v` but its first entry is yet
+/// to be multiplied by `scale`.
+#[inline(never)]
+fn rotate_directly(column: &mut [f64], v: &mut [f64], scale: f64) {
+    let length = if column[0] == 0.0 {
+        v[0].abs()
+    } else {
+        column[0].hypot(v[0])
+    };
+    let (cos, sin) = if length == 0.0 {
+        (1.0, 0.0)
+    } else {
+        (column[0] / length, v[0] / length)
+    };
+    column[0] = length;
+    map_pairs(&mut column[1..], &mut v[1..], |l, x| {
+        (cos * l + sin * (scale * x), cos * (scale * x) - sin * l)
+    });
 }
 
 /// Turns L into the factor of LLᵀ − vvᵀ, given p = L⁻¹v and `remainder` = 1 − ‖p‖² > 0
 /// (Gill, Golub, Murray and Saunders 1974, method C3). It overwrites `p`.
 pub fn release(lower: &mut [f64], p: &mut [f64], remainder: f64) {
-    by_size!(p.len(), rotate_out(lower, p, remainder));
+    by_size!(p.len(), dim => rotate_out(&mut lower[..dim * dim], &mut p[..dim], remainder));
 }
 
 #[inline(always)]
@@ -175,7 +237,7 @@ fn rotate_out(lower: &mut [f64], p: &mut [f64], remainder: f64) {
         let column = &mut lower[j * dim..][j..dim];
         square += p[j] * p[j];
         let after = square.sqrt();
-        let (cos, sin) = (before / after, p[j] / after);
+        let (cos, sin) = (divide(before, after), divide(p[j], after));
         // From here down, `p` holds the column that the rotations gather, and that ends as v.
         (p[j], column[0]) = (sin * column[0], cos * column[0]);
         map_pairs(
