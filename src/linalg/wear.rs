@@ -16,6 +16,7 @@ pub(crate) fn check_remainder(what: &str, share: f64) -> Result<()> {
 
 #[cold]
 fn cancellation(what: &str, share: f64) -> Error {
+    let share = share.max(f64::NEG_INFINITY);
     let message = format_args!(
         "taking this out would leave {share:.1e} of {what}, but must leave {LEAST_REMAINDER:e} to keep six digits: rebuild from the remaining data"
     );

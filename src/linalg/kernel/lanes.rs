@@ -172,15 +172,42 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     forward!(pub or => or_f64s, impl Operand<S, N>);
 }
 
-/// Turns `count` consecutive registers (1, 2, 4 or 8) that hold records of `count` fields into
-/// one register for each field. With as many registers as lanes, this is a transposition.
+/// Reads `fields` numbers (1, 2 or 4, and no more than there are lanes) from the front of each lane's
+/// `record`, and returns a register for each field.
 #[inline(always)]
-pub fn deinterleave<S: Level>(simd: S, registers: &mut [S::f64s; 8], count: usize) {
-    for _ in 0..count.ilog2() {
-        let before = *registers;
+pub fn deinterleave<'a, S: Level>(
+    simd: S,
+    fields: usize,
+    record: impl Fn(usize) -> &'a [f64],
+) -> [S::f64s; 4] {
+    let mut registers = [S::f64s::zeroed(); 4];
+    for lane in 0..S::F64_LANES {
+        cast_slice_mut(&mut registers)[lane * fields..][..fields]
+            .copy_from_slice(&record(lane)[..fields]);
+    }
+    unzip_rounds(simd, registers, fields, fields.ilog2())
+}
+
+/// The inverse of [`deinterleave`]: the result holds the records, one after another.
+#[inline(always)]
+pub fn interleave<S: Level>(simd: S, fields: usize, registers: [S::f64s; 4]) -> [S::f64s; 4] {
+    unzip_rounds(simd, registers, fields, S::F64_LANES.ilog2())
+}
+
+/// Each round rotates by one bit the index of every number in the first `count` registers.
+#[inline(always)]
+fn unzip_rounds<S: Level>(
+    simd: S,
+    mut registers: [S::f64s; 4],
+    count: usize,
+    rounds: u32,
+) -> [S::f64s; 4] {
+    for _ in 0..rounds {
+        let before = registers;
         for i in 0..count / 2 {
             [registers[i], registers[count / 2 + i]] =
                 simd.unzip([before[2 * i], before[2 * i + 1]]);
         }
     }
+    registers
 }

@@ -19,6 +19,7 @@ mod latent;
 mod lattice;
 mod level;
 mod normal;
+mod box_muller;
 mod panels;
 mod points;
 mod product;
@@ -37,9 +38,10 @@ mod whitener;
 
 pub use cholesky::{factor, is_symmetric};
 pub use distance::{Factors, Profile, diagonal_distance, diagonal_distances, triangular_distances};
-pub use draw::{Colouring, Noise, Source, draw_batch, fill_normals, gaussian_noise};
 pub use latent::FactorModel;
 pub use lattice::{BoxIntegrand, FINEST_LEVEL, Interval, NARROW};
+pub use draw::{Colouring, Noise, Source, draw_batch, gaussian_noise};
+pub use box_muller::fill_normals;
 pub use points::{Orientation, Points, PointsMut, View, view, with_slice};
 pub use product::{
     Shape, invert, is_few, mirror, multiply_left, multiply_right, times_transpose, transform,

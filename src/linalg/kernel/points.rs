@@ -10,7 +10,7 @@ use nalgebra::{
     DMatrixView, DMatrixViewMut, DVectorView, Dim, Dyn, Matrix, RawStorage, RawStorageMut, U1,
 };
 
-use super::lanes::{Lanes, MAX_WIDTH, Wide, deinterleave};
+use super::lanes::{MAX_WIDTH, Wide, deinterleave, interleave};
 use super::level::Level;
 use super::scratch::with_scratch;
 
@@ -221,7 +221,6 @@ impl<'a> Points<'a> {
         first: usize,
         mut put: impl FnMut(usize, Wide<S>),
     ) {
-        let (lanes, last) = (S::F64_LANES, self.count() - 1);
         let adjacent = self.matrix.strides().0 == 1;
         if adjacent && self.orientation == Orientation::Rows {
             for axis in 0..dim {
@@ -230,65 +229,50 @@ impl<'a> Points<'a> {
                     Wide::load_padded(simd, &column(&self.adjacent(), axis)[first..]),
                 );
             }
-        } else if adjacent && dim >= lanes {
-            let (matrix, mut columns) = (self.adjacent(), [&[][..]; MAX_WIDTH]);
-            for lane in 0..2 * lanes {
-                columns[lane] = &column(&matrix, last.min(first + lane))[..dim];
-            }
-            for done in (0..dim).step_by(lanes) {
-                // The last square overlaps its neighbour, so as not to read past the point.
-                let start = done.min(dim - lanes);
-                let square = transposed(
-                    simd,
-                    lanes,
-                    #[inline(always)]
-                    |lane| &columns[lane][start..],
-                );
-                for i in 0..lanes {
-                    if start + i >= done {
-                        put(start + i, Wide::new(simd, [square[0][i], square[1][i]]));
-                    }
-                }
-            }
-        } else if let Some(rest) = self.as_slice().map(|all| &all[first * dim..])
-            && let Some(tile) = rest.get(..2 * lanes * dim + lanes)
-        {
-            // A register holds several short points exactly, or one and the start of the next.
-            let exact = dim.is_power_of_two();
-            let square = match dim {
-                1 => transposed(
-                    simd,
-                    1,
-                    #[inline(always)]
-                    |i| &tile[i * lanes..],
-                ),
-                2 => transposed(
-                    simd,
-                    2,
-                    #[inline(always)]
-                    |i| &tile[i * lanes..],
-                ),
-                _ if exact => transposed(
-                    simd,
-                    4,
-                    #[inline(always)]
-                    |i| &tile[i * lanes..],
-                ),
-                _ => transposed(
-                    simd,
-                    lanes,
-                    #[inline(always)]
-                    |i| &tile[i * dim..],
-                ),
-            };
-            for axis in 0..lanes - 1 {
-                if axis < dim {
-                    put(axis, Wide::new(simd, [square[0][axis], square[1][axis]]));
-                }
-            }
+        } else if adjacent && dim >= 4 {
+            self.load_columns(simd, S::F64_LANES.min(4), first, put);
+        } else if adjacent && dim >= 2 {
+            self.load_columns(simd, S::F64_LANES.min(2), first, put);
         } else {
             for axis in 0..dim {
                 put(axis, Wide::load(simd, &self.gather(axis, first)));
+            }
+        }
+    }
+
+    /// Transposes so many `fields` of each point at a time.
+    #[inline(always)]
+    fn load_columns<S: Level>(
+        &self,
+        simd: S,
+        fields: usize,
+        first: usize,
+        mut put: impl FnMut(usize, Wide<S>),
+    ) {
+        let (matrix, lanes) = (self.adjacent(), S::F64_LANES);
+        let (dim, last, mut points) = (matrix.nrows(), matrix.ncols() - 1, [&[][..]; MAX_WIDTH]);
+        for lane in 0..2 * lanes {
+            points[lane] = column(&matrix, last.min(first + lane));
+        }
+        for group in 0..dim.div_ceil(fields) {
+            // The last group overlaps its neighbour, so as not to read past the point.
+            let start = (group * fields).min(dim - fields);
+            let low = deinterleave(
+                simd,
+                fields,
+                #[inline(always)]
+                |lane| &points[lane][start..],
+            );
+            let high = deinterleave(
+                simd,
+                fields,
+                #[inline(always)]
+                |lane| &points[lanes + lane][start..],
+            );
+            for i in 0..fields {
+                if start + i >= group * fields {
+                    put(start + i, Wide::new(simd, [low[i], high[i]]));
+                }
             }
         }
     }
@@ -300,6 +284,21 @@ impl<'a> Points<'a> {
             *lane = self.get(axis, point);
         }
         lanes
+    }
+
+    /// The memory of the next block of as many points, cut into one run for each axis: where the
+    /// run of `axis` starts. It is for prefetching, and may lie past the end.
+    #[inline(always)]
+    pub fn next_run(&self, axis: usize) -> *const f64 {
+        let (axis_stride, point_stride) = self.orientation.order(self.matrix.strides());
+        let step = if axis_stride == 1 {
+            self.count()
+        } else {
+            axis_stride
+        };
+        self.matrix
+            .as_ptr()
+            .wrapping_add(self.count() * point_stride + axis * step)
     }
 
     /// Asks for the memory of some axes of the tile that starts at point `first`, which may lie
@@ -323,23 +322,6 @@ impl<'a> Points<'a> {
             }
         }
     }
-}
-
-/// Loads `count` registers for each half of a tile, from `source(0)` on, and deinterleaves them.
-#[inline(always)]
-fn transposed<'a, S: Level>(
-    simd: S,
-    count: usize,
-    source: impl Fn(usize) -> &'a [f64],
-) -> [[S::f64s; 8]; 2] {
-    let mut halves = [[S::f64s::zeroed(); 8]; 2];
-    for half in 0..2 {
-        for i in 0..count {
-            [halves[half][i]] = Lanes::load(simd, source(half * count + i)).raw;
-        }
-        deinterleave(simd, &mut halves[half], count);
-    }
-    halves
 }
 
 /// Points to write.
@@ -425,8 +407,17 @@ impl<'a> PointsMut<'a> {
         });
     }
 
+    /// Lets `body` change all the entries, which must be adjacent.
     #[inline(always)]
-    fn with_column(&mut self, index: usize, body: impl FnOnce(&mut [f64])) {
+    pub fn with_slice(&mut self, body: impl FnOnce(&mut [f64])) {
+        let length = Dyn(self.matrix.len());
+        let adjacent: DMatrixViewMut<'_, f64> = (&mut self.matrix).into();
+        body(adjacent.reshape_generic(length, U1).into());
+    }
+
+    /// Lets `body` change one column of the matrix, whose row stride must be 1.
+    #[inline(always)]
+    pub fn with_column(&mut self, index: usize, body: impl FnOnce(&mut [f64])) {
         let mut adjacent: DMatrixViewMut<'_, f64> = (&mut self.matrix).into();
         body(adjacent.column_mut(index).as_mut_slice());
     }
@@ -434,50 +425,58 @@ impl<'a> PointsMut<'a> {
     /// Writes `get(axis)` to each axis of the tile that starts at point `first`.
     #[inline(always)]
     pub fn store<S: Level>(&mut self, simd: S, first: usize, get: impl Fn(usize) -> Wide<S>) {
-        let (lanes, dim) = (S::F64_LANES, self.read().dim());
+        let (dim, adjacent) = (self.read().dim(), self.matrix.strides().0 == 1);
         let count = Wide::<S>::WIDTH.min(self.read().count() - first);
-        let adjacent = self.matrix.strides().0 == 1;
-        if adjacent && self.orientation == Orientation::Rows {
+        let mut tile = self.part(0..dim, first..first + count);
+        if adjacent && tile.orientation == Orientation::Rows {
             for axis in 0..dim {
-                self.with_column(
+                tile.with_column(
                     axis,
                     #[inline(always)]
-                    |out| get(axis).store(&mut out[first..]),
+                    |out| get(axis).store(out),
                 );
             }
-        } else if adjacent && dim >= lanes {
-            for done in (0..dim).step_by(lanes) {
-                let start = done.min(dim - lanes);
-                let mut square = [[S::f64s::zeroed(); 8]; 2];
-                for i in 0..lanes {
-                    [square[0][i], square[1][i]] = get(start + i).raw;
-                }
-                for half in 0..2 {
-                    deinterleave(simd, &mut square[half], lanes);
-                    for i in 0..lanes {
-                        if half * lanes + i < count {
-                            self.with_column(
-                                first + half * lanes + i,
-                                #[inline(always)]
-                                |point| {
-                                    Lanes::new(simd, [square[half][i]])
-                                        .store(&mut point[start..][..lanes]);
-                                },
-                            );
-                        }
+        } else if adjacent && dim >= 4 {
+            tile.store_columns(simd, S::F64_LANES.min(4), get);
+        } else if adjacent && dim >= 2 {
+            tile.store_columns(simd, S::F64_LANES.min(2), get);
+        } else {
+            for axis in 0..dim {
+                tile.scatter(axis, cast_slice(&get(axis).raw));
+            }
+        }
+    }
+
+    /// The inverse of [`Points::load_columns`], for the points of one tile.
+    #[inline(always)]
+    fn store_columns<S: Level>(&mut self, simd: S, fields: usize, get: impl Fn(usize) -> Wide<S>) {
+        let ((dim, count), lanes) = (self.matrix.shape(), S::F64_LANES);
+        for group in 0..dim.div_ceil(fields) {
+            let start = (group * fields).min(dim - fields);
+            let mut halves = [[S::f64s::zeroed(); 4]; 2];
+            for i in 0..fields {
+                [halves[0][i], halves[1][i]] = get(start + i).raw;
+            }
+            for half in 0..2 {
+                let records = interleave(simd, fields, halves[half]);
+                for lane in 0..lanes {
+                    if half * lanes + lane < count {
+                        let record = &cast_slice(&records)[lane * fields..][..fields];
+                        self.with_column(
+                            half * lanes + lane,
+                            #[inline(always)]
+                            |point| point[start..][..fields].copy_from_slice(record),
+                        );
                     }
                 }
             }
-        } else {
-            for axis in 0..dim {
-                let row = get(axis).raw;
-                let mut out = self.part(axis..axis + 1, first..first + count);
-                let (values, matrix) = (&cast_slice(&row)[..count], &mut out.matrix);
-                match out.orientation {
-                    Orientation::Rows => (0..count).for_each(|i| matrix[(i, 0)] = values[i]),
-                    Orientation::Columns => (0..count).for_each(|i| matrix[(0, i)] = values[i]),
-                }
-            }
+        }
+    }
+
+    #[inline(never)]
+    fn scatter(&mut self, axis: usize, lanes: &[f64]) {
+        for point in 0..self.read().count() {
+            self.matrix[self.orientation.order((axis, point))] = lanes[point];
         }
     }
 }

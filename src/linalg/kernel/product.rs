@@ -39,7 +39,7 @@ pub fn transform(map: Triangle<'_>, mut points: PointsMut<'_>, shape: Shape) {
         } else {
             1
         };
-        share_points(points, (&mut [], 0), pieces, &|_, mut points, _| {
+        share_points(points, pieces, &|_, mut points| {
             with_scratch(dim * MAX_WIDTH, |tile| {
                 dispatch!(simd => transform_tiles(simd, panels, &mut points, shape, tile));
             });
@@ -105,6 +105,9 @@ fn transform_tiles<S: Level>(
 
 /// Replaces a lower-triangular X by MX, where M is L or L⁻¹.
 pub fn multiply_left(map: Triangle<'_>, lower: &mut [f64]) {
+    if is_few(map.dim, map.dim) {
+        return map.apply_to_lower(lower);
+    }
     let columns = PointsMut::from_slice(lower, map.dim, Orientation::Columns);
     transform(map, columns, Shape::Triangular);
 }

@@ -189,16 +189,26 @@ impl Moments<'_> {
                 (self.weight / total).sqrt(),
             )
         };
-        for (axis, mean) in axes.chunks_exact_mut(stride).zip(self.mean.iter_mut()) {
+        for (index, (axis, mean)) in axes
+            .chunks_exact_mut(stride)
+            .zip(self.mean.iter_mut())
+            .enumerate()
+        {
+            // Each of the two passes fetches half of this axis's share of the next block.
+            let (mut ahead, step) = (block.next_run(index), S::F64_LANES);
             let (axis, mut sum) = (&mut axis[..tiles], Wide::splat(simd, 0.0));
             let origin: f64 = cast_slice(axis)[heavy];
             for (&x, &weight) in axis.iter().zip(weights) {
+                simd.prefetch(ahead);
+                ahead = ahead.wrapping_add(step);
                 sum = (Wide::new(simd, x) - origin).mul_add(Wide::new(simd, weight), sum);
             }
             let offset = sum.sum() * reciprocal;
             // Centring a little off the block's mean adds just the scatter between the two means.
             let shift = offset + pull * (origin - *mean + offset);
             for (x, &root) in axis.iter_mut().zip(roots.iter()) {
+                simd.prefetch(ahead);
+                ahead = ahead.wrapping_add(step);
                 *x = ((Wide::new(simd, *x) - origin - shift) * Wide::new(simd, root)).raw;
             }
             *mean = match weight {
@@ -242,7 +252,6 @@ pub(super) fn load_block<S: Level>(simd: S, block: Points<'_>, axes: &mut [Row<S
             tile * width,
             #[inline(always)]
             |axis, x| {
-                block.prefetch(simd, axis..axis + 1, (tile + 2) * width);
                 axes[axis * stride + tile] = x.raw;
             },
         );
@@ -267,24 +276,38 @@ fn add_products<S: Level>(
     scatter: &mut [f64],
     dim: usize,
 ) {
-    let group = |first: usize| {
-        [0, 1, 2, 3].map(
-            #[inline(always)]
-            |i| &axes[(first + i) * stride..][..length],
-        )
-    };
     // A band of columns stays in cache while the rows below it go by.
     for band in (0..dim).step_by(8) {
         for i in (band..dim).step_by(SIDE) {
             for j in (band..band + 8).step_by(SIDE).take_while(|&j| j <= i) {
                 let mut sums = [S::f64s::zeroed(); SIDE * SIDE];
                 if i == j {
-                    square::<S, true, 0, SIDE>(simd, group(i), group(i), &mut sums);
+                    square::<S, true, 0, SIDE>(
+                        simd,
+                        group(axes, i, stride, length),
+                        group(axes, i, stride, length),
+                        &mut sums,
+                    );
                 } else if S::REGISTER_COUNT >= 32 {
-                    square::<S, false, 0, SIDE>(simd, group(i), group(j), &mut sums);
+                    square::<S, false, 0, SIDE>(
+                        simd,
+                        group(axes, i, stride, length),
+                        group(axes, j, stride, length),
+                        &mut sums,
+                    );
                 } else {
-                    square::<S, false, 0, 2>(simd, group(i), group(j), &mut sums);
-                    square::<S, false, 2, SIDE>(simd, group(i), group(j), &mut sums);
+                    square::<S, false, 0, 2>(
+                        simd,
+                        group(axes, i, stride, length),
+                        group(axes, j, stride, length),
+                        &mut sums,
+                    );
+                    square::<S, false, 2, SIDE>(
+                        simd,
+                        group(axes, i, stride, length),
+                        group(axes, j, stride, length),
+                        &mut sums,
+                    );
                 }
                 let totals = totals(simd, sums);
                 for (column, totals) in (j..dim).zip(totals) {
@@ -297,6 +320,16 @@ fn add_products<S: Level>(
             }
         }
     }
+}
+
+/// `SIDE` axes, from `first` on.
+#[inline(always)]
+fn group<T>(axes: &[T], first: usize, stride: usize, length: usize) -> [&[T]; SIDE] {
+    let mut group = [&[][..]; SIDE];
+    for i in 0..SIDE {
+        group[i] = &axes[(first + i) * stride..][..length];
+    }
+    group
 }
 
 /// Columns `FROM..TO` of one square of products, lane by lane.

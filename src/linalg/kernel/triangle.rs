@@ -67,12 +67,20 @@ impl<'a> Triangle<'a> {
 
     /// Maps one vector in place.
     pub fn apply(self, x: &mut [f64]) {
-        by_size!(self.dim, dim => Self { dim, lower: &self.lower[..dim * dim], ..self }.substitute(&mut x[..dim]));
+        by_size!(self.dim, dim => Self { dim, lower: &self.lower[..dim * dim], ..self }.substitute(&mut x[..dim], 0));
     }
 
+    /// Maps each column of a small lower-triangular matrix by L or L⁻¹.
+    pub(super) fn apply_to_lower(self, matrix: &mut [f64]) {
+        by_size!(self.dim, dim => for j in 0..dim {
+            Self { dim, lower: &self.lower[..dim * dim], transposed: false, ..self }.substitute(&mut matrix[j * dim..][..dim], j);
+        });
+    }
+
+    /// The entries of `x` before `first` are zero, and stay so.
     #[inline(always)]
-    fn substitute(self, x: &mut [f64]) {
-        let columns = (0..self.dim).map(
+    fn substitute(self, x: &mut [f64], first: usize) {
+        let columns = (first..self.dim).map(
             #[inline(always)]
             |j| (j, self.column(j)[j], &self.column(j)[j + 1..]),
         );
