@@ -5,8 +5,8 @@ use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage};
 
 use super::covariance::{Metric, Structure};
 use super::kernel::{self, Colouring, Factors, Noise, PointsMut};
+use super::logs::{ln_product, root_deviance};
 use super::operations::{Map, mapped, matrix_operations, scale_columns, squared_norm};
-use super::spd::{ln_product, root_deviance};
 use super::{Allocate, AsVector, IntoVector, Spd};
 use crate::check;
 use crate::error::Result;

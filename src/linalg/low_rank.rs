@@ -6,8 +6,8 @@ use super::covariance::{Metric, Structure};
 use super::kernel::{
     FactorModel, Noise, Points, PointsMut, Profile, Residual, Tall, dot, with_scratch,
 };
+use super::logs::{ln_product, root_deviance};
 use super::orthogonal::Orthogonal;
-use super::spd::{ln_product, root_deviance};
 use super::{Allocate, Diagonal, IntoMatrix, VectorOf, check_finite, overflowed};
 use crate::check;
 use crate::error::Result;

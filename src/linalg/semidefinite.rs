@@ -7,10 +7,10 @@ use super::kernel::{
     self, FactorModel, Noise, Points, PointsMut, Profile, Subspace, Tall, Triangle, View, dot,
     norm, with_scratch,
 };
+use super::logs::{ln_product, root_deviance};
 use super::low_rank::add_gram;
 use super::orthogonal::Orthogonal;
 use super::rank::{Revealed, reveal_covariance, reveal_factor};
-use super::spd::{ln_product, root_deviance};
 use super::{Allocate, overflowed};
 use crate::error::Result;
 use crate::special::LEAST_POSITIVE;

@@ -11,12 +11,13 @@ use super::kernel::{
     self, Colouring, Noise, Orientation, PointsMut, Shape, Triangle, Whitener, dot, view,
     with_scratch,
 };
+use super::logs::{factor_discrepancy, ln_product};
 use super::operations::{Map, mapped, matrix_operations, overflowed, saturate, squared_norm};
 use super::validate::{check_factor, check_square, factor_checked};
 use super::{Allocate, AsVector, IntoDim, IntoMatrix};
 use crate::check;
 use crate::error::Result;
-use crate::special::{LEAST_POSITIVE, ln_quotient, unit_deviance};
+use crate::special::LEAST_POSITIVE;
 
 /// A symmetric positive-definite matrix A.
 ///
@@ -416,51 +417,4 @@ where
     DefaultAllocator: Allocate<D>,
 {
     OMatrix::zeros_generic(dim, dim)
-}
-
-/// tr X − D − ln |X| for X = R⁻¹A/`root`², from the factors of A and R, or if `inverted` of their
-/// inverses.
-///
-/// The two give a triangular T for which TTᵀ is similar to X. Its diagonal yields deviances and the
-/// rest squares, so nothing cancels when X is near the identity.
-pub(crate) fn factor_discrepancy(
-    a: Triangle<'_>,
-    r: Triangle<'_>,
-    inverted: bool,
-    root: f64,
-) -> f64 {
-    let ((top, bottom), dim) = (if inverted { (r, a) } else { (a, r) }, a.dim);
-    let diagonal = (0..dim).map(|i| root_deviance(top.column(i)[i], bottom.column(i)[i], root));
-    let rest = with_scratch(dim * dim, |t| {
-        t.copy_from_slice(top.lower);
-        kernel::multiply_left(bottom.inverse(), t);
-        t.iter_mut().step_by(dim + 1).for_each(|t| *t = 0.0);
-        dot(t, t) / root / root
-    });
-    overflowed(diagonal.sum::<f64>() + rest)
-}
-
-/// r − 1 − ln r for r = (a/(bc))², also where r leaves the range of floats.
-pub(crate) fn root_deviance(a: f64, b: f64, c: f64) -> f64 {
-    let ratio = (a / b / c).powi(2);
-    if ratio.is_normal() {
-        return unit_deviance(ratio);
-    }
-    let ln_ratio = 2.0 * (ln_quotient(a, b) - c.ln());
-    ln_ratio.exp() - 1.0 - ln_ratio
-}
-
-/// The sum of the logs of positive numbers, with as few logarithms as the range of floats allows.
-#[inline]
-pub(crate) fn ln_product(factors: impl Iterator<Item = f64>) -> f64 {
-    let (mut sum, mut product) = (0.0, 1.0);
-    for factor in factors {
-        if (product * factor).is_normal() {
-            product *= factor;
-        } else {
-            sum += f64::ln(product) + factor.ln();
-            product = 1.0;
-        }
-    }
-    sum + f64::ln(product)
 }

@@ -1,13 +1,13 @@
 //! A positive multiple of the identity.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, Storage};
+use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage, U1};
 
 use super::covariance::{Metric, Structure};
 use super::diagonal::{forward_to_factors, whitening_factor};
 use super::kernel::{self, Colouring, Factors, Noise, PointsMut};
+use super::logs::root_deviance;
 use super::operations::{Map, mapped, matrix_operations, scale_columns, squared_norm};
-use super::spd::root_deviance;
 use super::{Allocate, AsVector, IntoDim, Spd};
 use crate::check;
 use crate::error::Result;
@@ -62,6 +62,14 @@ impl<D: Dim> Spherical<D> {
         } else {
             self.given
         }
+    }
+
+    /// The entries of the diagonal, which are all v.
+    pub fn diagonal(&self) -> OVector<f64, D>
+    where
+        DefaultAllocator: Allocator<D>,
+    {
+        OVector::from_element_generic(self.dim, U1, self.value())
     }
 
     /// A⁻¹, exactly.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use nalgebra::{DefaultAllocator, Dim, OMatrix};
 
 use super::kernel::{self, dot, view, with_scratch};
-use super::operations::{overflowed, with_checked_copy};
+use super::operations::{overflowed, saturate, with_checked_copy};
 use super::spd::square_zeros;
 use super::validate::scaled_pivot;
 use super::wear::check_remainder;
@@ -76,6 +76,11 @@ where
     #[inline]
     pub(crate) fn add_outer(&mut self, v: &mut [f64]) {
         kernel::absorb(self.lower.as_mut_slice(), v);
+        // Only entries near the greatest float overflow, and that shows in v.
+        if !v.iter().sum::<f64>().is_finite() {
+            *self = Self::from_parts(self.lower.clone(), self.inverted);
+            saturate(v);
+        }
     }
 
     /// Turns v into p = L⁻¹v, and returns 1 − ‖p‖², if that leaves six digits.

@@ -84,7 +84,7 @@ where
     pub fn plus(&self, other: &Self) -> Result<Self> {
         check::dimension("other", other.dim(), self.dim())?;
         let mean = &self.shape.centre + &other.shape.centre;
-        check::each("the sum's mean", mean.as_slice(), check::finite)?;
+        check_mean_in_range("the sum's mean", mean.as_slice())?;
         Ok(Self::from_parts(
             mean,
             self.shape.spread.plus(&other.shape.spread),
@@ -176,12 +176,17 @@ where
             let ln_root = ln_product(joint.iter().step_by(size + 1).take(seen).copied());
             -overflowed(0.5 * (seen as f64 * LN_2PI + dot(z, z)) + ln_root)
         });
-        check::each("the posterior mean", mean.as_slice(), check::finite)?;
+        check_mean_in_range("the posterior mean", mean.as_slice())?;
         Ok((
             Self::from_parts(mean, Spd::from_parts(lower, false)),
             ln_evidence,
         ))
     }
+}
+
+/// Refuses a computed mean that has overflowed.
+fn check_mean_in_range(name: &str, mean: &[f64]) -> Result<()> {
+    check::each(name, mean, |name, x| check::finite(name, overflowed(x)))
 }
 
 fn gaussian<D: Dim>(mean: OVector<f64, D>, covariance: Spd<D>) -> MultivariateGaussian<D>
@@ -287,11 +292,7 @@ where
             .iter_mut()
             .zip(&rest)
             .for_each(|(x, &axis)| *x += self.centre[axis]);
-        check::each(
-            "the conditional mean",
-            result.shift.as_slice(),
-            check::finite,
-        )?;
+        check_mean_in_range("the conditional mean", result.shift.as_slice())?;
         Ok(result)
     }
 
@@ -311,7 +312,7 @@ where
         multiply(a, self.centre.as_slice(), centre.as_mut_slice());
         with_checked_copy("b", b, a.nrows(), |b| {
             centre.iter_mut().zip(b).for_each(|(x, b)| *x += *b);
-            check::each("the mapped mean", centre.as_slice(), check::finite)
+            check_mean_in_range("the mapped mean", centre.as_slice())
         })?;
         Ok(centre)
     }

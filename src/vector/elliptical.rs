@@ -12,6 +12,7 @@ use crate::linalg::kernel::{
     Noise, Points, PointsMut, Profile, dot, is_few, with_scratch, with_slice,
 };
 use crate::linalg::{Covariance, Metric, Structure, overflowed, saturate};
+use crate::special::LEAST_POSITIVE;
 
 /// A function of the squared Mahalanobis distance q.
 pub(crate) trait Radial {
@@ -43,7 +44,7 @@ impl Radial for Linear {
     }
 
     fn at_ln(&self, ln_q: f64) -> f64 {
-        self.offset + self.slope.signum() * (ln_q + self.slope.abs().ln()).exp()
+        self.offset + self.slope.signum() * (ln_q + self.slope.abs().max(LEAST_POSITIVE).ln()).exp()
     }
 }
 

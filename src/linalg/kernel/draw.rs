@@ -8,10 +8,10 @@ use std::ops::Range;
 use bytemuck::cast_slice_mut;
 use rand::Rng;
 
+use super::box_muller::{RUN, fill_normals};
 use super::distance::Factors;
 use super::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
-use super::box_muller::{RUN, fill_normals};
 use super::panels::{Layout, Panels};
 use super::points::PointsMut;
 use super::scratch::with_scratch;
@@ -156,17 +156,22 @@ fn in_waves(
                     noise.normals(normals);
                 }
                 let out = out.part(axes.clone(), points.clone());
-                share_points(out, threads, &|first, out| {
-                    let (normals, _) = normals[first * axes.len()..].as_chunks();
-                    paint(
-                        axes.clone(),
-                        &mut Wave {
-                            normals,
-                            stretches: &stretches[first..],
-                            out,
-                        },
-                    );
-                });
+                share_points(
+                    out,
+                    (normals, axes.len()),
+                    threads,
+                    &|first, out, normals| {
+                        let (normals, _) = normals.as_chunks();
+                        paint(
+                            axes.clone(),
+                            &mut Wave {
+                                normals,
+                                stretches: &stretches[first..],
+                                out,
+                            },
+                        );
+                    },
+                );
             }
         }
     });

@@ -1,12 +1,12 @@
 //! Draws from a factor model: centre + Fz + ε, for standard normal z and independent noise ε.
 //!
-//! As in [`draw`](super::draw), the order of the random words depends only on the shape of the batch.
+//! As in [`draw`](super::draw), the order of the random own depends only on the shape of the batch.
 
 use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
 
-use super::draw::{Noise, words_to_normals};
+use super::draw::Noise;
 use super::lanes::{MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
 use super::points::PointsMut;
@@ -44,7 +44,7 @@ impl FactorModel<'_> {
     /// Fills `out` with draws, a wave of points at a time.
     pub fn draw_batch(self, centre: &[f64], noise: &mut dyn Noise, mut out: PointsMut<'_>) {
         let (dim, rank, count) = (centre.len(), self.factor.columns, out.read().count());
-        // Without noise no words belong to an axis, and all the axes are one pass.
+        // Without noise no normals belong to an axis, and all the axes are one pass.
         let (pass, noisy) = match self.weights {
             Some(_) => (dim.min(AXES), dim.min(AXES)),
             None => (dim, 0),
@@ -54,23 +54,21 @@ impl FactorModel<'_> {
         let wave = (budget / (rank + noisy + 1)).clamp(1, count.max(1));
         let wave = wave.next_multiple_of(MAX_WIDTH);
         with_scratch(wave * (rank + noisy), |scratch| {
-            let (latent, words) = scratch.split_at_mut(wave * rank);
+            let (latent, own) = scratch.split_at_mut(wave * rank);
             for first in (0..count).step_by(wave) {
                 let points = first..count.min(first + wave);
                 let padded = points.len().next_multiple_of(MAX_WIDTH);
                 let latent = &mut latent[..padded * rank];
-                noise.words(latent);
-                words_to_normals(latent);
+                noise.normals(latent);
                 for start in (0..dim).step_by(pass) {
                     let axes = start..dim.min(start + pass);
                     let size = noisy.min(axes.len());
-                    let words = &mut words[..padded * size];
-                    noise.words(words);
+                    let own = &mut own[..padded * size];
+                    noise.normals(own);
                     let threads = workers(padded * axes.len() * (rank + 16) / 8);
                     let out = out.part(axes.clone(), points.clone());
-                    share_points(out, (words, size), threads, &|first, mut out, words| {
-                        words_to_normals(words);
-                        let normals = [&latent[first * rank..], words];
+                    share_points(out, (own, size), threads, &|first, mut out, own| {
+                        let normals = [&latent[first * rank..], own];
                         self.paint(centre, axes.clone(), normals, &mut out);
                     });
                 }

@@ -10,6 +10,7 @@
 // A counted loop of constant length unrolls into registers, where an iterator may not.
 #![allow(clippy::needless_range_loop)]
 
+mod box_muller;
 mod cholesky;
 mod distance;
 mod draw;
@@ -19,7 +20,6 @@ mod latent;
 mod lattice;
 mod level;
 mod normal;
-mod box_muller;
 mod panels;
 mod points;
 mod product;
@@ -28,20 +28,20 @@ mod reflect;
 mod residual;
 mod scatter;
 mod scratch;
-mod softmax;
 mod short;
+mod softmax;
 mod squares;
 mod tall;
 mod threads;
 mod triangle;
 mod whitener;
 
+pub use box_muller::fill_normals;
 pub use cholesky::{factor, is_symmetric};
 pub use distance::{Factors, Profile, diagonal_distance, diagonal_distances, triangular_distances};
+pub use draw::{Colouring, Noise, Source, draw_batch, gaussian_noise};
 pub use latent::FactorModel;
 pub use lattice::{BoxIntegrand, FINEST_LEVEL, Interval, NARROW};
-pub use draw::{Colouring, Noise, Source, draw_batch, gaussian_noise};
-pub use box_muller::fill_normals;
 pub use points::{Orientation, Points, PointsMut, View, view, with_slice};
 pub use product::{
     Shape, invert, is_few, mirror, multiply_left, multiply_right, times_transpose, transform,

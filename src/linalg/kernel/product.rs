@@ -39,7 +39,7 @@ pub fn transform(map: Triangle<'_>, mut points: PointsMut<'_>, shape: Shape) {
         } else {
             1
         };
-        share_points(points, pieces, &|_, mut points| {
+        share_points(points, (&mut [], 0), pieces, &|_, mut points, _| {
             with_scratch(dim * MAX_WIDTH, |tile| {
                 dispatch!(simd => transform_tiles(simd, panels, &mut points, shape, tile));
             });

@@ -70,24 +70,23 @@ pub fn fold_parts(
     });
 }
 
-/// Calls `body(first, part)` on about `pieces` parts of `points`, cut between tiles.
+/// Calls `body(first, part, own)` on about `pieces` parts of `points`, cut between tiles. `each`
+/// holds `size` numbers for each point, and `own` is the part's share of them.
 pub fn share_points(
     mut points: PointsMut<'_>,
+    (each, size): (&mut [f64], usize),
     pieces: usize,
-    body: &(dyn Fn(usize, PointsMut<'_>) + Sync),
+    body: &(dyn Fn(usize, PointsMut<'_>, &mut [f64]) + Sync),
 ) {
     let count = points.read().count();
     let middle = (count / pieces * (pieces / 2)).next_multiple_of(MAX_WIDTH);
     if middle == 0 || middle >= count {
-        return body(0, points);
+        return body(0, points, each);
     }
-    let (left, right) = points.split_at(middle);
-    let left = || share_points(left, pieces / 2, body);
-    let right = || {
-        share_points(right, pieces.div_ceil(2), &|first, part| {
-            body(middle + first, part)
-        })
-    };
+    let (points, each) = (points.split_at(middle), each.split_at_mut(middle * size));
+    let shifted = |first, part: PointsMut<'_>, own: &mut [f64]| body(middle + first, part, own);
+    let left = || share_points(points.0, (each.0, size), pieces / 2, body);
+    let right = || share_points(points.1, (each.1, size), pieces.div_ceil(2), &shifted);
     #[cfg(feature = "rayon")]
     rayon::join(left, right);
     #[cfg(not(feature = "rayon"))]

@@ -1,0 +1,65 @@
+//! Log-determinants, and the discrepancy between two matrices, without overflow or cancellation.
+
+use super::kernel::{Triangle, dot, multiply_left, with_scratch};
+use super::overflowed;
+use crate::special::{ln_quotient, unit_deviance};
+
+/// tr X − D − ln |X| for X = R⁻¹A/`root`², from the factors of A and R, or if `inverted` of their
+/// inverses.
+///
+/// The two give a triangular T for which TTᵀ is similar to X. Its diagonal yields deviances and the
+/// rest squares, so nothing cancels when X is near the identity.
+#[inline]
+pub(crate) fn factor_discrepancy(
+    a: Triangle<'_>,
+    r: Triangle<'_>,
+    inverted: bool,
+    root: f64,
+) -> f64 {
+    let ((top, bottom), dim) = (if inverted { (r, a) } else { (a, r) }, a.dim);
+    with_scratch(
+        dim * dim,
+        #[inline(always)]
+        |t| {
+            t.copy_from_slice(top.lower);
+            multiply_left(bottom.inverse(), t);
+            let (unit, mut sum, mut product) = (1.0 / root, 0.0, 1.0);
+            for i in 0..dim {
+                let ratio = (std::mem::take(&mut t[i * (dim + 1)]) * unit).powi(2);
+                // Ratios that are too far from 1 to cancel share one logarithm.
+                if (ratio - 1.0).abs() > 0.25 && (product * ratio).is_normal() && ratio.is_normal()
+                {
+                    (sum, product) = (sum + (ratio - 1.0), product * ratio);
+                } else {
+                    sum += root_deviance(top.column(i)[i], bottom.column(i)[i], root);
+                }
+            }
+            overflowed(sum - f64::ln(product) + dot(t, t) * unit * unit)
+        },
+    )
+}
+
+/// r − 1 − ln r for r = (a/(bc))², also where r leaves the range of floats.
+pub(crate) fn root_deviance(a: f64, b: f64, c: f64) -> f64 {
+    let ratio = (a / b / c).powi(2);
+    if ratio.is_normal() {
+        return unit_deviance(ratio);
+    }
+    let ln_ratio = 2.0 * (ln_quotient(a, b) - c.ln());
+    ln_ratio.exp() - 1.0 - ln_ratio
+}
+
+/// The sum of the logs of positive numbers, with as few logarithms as the range of floats allows.
+#[inline]
+pub(crate) fn ln_product(factors: impl Iterator<Item = f64>) -> f64 {
+    let (mut sum, mut product) = (0.0, 1.0);
+    for factor in factors {
+        if (product * factor).is_normal() {
+            product *= factor;
+        } else {
+            sum += f64::ln(product) + factor.ln();
+            product = 1.0;
+        }
+    }
+    sum + f64::ln(product)
+}
