@@ -30,3 +30,7 @@ pub mod prelude {
     pub use crate::vector::*;
     pub use rand::distr::Distribution;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
