@@ -16,6 +16,9 @@ pub mod vector;
 
 pub mod conjugate;
 
+#[cfg(feature = "serde")]
+mod storage;
+
 pub use error::{Error, ErrorKind, Result};
 pub use prelude::*;
 pub use {nalgebra, rand};

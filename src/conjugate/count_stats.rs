@@ -29,8 +29,8 @@ pub struct CountStats<D: Dim = Dyn>
 where
     DefaultAllocator: Allocate<D>,
 {
-    counts: OVector<f64, D>,
-    max_ln_likelihood: f64,
+    pub(crate) counts: OVector<f64, D>,
+    pub(crate) max_ln_likelihood: f64,
 }
 
 impl<D: Dim> CountStats<D>
@@ -177,9 +177,9 @@ where
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct PoissonStats {
-    count: f64,
-    exposure: f64,
-    max_ln_likelihood: f64,
+    pub(crate) count: f64,
+    pub(crate) exposure: f64,
+    pub(crate) max_ln_likelihood: f64,
 }
 
 impl PoissonStats {
@@ -278,7 +278,7 @@ fn pooling_deviance(pairs: impl IntoIterator<Item = [f64; 2]>, sizes: [f64; 2]) 
 }
 
 /// Checks real `counts`, and returns their sum.
-pub(super) fn total_count(counts: impl Iterator<Item = f64>) -> Result<f64> {
+pub(crate) fn total_count(counts: impl Iterator<Item = f64>) -> Result<f64> {
     let mut sum = Sum::default();
     for (i, count) in counts.enumerate() {
         sum.add(check::non_negative(format_args!("counts[{i}]"), count)?);

@@ -60,11 +60,11 @@ pub struct VectorStats<D: Dim, S>
 where
     DefaultAllocator: Allocate<D>,
 {
-    ledger: Ledger,
-    mean: OVector<f64, D>,
-    scatter: S,
+    pub(crate) ledger: Ledger,
+    pub(crate) mean: OVector<f64, D>,
+    pub(crate) scatter: S,
     /// The rounding that each diagonal entry of the scatter has gathered: see [`worn`].
-    wear: OVector<f64, D>,
+    pub(crate) wear: OVector<f64, D>,
 }
 
 impl<D: Dim> GaussianStats<D>

@@ -48,13 +48,13 @@ pub struct KnownCovariance<P: MeanPrior>
 where
     DefaultAllocator: Allocate<P::Dim>,
 {
-    first: P,
+    pub(crate) first: P,
     noise: Spd<P::Dim>,
-    ledger: Ledger,
-    mean: OVector<f64, P::Dim>,
+    pub(crate) ledger: Ledger,
+    pub(crate) mean: OVector<f64, P::Dim>,
     /// The greatest that each axis's mean has been since the data were none. With the greatest
     /// weight, it sets the size of the rounding in their sum.
-    reach: OVector<f64, P::Dim>,
+    pub(crate) reach: OVector<f64, P::Dim>,
     current: OnceLock<Current<P::Dim>>,
 }
 
@@ -105,7 +105,10 @@ where
 {
     /// From the law of the mean, and the covariance Σ of an observation about it.
     pub fn new(prior: P, covariance: impl CovarianceOf<P>) -> Result<Self> {
-        let noise = covariance.into_covariance()?;
+        Self::with_noise(prior, covariance.into_covariance()?)
+    }
+
+    pub(crate) fn with_noise(prior: P, noise: Spd<P::Dim>) -> Result<Self> {
         check::dimension("covariance", noise.dim(), prior.widen().dim())?;
         let mean = OVector::zeros_generic(noise.dim_generic(), U1);
         Ok(Self {

@@ -45,8 +45,8 @@ use crate::vector::{MultivariateT, RunningGamma};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct KnownMean<P: SpreadPrior> {
-    mean: P::Point,
-    spread: P::Spread,
+    pub(crate) mean: P::Point,
+    pub(crate) spread: P::Spread,
 }
 
 /// A family that can be the prior of a [`KnownMean`]. Other crates cannot implement it.

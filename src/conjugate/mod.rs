@@ -28,3 +28,6 @@ pub use known_mean::{KnownMean, SpreadPrior};
 pub use regression_stats::RegressionStats;
 pub use scalar_stats::ScalarStats;
 pub use scatter::Scatter;
+
+#[cfg(feature = "serde")]
+pub(crate) use {count_stats::total_count, ledger::Ledger};

@@ -34,13 +34,13 @@ pub struct RegressionStats<K: Dim = Dyn, P: Dim = Dyn>
 where
     DefaultAllocator: Allocate<K, P>,
 {
-    ledger: Ledger,
+    pub(crate) ledger: Ledger,
     /// The blocks of Rᵀ: top left, bottom left and bottom right. A fixed size cannot name k + p.
     regressors: OMatrix<f64, K, K>,
     cross: OMatrix<f64, P, K>,
     residuals: OMatrix<f64, P, P>,
     /// The rounding that each column's sum of squares has gathered: see [`worn`].
-    wear: (OVector<f64, K>, OVector<f64, P>),
+    pub(crate) wear: (OVector<f64, K>, OVector<f64, P>),
 }
 
 impl<K: Dim, P: Dim> RegressionStats<K, P>
@@ -201,7 +201,7 @@ where
     }
 
     /// Takes `lower` as Rᵀ.
-    fn store(&mut self, ledger: Ledger, lower: &[f64]) {
+    pub(crate) fn store(&mut self, ledger: Ledger, lower: &[f64]) {
         let ((k, p), size) = (self.shape(), self.size());
         let (left, right) = lower.split_at(k * size);
         for (j, column) in left.chunks_exact(size).enumerate() {

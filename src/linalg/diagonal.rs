@@ -27,8 +27,8 @@ where
     DefaultAllocator: Allocator<D>,
 {
     /// The entries of A, or of A⁻¹ if `inverted`.
-    given: OVector<f64, D>,
-    inverted: bool,
+    pub(crate) given: OVector<f64, D>,
+    pub(crate) inverted: bool,
     /// The entries of A^{−1/2}.
     whitening: OVector<f64, D>,
 }

@@ -41,3 +41,6 @@ pub(crate) use unconstrained::{Chart, ln_sech_squared};
 pub(crate) use update::check_squarable;
 pub(crate) use validate::check_finite;
 pub(crate) use wear::{LEAST_REMAINDER, check_remainder, check_wear, worn};
+
+#[cfg(feature = "serde")]
+pub(crate) use validate::{check_factor, check_square, check_symmetric};

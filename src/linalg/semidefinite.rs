@@ -47,12 +47,12 @@ where
     /// F. It has r columns if the size is dynamic, and is padded with zeros if it is fixed.
     factor: OMatrix<f64, D, D>,
     /// The place of each axis in an order that puts the pivots first.
-    places: OVector<usize, D>,
+    pub(crate) places: OVector<usize, D>,
     /// The rows of F in that order: an r×r triangle, and then the other rows as a matrix.
     ordered: OMatrix<f64, D, D>,
     /// The slack of each of the other rows, as in [`Subspace`].
-    floors: OVector<f64, D>,
-    slopes: OVector<f64, D>,
+    pub(crate) floors: OVector<f64, D>,
+    pub(crate) slopes: OVector<f64, D>,
     /// The QR factorisation of F, unless F is square.
     orthogonal: Option<Orthogonal<D, D>>,
 }
@@ -82,6 +82,20 @@ where
 
     fn from_revealed(found: &Revealed<'_>, places: &mut [usize], centre: &OVector<f64, D>) -> Self {
         let (dim, rank) = (centre.shape_generic().0, found.factor.columns);
+        let entry = |axis: usize, j| found.factor.column(j)[axis] * found.scales[axis];
+        let mut result = Self::from_pivoted(dim, rank, places, entry);
+        result.set_slack(found, centre.as_slice());
+        result
+    }
+
+    /// From the entries of F, with no slack. `places` holds the column of each pivot axis, and
+    /// `usize::MAX` for the others. The pivot rows form a lower triangle.
+    pub(crate) fn from_pivoted(
+        dim: D,
+        rank: usize,
+        places: &mut [usize],
+        entry: impl Fn(usize, usize) -> f64,
+    ) -> Self {
         let others = dim.value() - rank;
         let unplaced = places.iter_mut().filter(|place| **place >= rank);
         unplaced.zip(rank..).for_each(|(place, next)| *place = next);
@@ -91,7 +105,7 @@ where
         let (leading, following) = ordered.as_mut_slice().split_at_mut(rank * rank);
         for j in 0..rank {
             for (axis, &place) in places.iter().enumerate() {
-                let mut entry = found.factor.column(j)[axis] * found.scales[axis];
+                let mut entry = entry(axis, j);
                 if place == j {
                     entry = entry.max(LEAST_POSITIVE);
                 }
@@ -102,7 +116,7 @@ where
                 }
             }
         }
-        let mut result = Self {
+        Self {
             rank,
             orthogonal: (others > 0).then(|| Orthogonal::<D, D>::new(factor.clone(), 0.0)),
             factor,
@@ -110,9 +124,7 @@ where
             ordered,
             floors: OVector::<f64, D>::zeros_generic(dim, U1),
             slopes: OVector::<f64, D>::zeros_generic(dim, U1),
-        };
-        result.set_slack(found, centre.as_slice());
-        result
+        }
     }
 
     /// An axis that follows the pivots inherits the rounding of each, times its regression on it.

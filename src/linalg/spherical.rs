@@ -25,8 +25,8 @@ use crate::error::Result;
 pub struct Spherical<D: Dim = Dyn> {
     dim: D,
     /// v, or 1/v if `inverted`.
-    given: f64,
-    inverted: bool,
+    pub(crate) given: f64,
+    pub(crate) inverted: bool,
     /// 1/√v.
     whitening: f64,
 }

@@ -36,6 +36,9 @@ where
     /// The law of the precision, to update.
     fn of_precision_mut(&mut self) -> &mut Wishart<D>;
 
+    /// The family whose law of the precision is `wishart`.
+    fn from_precision(wishart: Wishart<D>) -> Self;
+
     /// Turns a precision into a draw of this family, and back.
     fn convert(matrix: Spd<D>) -> Spd<D> {
         if Self::OF_COVARIANCE {
@@ -52,6 +55,10 @@ where
 {
     const OF_COVARIANCE: bool = false;
 
+    fn from_precision(wishart: Self) -> Self {
+        wishart
+    }
+
     fn of_precision(&self) -> &Wishart<D> {
         self
     }
@@ -66,6 +73,10 @@ where
     DefaultAllocator: Allocate<D>,
 {
     const OF_COVARIANCE: bool = true;
+
+    fn from_precision(inverse: Wishart<D>) -> Self {
+        Self { inverse }
+    }
 
     fn of_precision(&self) -> &Wishart<D> {
         &self.inverse

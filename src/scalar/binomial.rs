@@ -28,7 +28,7 @@ use crate::variate::BinomialVariate;
 pub struct Binomial {
     kernel: MultinomialKernel,
     /// Of success and of failure.
-    shares: [Share; 2],
+    pub(crate) shares: [Share; 2],
     variate: BinomialVariate,
 }
 

@@ -35,14 +35,14 @@ use crate::variate::GammaVariate;
 #[derive(Clone, Copy, Debug)]
 pub struct Gamma {
     kernel: GammaKernel,
-    given: Unit,
+    pub(crate) given: Unit,
     ln_rate: f64,
     variate: GammaVariate,
 }
 
 /// The unit of x as it was given, since a reciprocal would round, and might overflow.
 #[derive(Clone, Copy, Debug)]
-enum Unit {
+pub(crate) enum Unit {
     Rate(f64),
     Scale(f64),
 }

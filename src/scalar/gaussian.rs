@@ -30,14 +30,14 @@ use crate::variate::standard_normal;
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Gaussian {
-    given: Spread,
+    pub(crate) given: Spread,
     axis: LocationScale,
     ln_normalizer: f64,
 }
 
 /// The spread as it was given, so that its accessor returns it unrounded.
 #[derive(Clone, Copy, Debug)]
-enum Spread {
+pub(crate) enum Spread {
     Variance(f64),
     StdDev(f64),
     Precision(f64),

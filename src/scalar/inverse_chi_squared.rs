@@ -32,6 +32,7 @@ use crate::traits::{
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct InverseChiSquared {
+    dof: f64,
     squared_scale: f64,
     inverse_gamma: InverseGamma,
 }
@@ -40,6 +41,7 @@ impl InverseChiSquared {
     /// The law of 1/χ²ₖ, from the degrees of freedom k.
     pub fn new(dof: f64) -> Result<Self> {
         Ok(Self {
+            dof,
             squared_scale: check::positive("dof", dof)?.recip(),
             inverse_gamma: InverseGamma::new(half(dof), 0.5)?,
         })
@@ -50,6 +52,7 @@ impl InverseChiSquared {
         let product = check::positive("dof", dof)? * check::positive("variance", variance)?;
         let scale = half(check::positive("dof × variance", product)?);
         Ok(Self {
+            dof,
             squared_scale: variance,
             inverse_gamma: InverseGamma::new(half(dof), scale)?,
         })
@@ -57,7 +60,7 @@ impl InverseChiSquared {
 
     /// The degrees of freedom k.
     pub fn dof(&self) -> f64 {
-        self.inverse_gamma.reciprocal().dof()
+        self.dof
     }
 
     /// The parameter s², which [`from_variance`](Self::from_variance) takes. The distribution's

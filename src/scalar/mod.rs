@@ -44,3 +44,6 @@ pub use poisson::Poisson;
 pub use student_t::StudentT;
 
 use support::{off_support, off_support_with_gradient};
+
+#[cfg(feature = "serde")]
+pub(crate) use {gamma::Unit, gaussian::Spread};

@@ -31,7 +31,7 @@ const MAX_OVERFLOW: f64 = 1e-6;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NegativeBinomial {
-    kernel: NegativeBinomialKernel,
+    pub(crate) kernel: NegativeBinomialKernel,
     gamma: GammaVariate,
 }
 

@@ -33,3 +33,6 @@ pub use running_gamma::Precisions;
 pub(crate) use running_gamma::RunningGamma;
 pub(crate) use t::StudentRadial;
 pub use t::{MultivariateT, SphericalT, VectorT};
+
+#[cfg(feature = "serde")]
+pub(crate) use t::check_dof;

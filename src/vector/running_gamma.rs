@@ -69,7 +69,7 @@ pub struct RunningGamma<P> {
     /// The number of axes in a group.
     pub group: usize,
     /// The rounding that each rate has gathered: see [`worn`].
-    wear: P,
+    pub(crate) wear: P,
     /// The most weight that has been in, less what is in now.
     pub released: f64,
 }

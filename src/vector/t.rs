@@ -114,7 +114,7 @@ impl From<StudentRadial> for Profile {
     }
 }
 
-fn check_dof(dof: f64) -> Result<f64> {
+pub(crate) fn check_dof(dof: f64) -> Result<f64> {
     check::require(dof > 0.0, "dof", dof, "be positive")
 }
 
