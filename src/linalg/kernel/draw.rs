@@ -13,7 +13,7 @@ use super::distance::Factors;
 use super::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
 use super::panels::{Layout, Panels};
-use super::points::PointsMut;
+use super::points_mut::PointsMut;
 use super::scratch::with_scratch;
 use super::short::{SHORT, ShortColouring};
 use super::threads::{share_points, triangle_cost, workers};

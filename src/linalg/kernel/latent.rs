@@ -9,7 +9,7 @@ use bytemuck::cast_slice_mut;
 use super::draw::Noise;
 use super::lanes::{MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
-use super::points::PointsMut;
+use super::points_mut::PointsMut;
 use super::scratch::with_scratch;
 use super::tall::Tall;
 use super::threads::{share_points, workers};

@@ -15,6 +15,7 @@ mod cholesky;
 mod distance;
 mod draw;
 mod elementary;
+mod gram;
 mod lanes;
 mod latent;
 mod lattice;
@@ -22,6 +23,7 @@ mod level;
 mod normal;
 mod panels;
 mod points;
+mod points_mut;
 mod product;
 mod qr;
 mod reflect;
@@ -30,7 +32,6 @@ mod scatter;
 mod scratch;
 mod short;
 mod softmax;
-mod squares;
 mod tall;
 mod threads;
 mod triangle;
@@ -42,7 +43,8 @@ pub use distance::{Factors, Profile, diagonal_distance, diagonal_distances, tria
 pub use draw::{Colouring, Noise, Source, draw_batch, gaussian_noise};
 pub use latent::FactorModel;
 pub use lattice::{BoxIntegrand, FINEST_LEVEL, Interval, NARROW};
-pub use points::{Orientation, Points, PointsMut, View, view, with_slice};
+pub use points::{Orientation, Points, View, view, with_slice};
+pub use points_mut::PointsMut;
 pub use product::{
     Shape, invert, is_few, mirror, multiply_left, multiply_right, times_transpose, transform,
 };

@@ -1,22 +1,18 @@
-//! A batch of points in the caller's memory, and its way into and out of tiles.
+//! A batch of points in the caller's memory, and its way into tiles.
 //!
 //! In a tile the lanes run across points. Points stored as rows already lie that way; points
 //! stored as columns are transposed in registers; any other stride is read entry by entry.
 
 use std::ops::Range;
 
-use bytemuck::{Zeroable, cast_slice};
-use nalgebra::{
-    DMatrixView, DMatrixViewMut, DVectorView, Dim, Dyn, Matrix, RawStorage, RawStorageMut, U1,
-};
+use nalgebra::{DMatrixView, DVectorView, Dim, Dyn, Matrix, RawStorage, U1};
 
-use super::lanes::{MAX_WIDTH, Wide, deinterleave, interleave};
+use super::lanes::{MAX_WIDTH, Wide, deinterleave};
 use super::level::Level;
 use super::scratch::with_scratch;
 
 /// A matrix with any strides.
 pub type View<'a> = DMatrixView<'a, f64, Dyn, Dyn>;
-type ViewMut<'a> = DMatrixViewMut<'a, f64, Dyn, Dyn>;
 
 /// Views any matrix as a [`View`].
 #[inline(always)]
@@ -156,11 +152,23 @@ impl<'a> Points<'a> {
         });
     }
 
-    /// A dense copy, in the order that reads the original most nearly in sequence.
-    pub fn copy_to<'b>(&self, scratch: &'b mut [f64]) -> Points<'b> {
+    /// Calls `body` on the points, or if their row stride is not 1 on a dense copy of them all.
+    pub fn with_dense(&self, body: &mut dyn FnMut(Points<'_>)) {
+        if self.matrix.strides().0 == 1 {
+            return body(*self);
+        }
+        with_scratch(self.matrix.len(), |scratch| body(self.copy_to(scratch)));
+    }
+
+    /// A dense copy. It reads the original in sequence, unless that makes the inner loop short.
+    fn copy_to<'b>(&self, scratch: &'b mut [f64]) -> Points<'b> {
         let (matrix, (down, across)) = (self.matrix, self.matrix.strides());
         let (copy, (rows, columns)) = (&mut scratch[..matrix.len()], matrix.shape());
-        if down <= across {
+        let by_columns = match self.dim() {
+            ..=8 => self.orientation == Orientation::Rows,
+            _ => down <= across,
+        };
+        if by_columns {
             for (j, line) in copy.chunks_exact_mut(rows).enumerate().take(columns) {
                 (0..rows).for_each(|i| line[i] = matrix[(i, j)]);
             }
@@ -320,163 +328,6 @@ impl<'a> Points<'a> {
             for line in (0..Wide::<S>::WIDTH).step_by(8) {
                 simd.prefetch(tile.wrapping_add(axis * step + line));
             }
-        }
-    }
-}
-
-/// Points to write.
-pub struct PointsMut<'a> {
-    matrix: ViewMut<'a>,
-    orientation: Orientation,
-}
-
-impl<'a> PointsMut<'a> {
-    #[inline(always)]
-    pub fn new<R: Dim, C: Dim>(
-        matrix: &'a mut Matrix<f64, R, C, impl RawStorageMut<f64, R, C>>,
-        orientation: Orientation,
-    ) -> Self {
-        let shape = matrix.shape();
-        Self {
-            matrix: matrix.view_with_steps_mut((0, 0), shape, (0, 0)),
-            orientation,
-        }
-    }
-
-    /// The points of a column-major matrix with so many rows.
-    #[inline(always)]
-    pub fn from_slice(values: &'a mut [f64], rows: usize, orientation: Orientation) -> Self {
-        let columns = values.len() / rows;
-        let matrix = ViewMut::from_slice_with_strides_mut(values, rows, columns, 1, rows);
-        Self {
-            matrix,
-            orientation,
-        }
-    }
-
-    #[inline(always)]
-    pub fn read(&self) -> Points<'_> {
-        Points::new(&self.matrix, self.orientation)
-    }
-
-    /// Some of the axes of some of the points.
-    #[inline(always)]
-    pub fn part(&mut self, axes: Range<usize>, points: Range<usize>) -> PointsMut<'_> {
-        let start = self.orientation.order((axes.start, points.start));
-        let shape = self.orientation.order((axes.len(), points.len()));
-        PointsMut {
-            matrix: self.matrix.view_mut(start, shape),
-            orientation: self.orientation,
-        }
-    }
-
-    /// The first `count` points, and the rest.
-    pub fn split_at(&mut self, count: usize) -> (PointsMut<'_>, PointsMut<'_>) {
-        let orientation = self.orientation;
-        let (left, right) = match orientation {
-            Orientation::Rows => self.matrix.rows_range_pair_mut(..count, count..),
-            Orientation::Columns => self.matrix.columns_range_pair_mut(..count, count..),
-        };
-        (
-            PointsMut {
-                matrix: left,
-                orientation,
-            },
-            PointsMut {
-                matrix: right,
-                orientation,
-            },
-        )
-    }
-
-    /// Lets `body` change one point.
-    #[inline(always)]
-    pub fn with_point(&mut self, point: usize, body: impl FnOnce(&mut [f64])) {
-        if self.read().has_adjacent_axes() {
-            return self.with_column(point, body);
-        }
-        let at = |axis| self.orientation.order((axis, point));
-        with_scratch(self.read().dim(), |copy| {
-            copy.iter_mut()
-                .enumerate()
-                .for_each(|(axis, x)| *x = self.matrix[at(axis)]);
-            body(copy);
-            copy.iter()
-                .enumerate()
-                .for_each(|(axis, &x)| self.matrix[at(axis)] = x);
-        });
-    }
-
-    /// Lets `body` change all the entries, which must be adjacent.
-    #[inline(always)]
-    pub fn with_slice(&mut self, body: impl FnOnce(&mut [f64])) {
-        let length = Dyn(self.matrix.len());
-        let adjacent: DMatrixViewMut<'_, f64> = (&mut self.matrix).into();
-        body(adjacent.reshape_generic(length, U1).into());
-    }
-
-    /// Lets `body` change one column of the matrix, whose row stride must be 1.
-    #[inline(always)]
-    pub fn with_column(&mut self, index: usize, body: impl FnOnce(&mut [f64])) {
-        let mut adjacent: DMatrixViewMut<'_, f64> = (&mut self.matrix).into();
-        body(adjacent.column_mut(index).as_mut_slice());
-    }
-
-    /// Writes `get(axis)` to each axis of the tile that starts at point `first`.
-    #[inline(always)]
-    pub fn store<S: Level>(&mut self, simd: S, first: usize, get: impl Fn(usize) -> Wide<S>) {
-        let (dim, adjacent) = (self.read().dim(), self.matrix.strides().0 == 1);
-        let count = Wide::<S>::WIDTH.min(self.read().count() - first);
-        let mut tile = self.part(0..dim, first..first + count);
-        if adjacent && tile.orientation == Orientation::Rows {
-            for axis in 0..dim {
-                tile.with_column(
-                    axis,
-                    #[inline(always)]
-                    |out| get(axis).store(out),
-                );
-            }
-        } else if adjacent && dim >= 4 {
-            tile.store_columns(simd, S::F64_LANES.min(4), get);
-        } else if adjacent && dim >= 2 {
-            tile.store_columns(simd, S::F64_LANES.min(2), get);
-        } else {
-            for axis in 0..dim {
-                tile.scatter(axis, cast_slice(&get(axis).raw));
-            }
-        }
-    }
-
-    /// The inverse of [`Points::load_columns`], for the points of one tile.
-    #[inline(always)]
-    fn store_columns<S: Level>(&mut self, simd: S, fields: usize, get: impl Fn(usize) -> Wide<S>) {
-        let ((dim, count), lanes) = (self.matrix.shape(), S::F64_LANES);
-        for group in 0..dim.div_ceil(fields) {
-            let start = (group * fields).min(dim - fields);
-            let mut halves = [[S::f64s::zeroed(); 4]; 2];
-            for i in 0..fields {
-                [halves[0][i], halves[1][i]] = get(start + i).raw;
-            }
-            for half in 0..2 {
-                let records = interleave(simd, fields, halves[half]);
-                for lane in 0..lanes {
-                    if half * lanes + lane < count {
-                        let record = &cast_slice(&records)[lane * fields..][..fields];
-                        self.with_column(
-                            half * lanes + lane,
-                            #[inline(always)]
-                            |point| point[start..][..fields].copy_from_slice(record),
-                        );
-                    }
-                }
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn scatter(&mut self, axis: usize, lanes: &[f64]) {
-        for point in 0..self.read().count() {
-            self.matrix[self.orientation.order((axis, point))] = lanes[point];
         }
     }
 }

@@ -5,21 +5,25 @@
 
 use std::ops::Range;
 
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut};
 use nalgebra::{DVectorView, Dyn};
 
-use super::lanes::{Lanes, MAX_WIDTH, Row, Wide};
+use super::gram::{Block, SIDE};
+use super::lanes::{MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
 use super::points::{Points, with_slice};
 use super::scratch::with_scratch;
-use super::squares::{BAND, add_squares};
 use super::threads::{fold_parts, triangle_cost};
 
 /// The points in a block.
 const BLOCK: usize = 256;
 
-/// The side of a square of the scatter whose sums stay in registers.
-const SIDE: usize = 4;
+/// The most axes in a block of a diagonal scatter, so that it does not grow with the dimension.
+const BAND: usize = 16;
+
+/// From this dimension on, threads share the columns of one scatter, not the points. A scatter for
+/// each thread would cost more to clear and pool than the sharing of the rest saves.
+const WIDE: usize = 256;
 
 /// A weight for each point, or none for weights of one.
 pub type Weights<'a> = Option<DVectorView<'a, f64, Dyn, Dyn>>;
@@ -78,7 +82,7 @@ impl Moments<'_> {
         let (dim, count) = (points.dim(), points.count());
         // Parts depend on the dimension alone and are pooled in order, whatever the threads.
         let part = (262_144 / dim).next_multiple_of(BLOCK).max(2 * BLOCK);
-        if count <= part {
+        if count <= part || dim >= WIDE && !self.is_diagonal() {
             return self.add_part(points, weights, 0..count);
         }
         let cost = if self.is_diagonal() {
@@ -136,16 +140,27 @@ impl Moments<'_> {
                         mean,
                         scatter,
                     };
-                    dispatch!(simd => moments.add_block(simd, block, weights.is_some(), shares, rest));
+                    block.with_dense(&mut |block| dispatch!(simd => moments.centre(simd, block, weights.is_some(), shares, rest)));
+                    let centred = Block {
+                        values: rest,
+                        stride,
+                        count: block.count(),
+                    };
+                    if moments.is_diagonal() {
+                        centred.add_squares(moments.scatter);
+                    } else {
+                        centred.add_products(moments.scatter, dim, dim >= WIDE);
+                    }
                     self.weight = moments.weight;
                 }
             }
         });
     }
 
+    /// Pools a block's weight and mean, and writes to `axes` the points whose products are the rest.
     /// `shares` holds the block's weights, and has as much room again for their roots.
     #[inline(always)]
-    fn add_block<S: Level>(
+    fn centre<S: Level>(
         &mut self,
         simd: S,
         block: Points<'_>,
@@ -153,7 +168,7 @@ impl Moments<'_> {
         shares: &mut [f64],
         axes: &mut [f64],
     ) {
-        let (dim, width) = (block.dim(), Wide::<S>::WIDTH);
+        let width = Wide::<S>::WIDTH;
         let (stride, tiles) = (shares.len() / 2 / width, block.count().div_ceil(width));
         let axes: &mut [Row<S>] = cast_slice_mut(axes);
         let (weights, roots) = cast_slice_mut::<_, Row<S>>(shares).split_at_mut(stride);
@@ -217,17 +232,6 @@ impl Moments<'_> {
             };
         }
         self.weight = total;
-        if self.is_diagonal() {
-            return add_squares(simd, axes, stride, tiles, self.scatter);
-        }
-        add_products(
-            simd,
-            cast_slice(axes),
-            2 * stride,
-            2 * tiles,
-            self.scatter,
-            dim,
-        );
     }
 }
 
@@ -263,107 +267,4 @@ pub(super) fn load_block<S: Level>(simd: S, block: Points<'_>, axes: &mut [Row<S
 pub fn weighted_mean(a: (f64, f64), b: (f64, f64)) -> f64 {
     let (heavy, light) = if a.0 >= b.0 { (a, b) } else { (b, a) };
     heavy.1 + light.0 / (a.0 + b.0) * (light.1 - heavy.1)
-}
-
-/// Adds to the lower triangle of `scatter` the dot product of each pair of axes. An axis is
-/// `length` registers, and starts `stride` after the last.
-#[inline(always)]
-fn add_products<S: Level>(
-    simd: S,
-    axes: &[S::f64s],
-    stride: usize,
-    length: usize,
-    scatter: &mut [f64],
-    dim: usize,
-) {
-    // A band of columns stays in cache while the rows below it go by.
-    for band in (0..dim).step_by(8) {
-        for i in (band..dim).step_by(SIDE) {
-            for j in (band..band + 8).step_by(SIDE).take_while(|&j| j <= i) {
-                let mut sums = [S::f64s::zeroed(); SIDE * SIDE];
-                if i == j {
-                    square::<S, true, 0, SIDE>(
-                        simd,
-                        group(axes, i, stride, length),
-                        group(axes, i, stride, length),
-                        &mut sums,
-                    );
-                } else if S::REGISTER_COUNT >= 32 {
-                    square::<S, false, 0, SIDE>(
-                        simd,
-                        group(axes, i, stride, length),
-                        group(axes, j, stride, length),
-                        &mut sums,
-                    );
-                } else {
-                    square::<S, false, 0, 2>(
-                        simd,
-                        group(axes, i, stride, length),
-                        group(axes, j, stride, length),
-                        &mut sums,
-                    );
-                    square::<S, false, 2, SIDE>(
-                        simd,
-                        group(axes, i, stride, length),
-                        group(axes, j, stride, length),
-                        &mut sums,
-                    );
-                }
-                let totals = totals(simd, sums);
-                for (column, totals) in (j..dim).zip(totals) {
-                    let out = &mut scatter[column * dim..][i..dim];
-                    match out.first_chunk_mut::<SIDE>() {
-                        Some(out) => *out = std::array::from_fn(|k| out[k] + totals[k]),
-                        None => out.iter_mut().zip(totals).for_each(|(sum, x)| *sum += x),
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// `SIDE` axes, from `first` on.
-#[inline(always)]
-fn group<T>(axes: &[T], first: usize, stride: usize, length: usize) -> [&[T]; SIDE] {
-    let mut group = [&[][..]; SIDE];
-    for i in 0..SIDE {
-        group[i] = &axes[(first + i) * stride..][..length];
-    }
-    group
-}
-
-/// Columns `FROM..TO` of one square of products, lane by lane.
-#[inline(always)]
-fn square<S: Level, const DIAGONAL: bool, const FROM: usize, const TO: usize>(
-    simd: S,
-    rows: [&[S::f64s]; SIDE],
-    columns: [&[S::f64s]; SIDE],
-    sums: &mut [S::f64s; SIDE * SIDE],
-) {
-    for k in 0..rows[0].len() {
-        for j in FROM..TO {
-            for i in if DIAGONAL { j } else { 0 }..SIDE {
-                sums[j * SIDE + i] =
-                    simd.mul_add_e_f64s(rows[i][k], columns[j][k], sums[j * SIDE + i]);
-            }
-        }
-    }
-}
-
-/// The sum of the lanes of each register. Adding neighbours halves the registers each round.
-#[inline(always)]
-fn totals<S: Level>(simd: S, mut sums: [S::f64s; SIDE * SIDE]) -> [[f64; SIDE]; SIDE] {
-    for round in 1..=3 {
-        if S::F64_LANES >> round > 0 {
-            for i in 0..(SIDE * SIDE) >> round {
-                let [even, odd] = simd.unzip([sums[2 * i], sums[2 * i + 1]]);
-                [sums[i]] = (Lanes::new(simd, [even]) + Lanes::new(simd, [odd])).raw;
-            }
-        }
-    }
-    let mut totals = [[0.0; SIDE]; SIDE];
-    totals
-        .as_flattened_mut()
-        .copy_from_slice(&cast_slice(&sums)[..SIDE * SIDE]);
-    totals
 }

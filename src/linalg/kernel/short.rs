@@ -3,7 +3,8 @@
 use super::draw::{Wave, place};
 use super::lanes::{Lanes, MAX_WIDTH, deinterleave, interleave};
 use super::level::{Level, dispatch};
-use super::points::{Orientation, Points, PointsMut, column};
+use super::points::{Orientation, Points, column};
+use super::points_mut::PointsMut;
 use super::scratch::with_scratch;
 use super::triangle::Triangle;
 

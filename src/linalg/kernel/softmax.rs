@@ -6,7 +6,7 @@ use bytemuck::{cast, cast_slice_mut};
 
 use super::lanes::{MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
-use super::points::PointsMut;
+use super::points_mut::PointsMut;
 use super::scratch::with_scratch;
 use super::threads::{share_points, workers};
 

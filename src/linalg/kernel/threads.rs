@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lanes::MAX_WIDTH;
-use super::points::PointsMut;
+use super::points_mut::PointsMut;
 use super::scratch::with_scratch;
 
 /// The least work, in rough cycles, that is worth a task of its own: about 50 µs.
