@@ -50,6 +50,12 @@ FAMILIES: dict[str, Callable[..., Any]] = {
     "SphericalGaussian::from_variance": diagonal_gaussian,
     "MultivariateT::new": lambda dof, location, scale: stats.multivariate_t(location, scale, dof),
     "MatrixGaussian::new": stats.matrix_normal,
+    "MatrixT::new": lambda dof, location, rows, columns: stats.matrix_t(
+        location, rows, columns, dof
+    ),
+    "DegenerateGaussian::from_covariance": lambda mean, covariance: stats.multivariate_normal(
+        mean, covariance, allow_singular=True
+    ),
     "Wishart::from_scale": stats.wishart,
     "InverseWishart::new": stats.invwishart,
 }
