@@ -87,7 +87,9 @@ fn draws_at_tiny_shapes_have_a_finite_log_density() {
 /// A change of any stream changes users' seeded results, and belongs in the changelog.
 #[test]
 fn the_streams_are_pinned() {
-    let pinned: [(&str, &[f64], f64); 12] = [
+    let pinned: [(&str, &[f64], f64); 14] = [
+        ("ChiSquared::new", &[1.0], 2.7516262688113446),
+        ("StudentT::from_scale", &[1.0, 0.7, 1.9], 11.081001499741362),
         ("Gaussian::from_std_dev", &[0.7, 1.9], 3.8517250562840903),
         ("Laplace::new", &[0.7, 1.9], -2.686732872466856),
         ("Gamma::from_rate", &[0.4, 1.9], 0.15884079714225047),
