@@ -5,10 +5,10 @@
 use nalgebra::{Const, DVectorView, DefaultAllocator, Dim, Dyn, OVector};
 
 use super::count_stats::{ClassCounts, CountStats, total_count};
-use super::tally::check_removal;
+use super::forward::{forward_conjugate, update_methods};
 use crate::check;
 use crate::error::Result;
-use crate::linalg::{Allocate, AsVector};
+use crate::linalg::{Allocate, AsVector, check_remainder};
 use crate::scalar::{Beta, BetaBinomial};
 use crate::special::{PolyaKernel, Sum, ln_simplex_moment};
 use crate::traits::ConjugatePrior;
@@ -43,68 +43,12 @@ macro_rules! class_prior_methods {
             ln_predictive(self.shapes().as_ref(), &counts.as_vector())
         }
 
-        /// Takes in one vector of counts. A failure changes nothing.
-        pub fn observe(&mut self, counts: &(impl AsVector + ?Sized)) -> Result<()> {
-            self.observe_weighted(counts, 1.0)
-        }
+        update_methods!("O(D)", counts: &(impl AsVector + ?Sized));
 
-        /// Takes in counts that count `weight` times.
-        pub fn observe_weighted(
-            &mut self,
-            counts: &(impl AsVector + ?Sized),
-            weight: f64,
-        ) -> Result<()> {
+        fn step(&mut self, counts: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
             let counts = counts.as_vector();
-            check_counts(self.shapes().as_ref(), &counts)?;
-            self.add(&counts, check::non_negative("weight", weight)?)
-        }
-
-        /// Takes one vector of counts back out. Refuses, and changes nothing, if a parameter would
-        /// turn negative or keep fewer than six digits.
-        pub fn forget(&mut self, counts: &(impl AsVector + ?Sized)) -> Result<()> {
-            self.forget_weighted(counts, 1.0)
-        }
-
-        /// Undoes [`observe_weighted`](Self::observe_weighted).
-        pub fn forget_weighted(
-            &mut self,
-            counts: &(impl AsVector + ?Sized),
-            weight: f64,
-        ) -> Result<()> {
-            let counts = counts.as_vector();
-            check_forgettable(self.shapes().as_ref(), &counts, weight)?;
-            self.add(&counts, -weight)
-        }
-    };
-}
-
-/// Implements the calls of [`ConjugatePrior`] by the inherent methods of the same names.
-macro_rules! forward_class_prior {
-    () => {
-        type Given = u64;
-
-        fn posterior(&self, stats: &Self::Stats) -> Result<Self> {
-            Self::posterior(self, stats)
-        }
-
-        fn ln_evidence(&self, stats: &Self::Stats) -> Result<f64> {
-            Self::ln_evidence(self, stats)
-        }
-
-        fn predictive(&self, trials: &u64) -> Result<Self::Predictive> {
-            Self::predictive(self, *trials)
-        }
-
-        fn ln_predictive(&self, x: &Self::Observation) -> f64 {
-            Self::ln_predictive(self, x)
-        }
-
-        fn observe_weighted(&mut self, x: &Self::Observation, weight: f64) -> Result<()> {
-            Self::observe_weighted(self, x, weight)
-        }
-
-        fn forget_weighted(&mut self, x: &Self::Observation, weight: f64) -> Result<()> {
-            Self::forget_weighted(self, x, weight)
+            check_step(self.shapes().as_ref(), &counts, weight)?;
+            self.add(&counts, weight)
         }
     };
 }
@@ -136,7 +80,7 @@ where
     }
 
     fn add(&mut self, counts: &Counts, weight: f64) -> Result<()> {
-        self.update(|class, concentration| concentration + weight * counts[class])
+        self.add_to_concentrations(|class| weight * counts[class])
     }
 }
 
@@ -147,7 +91,13 @@ where
     type Stats = CountStats<D>;
     type Observation = OVector<f64, D>;
     type Predictive = DirichletMultinomial;
-    forward_class_prior!();
+    type Given = u64;
+
+    fn predictive(&self, &trials: &u64) -> Result<Self::Predictive> {
+        Self::predictive(self, trials)
+    }
+
+    forward_conjugate!(@rest counts => counts);
 }
 
 /// As the conjugate prior of a binomial. An observation is `[successes, failures]`.
@@ -182,7 +132,13 @@ impl ConjugatePrior for Beta {
     type Stats = CountStats<Const<2>>;
     type Observation = [f64; 2];
     type Predictive = BetaBinomial;
-    forward_class_prior!();
+    type Given = u64;
+
+    fn predictive(&self, &trials: &u64) -> Result<Self::Predictive> {
+        Self::predictive(self, trials)
+    }
+
+    forward_conjugate!(@rest counts => counts);
 }
 
 /// Checks `counts` against the prior's `shapes`, and returns their sum.
@@ -191,17 +147,14 @@ fn check_counts(shapes: &[f64], counts: &Counts) -> Result<f64> {
     total_count(counts.iter().copied())
 }
 
-fn check_forgettable(shapes: &[f64], counts: &Counts, weight: f64) -> Result<()> {
+/// Checks `counts`, and that a negative `weight` leaves six digits of every shape.
+fn check_step(shapes: &[f64], counts: &Counts, weight: f64) -> Result<()> {
     check_counts(shapes, counts)?;
-    check::non_negative("weight", weight)?;
-    for (class, (&shape, count)) in shapes.iter().zip(counts).enumerate() {
-        check_removal(
-            format_args!("the concentration of class {class}"),
-            shape,
-            weight * count,
-        )?;
-    }
-    Ok(())
+    let kept = shapes
+        .iter()
+        .zip(counts)
+        .map(|(shape, count)| (shape + weight * count) / shape);
+    check_remainder("a concentration", kept.fold(1.0, f64::min))
 }
 
 /// The kernel for `trials` trials, and each count with the shape of its class.

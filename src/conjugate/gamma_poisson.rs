@@ -1,17 +1,18 @@
 //! The gamma, as the prior of a Poisson rate.
 
 use super::count_stats::{PoissonStats, check_exposure};
-use super::tally::check_removal;
+use super::forward::{forward_conjugate, update_methods};
 use crate::check;
 use crate::error::Result;
+use crate::linalg::check_remainder;
 use crate::scalar::{Gamma, NegativeBinomial};
-use crate::special::{NegativeBinomialKernel, Share};
+use crate::special::{NegativeBinomialKernel, Share, Sum};
 use crate::traits::ConjugatePrior;
 
 /// A gamma prior on the rate λ of counts that are Poisson with mean λ times their exposure.
 ///
-/// A count k with exposure t adds k to the gamma's shape and t to its rate. As a
-/// [`ConjugatePrior`], an observation is `(count, exposure)`.
+/// An exposure is positive, or may be 0 if its count is. A count k with exposure t adds k to the
+/// gamma's shape and t to its rate. As a [`ConjugatePrior`], an observation is `(count, exposure)`.
 ///
 /// ```
 /// use bartlett::prelude::*;
@@ -22,15 +23,18 @@ use crate::traits::ConjugatePrior;
 /// assert!((faults.predictive(0.5)?.mean() - 1.0).abs() < 1e-14);
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct GammaPoisson {
     gamma: Gamma,
+    /// The shape and the rate with what updates have rounded off, so that no run of them drifts.
+    tallies: [Sum; 2],
 }
 
 impl GammaPoisson {
     /// From the distribution of the rate.
     pub fn new(gamma: Gamma) -> Self {
-        Self { gamma }
+        let tallies = [gamma.shape(), gamma.rate()].map(|x| Sum::default().plus(x));
+        Self { gamma, tallies }
     }
 
     /// The distribution of the rate.
@@ -70,30 +74,14 @@ impl GammaPoisson {
         self.kernel(exposure).ln_mass(count as f64)
     }
 
-    /// Takes in one count. Its exposure is positive, or may be 0 if the count is.
-    pub fn observe(&mut self, count: u64, exposure: f64) -> Result<()> {
-        self.observe_weighted(count, exposure, 1.0)
-    }
+    update_methods!("O(1)", count: u64, exposure: f64);
 
-    /// Takes in an observation that counts `weight` times. A failure changes nothing.
-    pub fn observe_weighted(&mut self, count: u64, exposure: f64, weight: f64) -> Result<()> {
-        let (count, exposure) = weighted(count, exposure, weight)?;
+    fn step(&mut self, count: u64, exposure: f64, weight: f64) -> Result<()> {
+        check_exposure("exposure", count, exposure)?;
+        let (count, exposure) = (weight * count as f64, weight * exposure);
+        check_remainder("the shape", 1.0 + count / self.gamma.shape())?;
+        check_remainder("the rate", 1.0 + exposure / self.gamma.rate())?;
         *self = self.plus(count, exposure)?;
-        Ok(())
-    }
-
-    /// Takes one count back out. Refuses, and changes nothing, if the shape or the rate would turn
-    /// negative or keep fewer than six digits.
-    pub fn forget(&mut self, count: u64, exposure: f64) -> Result<()> {
-        self.forget_weighted(count, exposure, 1.0)
-    }
-
-    /// Undoes [`observe_weighted`](Self::observe_weighted).
-    pub fn forget_weighted(&mut self, count: u64, exposure: f64, weight: f64) -> Result<()> {
-        let (count, exposure) = weighted(count, exposure, weight)?;
-        check_removal("the shape", self.gamma.shape(), count)?;
-        check_removal("the rate", self.gamma.rate(), exposure)?;
-        *self = self.plus(-count, -exposure)?;
         Ok(())
     }
 
@@ -102,7 +90,9 @@ impl GammaPoisson {
         if count == 0.0 && exposure == 0.0 {
             return Ok(*self);
         }
-        Gamma::from_rate(self.gamma.shape() + count, self.gamma.rate() + exposure).map(Self::new)
+        let tallies @ [shape, rate] = [self.tallies[0].plus(count), self.tallies[1].plus(exposure)];
+        let gamma = Gamma::from_rate(shape.value(), rate.value())?;
+        Ok(Self { gamma, tallies })
     }
 
     fn kernel(&self, exposure: f64) -> NegativeBinomialKernel {
@@ -111,11 +101,10 @@ impl GammaPoisson {
     }
 }
 
-/// Checks an observation, and multiplies it by its weight.
-fn weighted(count: u64, exposure: f64, weight: f64) -> Result<(f64, f64)> {
-    check_exposure("exposure", count, exposure)?;
-    check::non_negative("weight", weight)?;
-    Ok((weight * count as f64, weight * exposure))
+impl PartialEq for GammaPoisson {
+    fn eq(&self, other: &Self) -> bool {
+        self.gamma == other.gamma
+    }
 }
 
 impl ConjugatePrior for GammaPoisson {
@@ -124,27 +113,9 @@ impl ConjugatePrior for GammaPoisson {
     type Given = f64;
     type Predictive = NegativeBinomial;
 
-    fn posterior(&self, stats: &PoissonStats) -> Result<Self> {
-        Self::posterior(self, stats)
+    fn predictive(&self, &exposure: &f64) -> Result<NegativeBinomial> {
+        Self::predictive(self, exposure)
     }
 
-    fn ln_evidence(&self, stats: &PoissonStats) -> Result<f64> {
-        Self::ln_evidence(self, stats)
-    }
-
-    fn predictive(&self, exposure: &f64) -> Result<NegativeBinomial> {
-        Self::predictive(self, *exposure)
-    }
-
-    fn ln_predictive(&self, &(count, exposure): &(u64, f64)) -> f64 {
-        Self::ln_predictive(self, count, exposure)
-    }
-
-    fn observe_weighted(&mut self, &(count, exposure): &(u64, f64), weight: f64) -> Result<()> {
-        Self::observe_weighted(self, count, exposure, weight)
-    }
-
-    fn forget_weighted(&mut self, &(count, exposure): &(u64, f64), weight: f64) -> Result<()> {
-        Self::forget_weighted(self, count, exposure, weight)
-    }
+    forward_conjugate!(@rest &(count, exposure) => count, exposure);
 }

@@ -18,7 +18,6 @@ mod regression_stats;
 mod scalar_stats;
 mod scatter;
 mod spread;
-mod tally;
 
 pub use count_stats::{ClassCounts, CountStats, PoissonStats};
 pub use gamma_poisson::GammaPoisson;

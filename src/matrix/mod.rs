@@ -3,6 +3,7 @@
 mod gaussian;
 mod inverse_wishart;
 mod joint;
+mod lift;
 mod lkj;
 mod regression;
 mod running;

@@ -6,7 +6,7 @@ use rand::distr::Distribution;
 use super::Bernoulli;
 use super::counting::{Counting, Outline, quantile_methods, same_parameter};
 use crate::check;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::special::{MultinomialKernel, Share, Tail, incomplete_beta};
 use crate::traits::{forward_density, forward_tails, tail_methods};
 use crate::variate::BinomialVariate;
@@ -161,6 +161,17 @@ pub(super) fn both_counts(trials: u64, steps: u128, fraction: f64) -> [f64; 2] {
 impl From<Bernoulli> for Binomial {
     fn from(bernoulli: Bernoulli) -> Self {
         Self::from_shares(1, Share::complementary(bernoulli.p()))
+    }
+}
+
+/// Refuses any number of trials but one.
+impl TryFrom<Binomial> for Bernoulli {
+    type Error = Error;
+
+    fn try_from(binomial: Binomial) -> Result<Self> {
+        let trials = binomial.trials();
+        check::require(trials == 1, "trials", trials as f64, "be 1")?;
+        Self::new(binomial.p())
     }
 }
 

@@ -1,4 +1,5 @@
-//! The log-masses of counts, as deviances and Stirling remainders (Loader 2000).
+//! The log-masses of counts and the moments of the simplex, as deviances and Stirling remainders
+//! (Loader 2000).
 //!
 //! Counts are floats here, since a long sum and a weighted batch both pass between the integers.
 

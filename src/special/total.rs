@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 
 /// A running sum that keeps what each addition rounds off (Knuth's two-sum), so that its error does
 /// not grow with the number of terms.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Sum {
     rounded: f64,
     lost: f64,
@@ -29,6 +29,12 @@ impl Sum {
     }
 
     #[inline]
+    pub(crate) fn plus(mut self, term: f64) -> Self {
+        self.add(term);
+        self
+    }
+
+    #[inline]
     pub(crate) fn value(&self) -> f64 {
         if self.lost.is_finite() {
             self.rounded + self.lost
@@ -45,16 +51,28 @@ pub(crate) fn index_of_greatest(values: impl IntoIterator<Item = f64>) -> usize 
     greatest.map_or(0, |(index, _)| index)
 }
 
-/// Each of `weights` with the sum of all the others. For the greatest weight that sum is taken
-/// afresh, because a subtraction would cancel.
+/// Each of `weights` with the sum of all the others. The greatest weight is never subtracted,
+/// because that would cancel.
 pub(crate) fn with_rest(
     weights: impl Iterator<Item = f64> + Clone,
 ) -> impl Iterator<Item = (f64, f64)> + Clone {
     let greatest = index_of_greatest(weights.clone());
-    let others = weights.clone().enumerate().filter(|&(i, _)| i != greatest);
-    let rest = Sum::of(others.map(|(_, weight)| weight));
-    let total = Sum::of(weights.clone());
-    let pair = move |(i, weight)| (weight, if i == greatest { rest } else { total - weight });
+    let (mut top, mut lesser) = (0.0, Sum::default());
+    for (i, weight) in weights.clone().enumerate() {
+        if i == greatest {
+            top = weight;
+        } else {
+            lesser.add(weight);
+        }
+    }
+    let pair = move |(i, weight): (usize, f64)| {
+        let rest = if i == greatest {
+            lesser
+        } else {
+            lesser.plus(-weight).plus(top)
+        };
+        (weight, rest.value())
+    };
     weights.enumerate().map(pair)
 }
 

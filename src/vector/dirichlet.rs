@@ -12,7 +12,7 @@ use rand::distr::Distribution;
 use super::classes;
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::linalg::{Allocate, AsVector, IntoVector};
+use crate::linalg::{Allocate, AsVector, IntoVector, ln_product};
 use crate::log_weights::shift_to_unit_sum;
 use crate::scalar::Beta;
 use crate::special::{
@@ -50,6 +50,8 @@ where
     DefaultAllocator: Allocate<D>,
 {
     concentrations: OVector<f64, D>,
+    /// The concentrations with what updates have rounded off, so that no run of them drifts.
+    tallies: OVector<Sum, D>,
     total: f64,
     gammas: OVector<GammaVariate, D>,
     /// The stick of every class but the first, and the log normaliser. They are built on first use,
@@ -66,22 +68,21 @@ where
         let concentrations = concentrations.into_vector();
         Ok(Self {
             total: classes::total_concentration(concentrations.iter().copied())?,
+            tallies: concentrations.map(|a| Sum::default().plus(a)),
             gammas: concentrations.map(GammaVariate::new),
             concentrations,
             sticks: OnceLock::new(),
         })
     }
 
-    /// Replaces each concentration by `update(class, concentration)`, or else changes nothing.
-    pub(crate) fn update(&mut self, update: impl Fn(usize, f64) -> f64) -> Result<()> {
-        let updated = self
-            .concentrations
-            .iter()
-            .enumerate()
-            .map(|(i, &a)| update(i, a));
-        self.total = classes::total_concentration(updated)?;
+    /// Adds `change(class)` to each concentration, or else changes nothing.
+    pub(crate) fn add_to_concentrations(&mut self, change: impl Fn(usize) -> f64) -> Result<()> {
+        let tallies = self.tallies.iter().enumerate();
+        self.total =
+            classes::total_concentration(tallies.map(|(i, tally)| tally.plus(change(i)).value()))?;
         for i in 0..self.dim() {
-            self.concentrations[i] = update(i, self.concentrations[i]);
+            self.tallies[i].add(change(i));
+            self.concentrations[i] = self.tallies[i].value();
             self.gammas[i] = GammaVariate::new(self.concentrations[i]);
         }
         self.sticks.take();
@@ -296,19 +297,6 @@ where
         shift_to_unit_sum(logs.as_mut_slice());
         logs
     }
-}
-
-/// Σ ln w for weights in (0, 1], with one logarithm for as many as a float's range allows.
-#[inline]
-fn ln_product(weights: impl Iterator<Item = f64>) -> f64 {
-    let (mut product, mut logs) = (1.0, Sum::default());
-    for weight in weights {
-        if product * weight < f64::MIN_POSITIVE {
-            logs.add(f64::ln(std::mem::replace(&mut product, 1.0)));
-        }
-        product *= weight;
-    }
-    logs.value() + product.ln()
 }
 
 /// Every value but the first, with the sum of those before it.

@@ -12,6 +12,7 @@ mod elliptical;
 mod gaussian;
 mod gaussian_gamma;
 mod gradient;
+pub(crate) mod lift;
 mod low_rank;
 mod multinomial;
 mod product_t;

@@ -187,10 +187,35 @@ fn forgetting_stops_at_six_digits() -> bartlett::Result<()> {
                 Ok(shape) => assert_relative_eq!(shape, 1.3, max_relative = 1e-6),
                 Err(error) => {
                     assert_eq!(error.kind(), ErrorKind::Cancellation);
-                    assert!(error.to_string().ends_with("rebuild from the data"));
+                    assert!(error.to_string().contains("rebuild from"));
                 }
             }
         }
     }
+    Ok(())
+}
+
+/// Each step keeps six digits, but together they span twenty.
+#[test]
+fn forgetting_in_stages_does_not_drift() -> bartlett::Result<()> {
+    let priors = (
+        Dirichlet::new([1.3e-5, 2.0])?,
+        GammaPoisson::new(Gamma::from_rate(1.3e-5, 2.0)?),
+    );
+    let ((mut classes, mut rate), counts) = (priors.clone(), [1e15, 1e8, 10.0]);
+    for count in counts {
+        classes.observe(&[count, 0.0])?;
+        rate.observe(count as u64, 1.0)?;
+    }
+    for count in counts {
+        classes.forget(&[count, 0.0])?;
+        rate.forget(count as u64, 1.0)?;
+    }
+    assert_relative_eq!(
+        classes.concentrations(),
+        priors.0.concentrations(),
+        max_relative = 1e-10
+    );
+    assert_relative_eq!(rate.gamma().shape(), 1.3e-5, max_relative = 1e-10);
     Ok(())
 }
