@@ -108,10 +108,6 @@ impl Elliptical {
         self.root.ncols()
     }
 
-    pub fn scale(&self) -> DMatrix<f64> {
-        &self.root * self.root.transpose()
-    }
-
     /// Points of the support, one a column.
     pub fn points(&self, rng: &mut TestRng, count: usize) -> DMatrix<f64> {
         let spread = &self.root * inputs::matrix(rng, self.rank(), count);

@@ -238,11 +238,10 @@ fn joint_draws_fit() -> bartlett::Result<()> {
     let by_precision = GaussianWishart::new(&location, strength, Wishart::from_rate(dof, &rate)?)?;
     let by_covariance =
         GaussianInverseWishart::new(&location, strength, InverseWishart::new(dof, &rate)?)?;
-    let samplers: [&dyn Fn(&mut TestRng) -> (DVector<f64>, Spd); 2] =
-        [&|rng| by_precision.sample(rng), &|rng| {
-            let (mean, covariance) = by_covariance.sample(rng);
-            (mean, covariance.inverse())
-        }];
+    let samplers: [&dyn Fn(&mut TestRng) -> _; 2] = [&|rng| by_precision.sample(rng), &|rng| {
+        let (mean, covariance) = by_covariance.sample(rng);
+        (mean, covariance.inverse())
+    }];
     for sampler in samplers {
         let mut noise = Vec::new();
         assert_wishart("joint", dof, &dense::inverse(&rate), || {

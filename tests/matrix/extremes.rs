@@ -131,6 +131,7 @@ fn assert_no_nan(exercise: impl Fn(&mut Arguments, &mut Faults) -> Result<()>) {
         }
     }
     assert!(first_faults.is_empty(), "NaN from {first_faults:#?}");
+    assert!(completed > ROUNDS / 20, "only {completed} rounds complete");
 }
 
 #[test]

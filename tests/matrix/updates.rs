@@ -7,6 +7,9 @@ use nalgebra::{DMatrix, DVector};
 use crate::dense::{self, Elliptical, assert_all_close, assert_close};
 use crate::support::{fit, inputs, rng};
 
+/// A mean, and a precision or a covariance.
+type Parameter = (DVector<f64>, Spd);
+
 /// What the laws need of a prior over a Gaussian's mean and spread.
 trait JointPrior:
     ConjugatePrior<
@@ -14,8 +17,8 @@ trait JointPrior:
         Observation = DVector<f64>,
         Given = (),
         Predictive = MultivariateT,
-    > + Density<Point = (DVector<f64>, Spd)>
-    + Distribution<(DVector<f64>, Spd)>
+    > + Density<Point = Parameter>
+    + Distribution<Parameter>
 {
     fn build(location: &DVector<f64>, strength: f64, dof: f64, rate: Spd) -> Result<Self>;
     /// Location, strength, degrees of freedom and rate.
@@ -245,10 +248,10 @@ fn expectations_are_those_of_the_draws() -> Result<()> {
     let (prior, x) = (&problem.prior, &problem.points[0]);
     let posterior = prior.posterior(&problem.plain()?)?;
     let draws = Vec::from_iter((&posterior).sample_iter(rng(2)).take(20_000));
-    let assert_mean = |name, f: &dyn Fn(&(DVector<f64>, Spd)) -> f64, want| {
+    let assert_mean = |name, f: &dyn Fn(&Parameter) -> f64, want| {
         fit::assert_mean(name, &Vec::from_iter(draws.iter().map(f)), want);
     };
-    let ln_likelihood = |(mean, precision): &(DVector<f64>, Spd)| {
+    let ln_likelihood = |(mean, precision): &Parameter| {
         MultivariateGaussian::from_precision(mean, precision)
             .unwrap()
             .ln_pdf(x)
