@@ -4,11 +4,11 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::binomial::both_counts;
-use super::counting::{Counting, Outline, quantile_methods};
+use super::counting::{Counting, Outline, count_methods};
 use crate::check;
 use crate::error::Result;
 use crate::special::{PolyaKernel, Share};
-use crate::traits::{forward_density, forward_tails, tail_methods};
+use crate::traits::{forward_density, forward_tails};
 use crate::variate::{BinomialVariate, GammaVariate, dirichlet_weights};
 
 /// The number of successes in trials that share one probability, drawn from a beta.
@@ -72,14 +72,7 @@ impl BetaBinomial {
         self.ln_mass(k.into(), 0.0).min(0.0)
     }
 
-    /// P(X = k).
-    #[inline]
-    pub fn pmf(&self, k: u64) -> f64 {
-        self.ln_pmf(k).exp()
-    }
-
-    tail_methods!(u64);
-    quantile_methods!(u64);
+    count_methods!();
 
     /// The mean, na/(a + b).
     pub fn mean(&self) -> f64 {
@@ -112,6 +105,11 @@ impl BetaBinomial {
     /// The entropy, in nats.
     pub fn entropy(&self) -> f64 {
         self.summed_entropy(self.mode())
+    }
+
+    /// KL(`self` ‖ `other`), in nats. It is infinite unless the other support holds this one.
+    pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
+        Ok(self.summed_divergence(self.mode(), other))
     }
 }
 

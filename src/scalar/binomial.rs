@@ -4,11 +4,11 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::Bernoulli;
-use super::counting::{Counting, Outline, quantile_methods, same_parameter};
+use super::counting::{Counting, Outline, count_methods};
 use crate::check;
 use crate::error::{Error, Result};
 use crate::special::{MultinomialKernel, Share, Tail, incomplete_beta};
-use crate::traits::{forward_density, forward_tails, tail_methods};
+use crate::traits::{forward_density, forward_tails};
 use crate::variate::BinomialVariate;
 
 /// The number of successes in independent trials.
@@ -69,14 +69,7 @@ impl Binomial {
         self.kernel.ln_binomial_mass(k, &self.shares)
     }
 
-    /// P(X = k).
-    #[inline]
-    pub fn pmf(&self, k: u64) -> f64 {
-        self.ln_pmf(k).exp()
-    }
-
-    tail_methods!(u64);
-    quantile_methods!(u64);
+    count_methods!();
 
     /// The mean, np.
     pub fn mean(&self) -> f64 {
@@ -103,9 +96,11 @@ impl Binomial {
         self.summed_entropy(self.mode())
     }
 
-    /// KL(`self` ‖ `other`), in nats. Refuses another number of trials.
+    /// KL(`self` ‖ `other`), in nats.
     pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
-        same_parameter("trials", other.trials(), self.trials())?;
+        if other.trials() != self.trials() {
+            return Ok(self.summed_divergence(self.mode(), other));
+        }
         Ok(self.kernel.kl_divergence(&self.shares, &other.shares))
     }
 }

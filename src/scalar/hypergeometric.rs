@@ -3,12 +3,12 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
-use super::counting::{Counting, Outline, quantile_methods};
+use super::counting::{Counting, Outline, count_methods};
 use crate::error::{Error, ErrorKind, Result};
 use crate::special::{
     TABLED_COUNTS, deviance_with_excess, factorial_remainder, tabled_ln_factorial,
 };
-use crate::traits::{forward_density, forward_tails, tail_methods};
+use crate::traits::{forward_density, forward_tails};
 use crate::variate::{INVERSION_BELOW, RatioOfUniforms, by_inversion};
 
 /// The number of marked items among those drawn without replacement. Its tails are Fisher's exact
@@ -132,14 +132,7 @@ impl Hypergeometric {
         }
     }
 
-    /// P(X = k).
-    #[inline]
-    pub fn pmf(&self, k: u64) -> f64 {
-        self.ln_pmf(k).exp()
-    }
-
-    tail_methods!(u64);
-    quantile_methods!(u64);
+    count_methods!();
 
     /// The mean, nK/N.
     pub fn mean(&self) -> f64 {
@@ -161,6 +154,11 @@ impl Hypergeometric {
     /// The entropy, in nats.
     pub fn entropy(&self) -> f64 {
         self.summed_entropy(self.mode())
+    }
+
+    /// KL(`self` ‖ `other`), in nats. It is infinite unless the other support holds this one.
+    pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
+        Ok(self.summed_divergence(self.mode(), other))
     }
 
     fn choose_method(&self) -> Method {

@@ -3,11 +3,11 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
-use super::counting::{Counting, Outline, quantile_methods, same_parameter};
+use super::counting::{Counting, Outline, count_methods};
 use crate::check;
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::special::{NegativeBinomialKernel, Share, Tail, incomplete_beta};
-use crate::traits::{forward_density, forward_tails, tail_methods};
+use crate::traits::{forward_density, forward_tails};
 use crate::variate::{GammaVariate, PoissonVariate};
 
 /// The most probability that may lie beyond `u64::MAX`.
@@ -80,14 +80,7 @@ impl NegativeBinomial {
         self.kernel.ln_mass(k as f64)
     }
 
-    /// P(X = k).
-    #[inline]
-    pub fn pmf(&self, k: u64) -> f64 {
-        self.ln_pmf(k).exp()
-    }
-
-    tail_methods!(u64);
-    quantile_methods!(u64);
+    count_methods!();
 
     /// The mean, r(1 − p)/p.
     pub fn mean(&self) -> f64 {
@@ -109,9 +102,11 @@ impl NegativeBinomial {
         self.summed_entropy(self.mode())
     }
 
-    /// KL(`self` ‖ `other`), in nats. Refuses another number of successes.
+    /// KL(`self` ‖ `other`), in nats.
     pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
-        same_parameter("successes", other.successes(), self.successes())?;
+        if other.successes() != self.successes() {
+            return Ok(self.summed_divergence(self.mode(), other));
+        }
         let per_trial = Share::kl_divergence(&self.kernel.shares, &other.kernel.shares);
         Ok(per_trial * (self.successes() / self.p()))
     }

@@ -3,13 +3,13 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
-use super::counting::{Counting, Outline, quantile_methods};
+use super::counting::{Counting, Outline, count_methods};
 use crate::check;
 use crate::error::Result;
 use crate::special::{
     TABLED_COUNTS, Tail, deviance, incomplete_gamma, ln_poisson, tabled_ln_factorial,
 };
-use crate::traits::{forward_density, forward_tails, tail_methods};
+use crate::traits::{forward_density, forward_tails};
 use crate::variate::{MAX_RATE, PoissonVariate};
 
 /// The number of independent events in an interval.
@@ -61,14 +61,7 @@ impl Poisson {
         }
     }
 
-    /// P(X = k).
-    #[inline]
-    pub fn pmf(&self, k: u64) -> f64 {
-        self.ln_pmf(k).exp()
-    }
-
-    tail_methods!(u64);
-    quantile_methods!(u64);
+    count_methods!();
 
     /// The mean, λ.
     pub fn mean(&self) -> f64 {

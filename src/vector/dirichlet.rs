@@ -230,7 +230,7 @@ where
     pub fn ln_product_moment(&self, powers: &(impl AsVector + ?Sized)) -> Result<f64> {
         let powers = powers.as_vector();
         check::length("powers", powers.len(), self.dim())?;
-        check::each("powers", &powers, check::finite)?;
+        check::each("powers", powers.iter(), check::finite)?;
         ln_simplex_moment("powers", self.concentrations.as_slice(), |i| powers[i])
     }
 

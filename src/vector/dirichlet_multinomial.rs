@@ -5,9 +5,11 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::classes;
+use crate::check;
 use crate::error::Result;
 use crate::linalg::AsVector;
 use crate::scalar::BetaBinomial;
+use crate::scalar::counting::Counting;
 use crate::special::{PolyaKernel, Sum, index_of_greatest, with_rest};
 use crate::traits::Density;
 use crate::variate::{GammaVariate, dirichlet_weights};
@@ -131,6 +133,29 @@ impl DirichletMultinomial {
         };
         let costs = with_rest(self.concentrations.iter().copied()).map(cost);
         (Sum::of(costs) - self.kernel.constant()).max(0.0)
+    }
+
+    /// KL(`self` ‖ `other`), in nats, by one sum for each class. It is infinite for another number
+    /// of trials, and another number of classes is refused.
+    ///
+    /// Where the trials and the concentrations all exceed some N above 1e8, a divergence near 0 can
+    /// be off by 1e-16 √N.
+    pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
+        check::dimension("other", other.dim(), self.dim())?;
+        if other.trials != self.trials {
+            return Ok(f64::INFINITY);
+        } else if self.dim() == 1 {
+            return Ok(0.0);
+        }
+        let mut divergence = Sum::default().plus(self.kernel.constant() - other.kernel.constant());
+        for ((a, rest), &b) in
+            with_rest(self.concentrations.iter().copied()).zip(&other.concentrations)
+        {
+            let marginal = BetaBinomial::new(self.trials, a, rest)?;
+            let gap = |k| other.kernel.cost(k, b) - self.kernel.cost(k, a);
+            divergence.add(marginal.expectation(marginal.mode(), gap));
+        }
+        Ok(divergence.value().max(0.0))
     }
 }
 

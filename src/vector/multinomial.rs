@@ -9,7 +9,6 @@ use crate::check;
 use crate::error::Result;
 use crate::linalg::AsVector;
 use crate::scalar::Binomial;
-use crate::scalar::counting::same_parameter;
 use crate::special::{MultinomialKernel, Share, Sum};
 use crate::traits::Density;
 
@@ -130,10 +129,13 @@ impl Multinomial {
         (Sum::of(costs) - self.kernel.constant()).max(0.0)
     }
 
-    /// KL(`self` ‖ `other`), in nats. Refuses another number of trials or of classes.
+    /// KL(`self` ‖ `other`), in nats. It is infinite for another number of trials, and another
+    /// number of classes is refused.
     pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
         check::dimension("other", other.dim(), self.dim())?;
-        same_parameter("trials", other.trials(), self.trials())?;
+        if other.trials() != self.trials() {
+            return Ok(f64::INFINITY);
+        }
         Ok(self.kernel.kl_divergence(&self.shares, &other.shares))
     }
 }

@@ -190,6 +190,7 @@ macro_rules! discrete {
                 assert!(family.mean().is_finite() && family.variance() >= 0.0, "{family:?}");
                 assert!(peak <= 0.0 && entropy >= -peak - 1e-11 && entropy < 50.0, "{family:?}: {peak} {entropy}");
                 assert!($points.iter().all(|&x| family.ln_pmf(x) <= peak + 1e-11), "{family:?}");
+                assert_eq!(family.kl_divergence(family), Ok(0.0), "{family:?}");
                 let is_likely = |x| family.ln_pmf(x) > -80.0;
                 assert!(family.sample_iter(rng(2)).take(20).all(is_likely), "{family:?}");
             });

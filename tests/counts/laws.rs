@@ -168,10 +168,26 @@ fn divergences_are_sums_of_masses() -> Result<()> {
         Categorical::new([3.0, 0.2, 2.0])?,
         0..3
     );
-    assert!(
-        Binomial::new(3, 0.5)?
-            .kl_divergence(&Binomial::new(4, 0.5)?)
-            .is_err()
+    check_divergence!(Binomial::new(12, 0.3)?, Binomial::new(19, 0.55)?, 0..=12);
+    check_divergence!(Binomial::new(12, 1.0)?, Binomial::new(19, 0.55)?, 12..=12);
+    check_divergence!(
+        NegativeBinomial::new(2.5, 0.4)?,
+        NegativeBinomial::new(0.3, 0.7)?,
+        0..200
+    );
+    check_divergence!(
+        Hypergeometric::new(50, 40, 25)?,
+        Hypergeometric::new(60, 35, 30)?,
+        15..=25
+    );
+    check_divergence!(
+        BetaBinomial::new(30_000, 0.4, 0.7)?,
+        BetaBinomial::new(30_010, 6.0, 2.0)?,
+        0..=30_000
+    );
+    assert_eq!(
+        Binomial::new(4, 0.5)?.kl_divergence(&Binomial::new(3, 0.5)?)?,
+        f64::INFINITY
     );
     assert!(
         Categorical::new([1.0])?
@@ -212,5 +228,17 @@ fn a_weight_keeps_its_log_where_its_share_underflows() -> Result<()> {
     );
     let ln_pmf = Multinomial::new(1000, weights)?.ln_pmf(&[999, 1]);
     assert_relative_eq!(ln_pmf, ln_share + 1000_f64.ln(), max_relative = 1e-14);
+    Ok(())
+}
+
+/// With shapes this far above the trials, a beta-binomial is a binomial.
+#[test]
+fn a_summed_divergence_keeps_its_digits_at_large_counts() -> Result<()> {
+    let trials = 1 << 50;
+    let mixed =
+        |p: f64| BetaBinomial::new(trials, p * 2_f64.powi(120), (1.0 - p) * 2_f64.powi(120));
+    let (p, q) = (0.625, 0.625 + 1e-13);
+    let exact = Binomial::new(trials, p)?.kl_divergence(&Binomial::new(trials, q)?)?;
+    assert_relative_eq!(mixed(p)?.kl_divergence(&mixed(q)?)?, exact, epsilon = 1e-12);
     Ok(())
 }

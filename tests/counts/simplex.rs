@@ -75,16 +75,22 @@ fn summaries_are_sums_over_the_support() -> Result<()> {
 }
 
 #[test]
-fn multinomial_divergence_is_that_of_its_trials() -> Result<()> {
-    let (p, q) = (
-        Multinomial::new(6, [0.3, 1.9, 4.4])?,
-        Multinomial::new(6, [2.0, 1.0, 1.5])?,
-    );
-    let sum: f64 = compositions(6, 3)
-        .iter()
-        .map(|x| p.pmf(x) * (p.ln_pmf(x) - q.ln_pmf(x)))
-        .sum();
-    assert_relative_eq!(p.kl_divergence(&q)?, sum, max_relative = 1e-13);
+fn divergences_are_sums_over_the_support() -> Result<()> {
+    macro_rules! check {
+        ($family:ident) => {{
+            let (p, q) = (
+                $family::new(6, [0.3, 1.9, 4.4])?,
+                $family::new(6, [2.0, 1.0, 1.5])?,
+            );
+            let term = |x: &Vec<u64>| p.pmf(x) * (p.ln_pmf(x) - q.ln_pmf(x));
+            let sum: f64 = compositions(6, 3).iter().map(term).sum();
+            assert_relative_eq!(p.kl_divergence(&q)?, sum, max_relative = 1e-13);
+            assert_eq!(p.kl_divergence(&$family::new(7, [1.0; 3])?)?, f64::INFINITY);
+            assert!(p.kl_divergence(&$family::new(6, [1.0; 2])?).is_err());
+        }};
+    }
+    check!(Multinomial);
+    check!(DirichletMultinomial);
     Ok(())
 }
 

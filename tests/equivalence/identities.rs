@@ -5,6 +5,7 @@ use bartlett::nalgebra::{DMatrix, dmatrix};
 use bartlett::prelude::*;
 
 use crate::plain::{assert_draws, assert_log, assert_moment};
+use crate::support::fit::assert_mean;
 use crate::support::{inputs, rng};
 
 #[test]
@@ -122,5 +123,35 @@ fn limits_are_reached() -> Result<()> {
         assert_moment("sf", &poisson, poisson.sf(k), binomial.sf(k));
         assert_log("ln_pdf", &t, gaussian.ln_pdf(k as f64), t.ln_pdf(k as f64));
     }
+    Ok(())
+}
+
+/// Watanabe and Chien's C.65 and C.66: the centred second moments are sums of outer products.
+#[test]
+fn second_moments_of_a_matrix_gaussian_are_those_of_its_draws() -> Result<()> {
+    let mut rng = rng(5);
+    let (rows, columns) = (
+        inputs::positive_definite(&mut rng, 3),
+        inputs::positive_definite(&mut rng, 2),
+    );
+    let mean = inputs::matrix(&mut rng, 3, 2);
+    let family = MatrixGaussian::new(mean.clone(), &rows, &columns)?;
+    let (by_rows, by_columns) = (family.row_second_moment(), family.column_second_moment());
+    assert_moment("rows", &family, by_rows.clone(), &rows * columns.trace());
+    assert_moment(
+        "columns",
+        &family,
+        by_columns.clone(),
+        &columns * rows.trace(),
+    );
+    let centred: Vec<_> = (&family)
+        .sample_iter(rng)
+        .take(20_000)
+        .map(|x| x - &mean)
+        .collect();
+    let products = Vec::from_iter(centred.iter().map(|x| x.row(0).dot(&x.row(2))));
+    assert_mean("rows", &products, by_rows.to_matrix()[(0, 2)]);
+    let products = Vec::from_iter(centred.iter().map(|x| x.column(0).dot(&x.column(1))));
+    assert_mean("columns", &products, by_columns.to_matrix()[(0, 1)]);
     Ok(())
 }

@@ -5,8 +5,6 @@ mod sums;
 
 pub(crate) use search::{Goal, quantile_methods};
 
-use std::fmt::Debug;
-
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::special::{LN_2PI, Tail, ln_1p, ln_1p_exp, normal_score, xlogy};
 use crate::traits::Tails;
@@ -44,11 +42,14 @@ impl Outline {
     }
 }
 
-/// A family of counts. Positions are steps from the first count of the support.
+/// Whole steps from the first count of the support, and a fraction of a step.
+type Position = (u128, f64);
+
+/// A family of counts.
 pub(crate) trait Counting: Tails<Point = u64> + Sized {
     fn outline(&self) -> Outline;
 
-    /// The log-mass, continued between the integers, at `steps` + `fraction`.
+    /// The log-mass, continued between the integers, at this [`Position`].
     fn ln_mass(&self, steps: u128, fraction: f64) -> f64;
 
     /// P(k + 1)/P(k) as a numerator and a denominator, where k has `below` counts of the support
@@ -116,13 +117,40 @@ pub(crate) trait Counting: Tails<Point = u64> + Sized {
     /// The expectation of a smooth function of the count.
     fn expectation(&self, mode: u64, function: impl Fn(f64) -> f64) -> f64 {
         let first = self.outline().first as f64;
-        let (rest, sum) = self.sum_beside(mode, |steps, mass| mass * function(first + steps));
+        let term =
+            |(steps, fraction): Position, mass| mass * function(first + steps as f64 + fraction);
+        let (rest, sum) = self.sum_beside(mode, term);
         (function(mode as f64) + sum) / (1.0 + rest)
+    }
+
+    /// The Kullback–Leibler divergence from `other`, as the expectation of a difference of logs.
+    fn summed_divergence(&self, mode: u64, other: &Self) -> f64 {
+        let (own, theirs) = (self.outline(), other.outline());
+        let Some(shift) = own.first.checked_sub(theirs.first).map(u128::from) else {
+            return f64::INFINITY;
+        };
+        if own.span().saturating_add(shift) > theirs.span() {
+            return f64::INFINITY;
+        }
+        let expectation = |of_ln_ratio: fn(f64) -> f64| {
+            let (rest, sum) = self.sum_beside(mode, |(steps, fraction), mass| {
+                mass * of_ln_ratio(
+                    self.ln_mass(steps, fraction) - other.ln_mass(steps + shift, fraction),
+                )
+            });
+            (of_ln_ratio(self.ln_density(&mode) - other.ln_density(&mode)) + sum) / (1.0 + rest)
+        };
+        let divergence = expectation(|ln_ratio| ln_ratio);
+        if divergence < 0.01 && own.is_nearly_gaussian() && theirs.is_nearly_gaussian() {
+            // Adding E(q/p − 1), which is 0, cancels the rounding of two nearly equal log-masses.
+            return expectation(|ln_ratio| ln_ratio + (-ln_ratio).exp_m1());
+        }
+        divergence.max(0.0)
     }
 
     /// Over all counts but the mode, the sum of the masses and that of `term(position, mass)`.
     /// Masses are in units of the mode's.
-    fn sum_beside(&self, mode: u64, term: impl Fn(f64, f64) -> f64) -> (f64, f64) {
+    fn sum_beside(&self, mode: u64, term: impl Fn(Position, f64) -> f64) -> (f64, f64) {
         let outline = self.outline();
         let peak = u128::from(mode - outline.first);
         let below = peak.checked_sub(1).map(|from| (from, 0));
@@ -173,11 +201,17 @@ impl BothTails {
     }
 }
 
-/// Refuses a divergence between families that differ in a parameter which its closed form holds fixed.
-pub(crate) fn same_parameter<T: PartialEq + Debug>(name: &str, other: T, own: T) -> Result<()> {
-    if other == own {
-        return Ok(());
-    }
-    let message = format_args!("other.{name} is {other:?}, but must be the same, {own:?}");
-    Err(Error::new(ErrorKind::OutOfRange, message))
+/// Writes the calls of a [`Counting`] family that follow from its `ln_pmf` and its tails.
+macro_rules! count_methods {
+    () => {
+        /// P(X = k).
+        #[inline]
+        pub fn pmf(&self, k: u64) -> f64 {
+            self.ln_pmf(k).exp()
+        }
+
+        $crate::traits::tail_methods!(u64);
+        $crate::scalar::counting::quantile_methods!(u64);
+    };
 }
+pub(crate) use count_methods;

@@ -5,7 +5,7 @@
 //! panel of 2ⁿ counts is summed from 16 points by a Gaussian rule. Panels double in width away from
 //! the ends of the support, so a few hundred cross the widest.
 
-use super::{Counting, Outline, ln_add_exp};
+use super::{Counting, Outline, Position, ln_add_exp};
 use crate::special::gram_rule;
 
 /// The narrowest panel has 2⁹ counts. Fewer are quicker one by one.
@@ -39,14 +39,14 @@ pub(super) fn sum(
     from: u128,
     to: u128,
     ln_unit: f64,
-    mut visit: impl FnMut(f64, f64, f64),
+    mut visit: impl FnMut(Position, f64, f64),
 ) -> f64 {
     let walk = Walk::new(family, outline, from, to);
     let spike = walk
         .spike
         .map_or(0.0, |ln_spike| (ln_spike - ln_unit).exp());
     if spike > 0.0 {
-        visit(to as f64, 1.0, spike);
+        visit((to, 0.0), 1.0, spike);
     }
     spike + walk.sum(ln_unit, visit)
 }
@@ -82,7 +82,7 @@ impl<'a, F: Counting> Walk<'a, F> {
     }
 
     #[inline]
-    fn sum(mut self, ln_unit: f64, mut visit: impl FnMut(f64, f64, f64)) -> f64 {
+    fn sum(mut self, ln_unit: f64, mut visit: impl FnMut(Position, f64, f64)) -> f64 {
         let (mut total, mut ln_next) = (0.0, self.ln_first);
         loop {
             let (taken, is_done) = match self.widest_panel(ln_next) {
@@ -138,7 +138,7 @@ impl<'a, F: Counting> Walk<'a, F> {
             })
     }
 
-    fn panel(&self, level: u32, ln_unit: f64, visit: &mut impl FnMut(f64, f64, f64)) -> f64 {
+    fn panel(&self, level: u32, ln_unit: f64, visit: &mut impl FnMut(Position, f64, f64)) -> f64 {
         let term = |&(offset, weight): &(f64, f64)| {
             let whole = offset.floor();
             let steps = self.ahead(whole as u128);
@@ -148,7 +148,7 @@ impl<'a, F: Counting> Walk<'a, F> {
                 whole - offset
             };
             let mass = (self.family.ln_mass(steps, fraction) - ln_unit).exp();
-            visit(steps as f64 + fraction, weight, mass);
+            visit((steps, fraction), weight, mass);
             weight * mass
         };
         gram_rule(level).iter().map(term).sum()
@@ -156,19 +156,16 @@ impl<'a, F: Counting> Walk<'a, F> {
 
     /// Adds up to [`RUN`] masses one by one, and tells whether the rest is negligible.
     #[inline]
-    fn run(&self, mut mass: f64, total: &mut f64, visit: &mut impl FnMut(f64, f64, f64)) -> bool {
+    fn run(
+        &self,
+        mut mass: f64,
+        total: &mut f64,
+        visit: &mut impl FnMut(Position, f64, f64),
+    ) -> bool {
         let (below, above) = (self.at as f64, (self.span - self.at) as f64);
         let mut steps = 0.0;
-        for _ in 0..self.left.min(RUN) as u32 {
-            visit(
-                if self.upwards {
-                    below + steps
-                } else {
-                    below - steps
-                },
-                1.0,
-                mass,
-            );
+        for taken in 0..self.left.min(RUN) as u32 {
+            visit((self.ahead(taken.into()), 0.0), 1.0, mass);
             *total += mass;
             let ratio = if self.upwards {
                 let (numerator, denominator) = self.family.ratio(below + steps, above - steps);
