@@ -2,7 +2,7 @@
 
 use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
 
-use super::kernel::{norm, with_scratch};
+use super::kernel::{dot, position_of_largest, with_scratch};
 use super::{Allocate, IntoSpd, Spd, VectorOf};
 use crate::check;
 use crate::error::Result;
@@ -94,9 +94,12 @@ where
     with_scratch(dim.value(), |row| {
         OVector::from_fn_generic(dim, U1, |i, _| {
             (0..=i).for_each(|j| row[j] = lower[(i, j)]);
-            let length = norm(&row[..=i]).min(f64::MAX);
+            // The length itself may overflow, or be subnormal.
+            let (_, size) = position_of_largest(&row[..=i]);
+            row[..=i].iter_mut().for_each(|x| *x /= size);
+            let length = dot(&row[..=i], &row[..=i]).sqrt();
             (0..=i).for_each(|j| lower[(i, j)] = row[j] / length);
-            length
+            (size * length).min(f64::MAX)
         })
     })
 }

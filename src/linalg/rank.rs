@@ -43,7 +43,7 @@ pub(super) fn reveal_covariance<T>(
             let scaled = if entry == 0.0 {
                 0.0
             } else {
-                entry / scales[i] / scales[j]
+                entry / scales[i].min(scales[j]) / scales[i].max(scales[j])
             };
             // This is also the only test of an axis that has no variance.
             if scaled.abs() > 2.0 {

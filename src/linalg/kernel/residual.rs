@@ -22,6 +22,10 @@ const BLOCK: usize = 128;
 /// The tiles of long points that take each block together, while the factor's share is in cache.
 const STRIP: usize = 4;
 
+/// How many tiles ahead memory is asked for. The last cache line of a row that is not aligned
+/// belongs to the next tile, so one would not do.
+const AHEAD: usize = 3;
+
 /// The distance ‖Qᵀ[w ∘ (x − centre); 0]‖² over the free rows: the residual of a least-squares
 /// problem, as a sum of squares.
 #[derive(Clone, Copy)]
@@ -149,7 +153,11 @@ impl Strips<'_> {
                     &c[tile * rank..][..rank],
                     #[inline(always)]
                     |axis, fitted| {
-                        points.prefetch(simd, axis..axis + 1, first + self.strip * width);
+                        points.prefetch(
+                            simd,
+                            axis..axis + 1,
+                            first + self.strip.max(AHEAD) * width,
+                        );
                         let rest = Wide::new(simd, x[axis - start]) - fitted;
                         sum = (rest * free[0][axis]).mul_add(rest, sum);
                     },
@@ -234,7 +242,7 @@ impl Subspace<'_> {
         tile: &mut [Row<S>],
     ) -> Wide<S> {
         let (dim, rank, zero) = (centre.len(), self.leading.dim, Wide::splat(simd, 0.0));
-        let ahead = first + Wide::<S>::WIDTH;
+        let ahead = first + AHEAD * Wide::<S>::WIDTH;
         points.load(
             simd,
             dim,
