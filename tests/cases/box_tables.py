@@ -42,7 +42,9 @@ def lattice() -> list[int]:
         for level, spectrum, product in zip(LEVELS, spectra, products, strict=True):
             size = len(product)
             overlap = np.fft.irfft(np.conj(np.fft.rfft(product)) * spectrum, size)
-            total = np.tile(total, size // len(total)) + 2 * (np.sum(product - 1) + weight * overlap)
+            total = np.tile(total, size // len(total)) + 2 * (
+                np.sum(product - 1) + weight * overlap
+            )
             worst = np.tile(worst, size // len(worst))
             if level >= FIRST_JUDGED and axis > 0:
                 worst = np.maximum(worst, total / total.min())

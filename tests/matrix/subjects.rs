@@ -114,6 +114,8 @@ forward!(
     MultivariateGaussian,
     DiagonalGaussian,
     SphericalGaussian,
+    LowRankGaussian,
+    DegenerateGaussian,
     MultivariateT
 );
 
@@ -137,6 +139,16 @@ pub fn subjects(dim: usize) -> Vec<Subject> {
     let diagonal = Elliptical::gaussian(mean, &DMatrix::from_diagonal(v));
     let spherical = Elliptical::gaussian(mean, &DMatrix::from_diagonal_element(dim, dim, 1.7));
     let t = |dof| Elliptical::from_root(mean, full.root.clone(), dof);
+    let factor = &inputs::matrix(rng, dim, 3);
+    let low_rank = Elliptical::gaussian(
+        mean,
+        &(factor * factor.transpose() + DMatrix::from_diagonal(v)),
+    );
+    let flat = Elliptical::from_root(
+        mean,
+        full.root.columns(0, dim.div_ceil(2)).into(),
+        f64::INFINITY,
+    );
     vec![
         subject(
             "covariance",
@@ -183,6 +195,17 @@ pub fn subjects(dim: usize) -> Vec<Subject> {
             "Gaussian t",
             MultivariateT::new(f64::INFINITY, mean, covariance),
             &full,
+        ),
+        subject("low rank", LowRankGaussian::new(mean, factor, v), &low_rank),
+        subject(
+            "degenerate of full rank",
+            DegenerateGaussian::from_covariance(mean, covariance),
+            &full,
+        ),
+        subject(
+            "degenerate",
+            DegenerateGaussian::from_factor(mean, &flat.root),
+            &flat,
         ),
     ]
 }

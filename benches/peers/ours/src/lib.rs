@@ -1,5 +1,7 @@
 //! What the programs that time bartlett share: its inputs, as nalgebra holds them.
 
+pub mod structures;
+
 use bartlett::linalg::Allocate;
 use bartlett::nalgebra::{DMatrix, DefaultAllocator, Dim, OMatrix, OVector, U1};
 use bartlett::prelude::*;

@@ -1,0 +1,31 @@
+//! Low-rank and degenerate Gaussians, correlations, repair, boxes and gradients.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod boxes;
+mod correlations;
+mod degenerate;
+mod extremes;
+mod gradients;
+mod low_rank;
+mod memory;
+mod reference;
+
+use bartlett::{ErrorKind, Result};
+
+/// Compares at the scale max(1, |want|).
+#[track_caller]
+fn assert_near(name: impl std::fmt::Display, got: f64, want: f64, tolerance: f64) {
+    let close = got == want || (got - want).abs() <= tolerance * want.abs().max(1.0);
+    assert!(close, "{name}: got {got:e}, want {want:e}");
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
+    let error = result.unwrap_err();
+    assert!(
+        error.kind() == kind && error.to_string().contains(words),
+        "{error:?}"
+    );
+}
