@@ -54,6 +54,9 @@ pub(super) fn reveal_covariance<T>(
         }
         let mut rank = 0;
         for_each_pivot(rest, dim, NEGLIGIBLE, &mut |pivot, column| {
+            if rank > 0 {
+                clear_rounding(column, 1.0 / column[pivot]);
+            }
             factor[rank * dim..][..dim].copy_from_slice(column);
             places[pivot] = rank;
             rank += 1;
@@ -67,6 +70,14 @@ pub(super) fn reveal_covariance<T>(
         };
         Ok(body(revealed, places))
     })
+}
+
+/// Clears the entries that are only the rounding of earlier steps, times `growth`. In an axis with a
+/// large unit they would tilt the subspace, and swamp the volume of the axes with small ones.
+fn clear_rounding(column: &mut [f64], growth: f64) {
+    let rounding = 4.0 * f64::EPSILON * growth;
+    let noise = column.iter_mut().filter(|x| x.abs() <= rounding);
+    noise.for_each(|x| *x = 0.0);
 }
 
 /// Refuses a matrix unless what its `rank` pivots leave of it is only rounding.
@@ -152,6 +163,9 @@ pub(super) fn reveal_factor<T>(
                 column[i] = dot(row, direction);
                 Tall::new(direction, width, 1).add_product(&[-column[i]], row);
                 lengths[i] = dot(row, row).sqrt();
+            }
+            if rank > 0 {
+                clear_rounding(column, 1.0);
             }
             (column[pivot], places[pivot]) = (length, rank);
             rank += 1;

@@ -2,7 +2,7 @@
 
 use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
-use nalgebra::{DMatrix, DVector, matrix};
+use nalgebra::{DMatrix, DVector, dmatrix, matrix};
 use rand::RngExt;
 
 use crate::support::{inputs, rng};
@@ -88,6 +88,22 @@ fn data_lie_on_the_subspace_of_their_own_covariance() -> Result<()> {
         );
     }
     Ok(())
+}
+
+#[test]
+fn a_repeated_axis_in_a_large_unit_leaves_the_volume_of_a_small_one() {
+    let rng = &mut rng(4);
+    for _ in 0..50 {
+        let ([a, b, c], mean) = (
+            [0; 3].map(|_| rng.random_range(0.5..2.0)),
+            DVector::zeros(3),
+        );
+        let factor = dmatrix![1e9 * a, 1e9 * b; 1e9 * a, 1e9 * b; 1e-9 * c, -1e-9];
+        let want = f64::ln(2.0 * (a + b * c) * (a + b * c));
+        for gaussian in both_ways(&mean, &factor) {
+            assert_near("volume", gaussian.covariance().ln_pseudo_det(), want, 1e-12);
+        }
+    }
 }
 
 #[test]
