@@ -45,7 +45,7 @@ impl Chart {
         check::not_empty("dim", dim)?;
         check::allocatable("dim", dim, dim)?;
         check::length("coordinates", coordinates.len(), self.length(dim))?;
-        check::each("coordinates", &coordinates, check::finite)
+        check::each("coordinates", coordinates, check::finite)
     }
 }
 

@@ -23,7 +23,7 @@ macro_rules! in_groups {
         in_groups!(@ $level, $first, end, $size, $body, 8 4 2 1);
     }};
     (@ $level:ty, $first:ident, $end:ident, $size:ident, $body:expr, $($count:literal)*) => {$(
-        while 4 * $count <= <$level>::REGISTER_COUNT.max(16) && $first + $count <= $end {
+        while 4 * $count <= <$level>::REGISTER_COUNT.max(16) && $end - $first >= $count {
             const $size: usize = $count;
             $body;
             $first += $count;

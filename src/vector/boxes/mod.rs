@@ -107,8 +107,8 @@ fn check_bounds([lower, upper]: Bounds<'_>, dim: usize) -> Result<()> {
     check::length("lower", lower.len(), dim)?;
     check::length("upper", upper.len(), dim)?;
     let not_nan = |name, x: f64| check::require(!x.is_nan(), name, x, "be a number");
-    check::each("lower", &lower, not_nan)?;
-    check::each("upper", &upper, not_nan)?;
+    check::each("lower", lower, not_nan)?;
+    check::each("upper", upper, not_nan)?;
     for (i, (&low, &high)) in lower.iter().zip(&upper).enumerate() {
         let requirement = format_args!("not exceed upper[{i}], which is {}", Number(high));
         check::require(low <= high, format_args!("lower[{i}]"), low, requirement)?;
