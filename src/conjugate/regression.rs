@@ -4,7 +4,7 @@ use nalgebra::{DefaultAllocator, Dim, Matrix, OMatrix, OVector, RawStorage, U1};
 
 use super::RegressionStats;
 use super::forward::{forward_conjugate, update_methods};
-use super::regression_stats::with_row;
+use super::regression_stats::{check_in_range, with_row};
 use crate::check;
 use crate::error::Result;
 use crate::linalg::kernel::{Orientation, Points, absorb, dot, with_scratch, with_slice};
@@ -109,7 +109,7 @@ where
                 .chunks_exact_mut(k)
                 .for_each(|column| factor.colouring().apply(column));
             step += start;
-            check_finite("the posterior coefficients", &step).map(|()| (factor, step))
+            check_in_range("a posterior coefficient", step.as_slice()).map(|()| (factor, step))
         })
     }
 
@@ -135,7 +135,7 @@ where
             let coefficients = self
                 .coefficients
                 .map_with_location(|i, j, b| b - gain[i] * (error[j] / remainder));
-            check_finite("the coefficients without this row", &coefficients)?;
+            check_in_range("a coefficient without this row", coefficients.as_slice())?;
             error.iter_mut().for_each(|e| *e /= remainder.sqrt());
             self.spread.subtract(weight, error)?;
             let mut factor = self.row_covariance();
@@ -165,7 +165,7 @@ where
         let leverage = with_checked_copy("x", x, self.shape().0, |x| {
             check::finite("xᵀVx", self.forecast(x, centre.as_mut_slice()))
         })?;
-        check::each("the predicted location", centre.as_slice(), check::finite)?;
+        check_in_range("a predicted response", centre.as_slice())?;
         Ok(self.spread.student(centre, (1.0 + leverage).sqrt()))
     }
 
@@ -259,7 +259,7 @@ where
 /// Writes Bᵀx to `out`.
 fn predict(coefficients: &[f64], x: &[f64], out: &mut [f64]) {
     for (out, column) in out.iter_mut().zip(coefficients.chunks_exact(x.len())) {
-        *out = dot(column, x);
+        *out = overflowed(dot(column, x));
     }
 }
 

@@ -10,7 +10,7 @@ use crate::linalg::kernel::{
     Orientation, Points, Triangle, Weights, absorb, add_factor, factor_batch, with_scratch,
 };
 use crate::linalg::{
-    Allocate, AsVector, IntoDim, check_finite, check_wear, downdate_semidefinite, row_square,
+    Allocate, AsVector, IntoDim, check_wear, downdate_semidefinite, overflowed, row_square,
     square_zeros, with_checked_copy, worn,
 };
 
@@ -178,7 +178,7 @@ where
         for column in coefficients.as_mut_slice().chunks_exact_mut(k) {
             Triangle::new(lower, k).transpose().inverse().apply(column);
         }
-        check_finite("the coefficients", &coefficients).map(|()| coefficients)
+        check_in_range("a coefficient", coefficients.as_slice()).map(|()| coefficients)
     }
 
     /// Runs `body` on a copy of Rᵀ.
@@ -249,7 +249,7 @@ where
             for (i, wear) in wears.iter_mut().enumerate() {
                 let name = format_args!("the sum of squares of column {i} of [x y]");
                 let (new, (old, own)) = (
-                    check::finite(name, row_square(lower, size, i))?,
+                    check::finite(name, overflowed(row_square(lower, size, i)))?,
                     self.squares(i),
                 );
                 if ledger.count < self.ledger.count || ledger.weight < self.weight() {
@@ -358,6 +358,13 @@ where
         self.residuals *= factor.sqrt();
         Ok(())
     }
+}
+
+/// Refuses computed values that have overflowed. `name` says what one of them is.
+pub(super) fn check_in_range(name: &str, values: &[f64]) -> Result<()> {
+    values
+        .iter()
+        .try_for_each(|&x| check::finite(name, overflowed(x)).map(drop))
 }
 
 /// Checks an observation of k regressors and p responses. Unless the `weight` is zero, runs `body`

@@ -1,5 +1,7 @@
 //! A Wishart prior whose rate takes in outer products, and gives them back.
 
+use std::sync::OnceLock;
+
 use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector};
 
 use super::Wishart;
@@ -27,6 +29,18 @@ where
     pub wear: OVector<f64, D>,
     /// The most weight that has been in, less what is in now.
     pub released: f64,
+    /// The first prediction since the last change. A Gibbs sampler asks every cluster about each
+    /// point, and changes few of them.
+    forecast: OnceLock<Forecast>,
+}
+
+/// What the log-density of [`Running::ln_student`] needs beside the point.
+#[derive(Clone, Copy, Debug)]
+struct Forecast {
+    share: f64,
+    /// Turns a distance under the rate into one under the scale matrix.
+    shrink: f64,
+    radial: StudentRadial,
 }
 
 impl<D: Dim, W: WishartForm<D>> Running<D, W>
@@ -45,6 +59,7 @@ where
             wear: diagonal.map(|_| 1.0),
             diagonal,
             released: 0.0,
+            forecast: OnceLock::new(),
         }
     }
 
@@ -80,6 +95,16 @@ where
     /// The log-density at x of the t at `centre` with the scale matrix R/(`share` · (ν − D + 1)).
     #[inline]
     pub fn ln_student(&self, share: f64, centre: &[f64], x: &[f64]) -> f64 {
+        let Forecast { shrink, radial, .. } =
+            match self.forecast.get_or_init(|| self.forecast(share)) {
+                kept if kept.share == share => *kept,
+                _ => self.forecast(share),
+            };
+        evaluate_once(&self.rate(), centre, x, &Rescaled(shrink, radial))
+    }
+
+    #[inline]
+    fn forecast(&self, share: f64) -> Forecast {
         let (dof, scale) = (self.predictive_dof(), self.wishart().held_scale());
         let shrink = share.sqrt() * dof.sqrt();
         let ln_det = 2.0
@@ -88,12 +113,18 @@ where
                     .roots()
                     .map(|root| (root / shrink).clamp(f64::MIN_POSITIVE, f64::MAX)),
             );
-        evaluate_once(
-            &self.rate(),
-            centre,
-            x,
-            &Rescaled(shrink, StudentRadial::new(dof, x.len(), ln_det)),
-        )
+        Forecast {
+            share,
+            shrink,
+            radial: StudentRadial::new(dof, scale.dim(), ln_det),
+        }
+    }
+
+    /// Sets the degrees of freedom, and lets `change` work on the factor of the rate.
+    #[inline]
+    fn revise<T>(&mut self, dof: f64, change: impl FnOnce(&mut Spd<D>) -> T) -> T {
+        self.forecast.take();
+        self.family.of_precision_mut().revise(dof, change)
     }
 
     /// Adds `weight` to ν and vvᵀ to R, or changes nothing. `name` says what v is.
@@ -102,9 +133,7 @@ where
         let dof = check::finite("dof with the weight", self.wishart().dof() + weight)?;
         check_squarable(name, v)?;
         self.note(1.0, weight, v);
-        self.family
-            .of_precision_mut()
-            .revise(dof, |scale| scale.add_outer(v));
+        self.revise(dof, |scale| scale.add_outer(v));
         Ok(())
     }
 
@@ -116,7 +145,7 @@ where
         roots
             .chunks_exact(dim)
             .try_for_each(|v| check_squarable(name, v))?;
-        let growth = self.family.of_precision_mut().revise(dof, |scale| {
+        let growth = self.revise(dof, |scale| {
             roots.chunks_exact_mut(dim).map(|v| scale.grow(v)).sum()
         });
         Ok(self.settle(old, weight, growth))
@@ -148,9 +177,7 @@ where
                 check_wear("what the matrix once held", wear, old, old - v * v)?;
             }
             self.note(-1.0, weight, v);
-            self.family
-                .of_precision_mut()
-                .revise(dof, |scale| scale.subtract_outer(p, remainder));
+            self.revise(dof, |scale| scale.subtract_outer(p, remainder));
             Ok(())
         })
     }
@@ -182,10 +209,7 @@ where
         let old = self.wishart().dof();
         let dof = check::finite("dof with the weight", old + weight)?;
         check_squarable(name, v)?;
-        let growth = self
-            .family
-            .of_precision_mut()
-            .revise(dof, |scale| scale.add_scatter(scatter, v));
+        let growth = self.revise(dof, |scale| scale.add_scatter(scatter, v));
         Ok(self.settle(old, weight, growth))
     }
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LOG2_E;
 
-use bytemuck::{cast, cast_slice_mut};
+use bytemuck::cast_slice_mut;
 
 use super::lanes::{MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
@@ -77,9 +77,9 @@ fn exp<S: Level>(x: Wide<S>) -> Wide<S> {
     let k = x.mul_add(LOG2_E, rounder) - rounder;
     let r = k.mul_add(-LN_2_TAIL, k.mul_add(-LN_2_HEAD, x));
     // Beside 2²⁰, the biased exponent of 2ᵏ starts the upper half of the bits.
-    let power = (k + (1023 + (1 << 20)) as f64).map(
-        #[inline(always)]
-        |x| cast(simd.wrapping_dyn_shl_u32s(cast(x), simd.splat_u32s(20))),
-    );
+    let mut power = k + (1023 + (1 << 20)) as f64;
+    for halves in cast_slice_mut::<_, S::u32s>(&mut power.raw) {
+        *halves = simd.wrapping_dyn_shl_u32s(*halves, simd.splat_u32s(20));
+    }
     r.polynomial(EXPONENTIAL) * power
 }
