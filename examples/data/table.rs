@@ -1,0 +1,16 @@
+//! Reads the tables of numbers in this folder. See `README.md` here for the credits.
+
+/// The column of a CSV table that has this heading.
+pub fn column(table: &str, heading: &str) -> Vec<f64> {
+    let mut rows = table.lines().map(|row| row.split(','));
+    let mut headings = rows.next().expect("a row of headings");
+    let index = headings
+        .position(|name| name.trim_matches('"') == heading)
+        .expect("a known heading");
+    rows.map(|mut row| {
+        row.nth(index)
+            .and_then(|x| x.parse().ok())
+            .expect("a number")
+    })
+    .collect()
+}
