@@ -6,6 +6,7 @@
 //! answer), then an empty line.
 
 pub mod inputs;
+pub mod jobs;
 mod univariate;
 
 use std::hint::black_box;

@@ -1,5 +1,6 @@
 //! Times the Rust peers. Each module answers the work that it knows, and ignores the rest.
 
+mod rv_gibbs;
 mod rv_matrix;
 mod statrs_vector;
 mod univariate;
@@ -12,6 +13,7 @@ fn main() {
     protocol::serve(|bench| {
         statrs_vector::time(bench);
         rv_matrix::time(bench);
+        rv_gibbs::time(bench);
         univariate::time(bench);
     });
 }

@@ -1,0 +1,84 @@
+//! The sampler of `examples/gibbs.rs`, on rv.
+
+use protocol::jobs::{CONCENTRATION, clustered};
+use protocol::{Bench, inputs};
+use rv::data::{DataOrSuffStat, MvGaussianSuffStat};
+use rv::dist::{MvGaussian, NormalInvWishart};
+use rv::misc::ln_pflip;
+use rv::traits::{ConjugatePrior, SuffStat};
+use rv_nalgebra::{DMatrix, DVector};
+use rv_rand::{SeedableRng, rngs::SmallRng};
+
+type Point = DVector<f64>;
+type Cache = <NormalInvWishart as ConjugatePrior<Point, MvGaussian>>::PpCache;
+
+/// Statistics, with what rv can keep of their posterior until they change.
+#[derive(Clone)]
+struct Cluster {
+    stats: MvGaussianSuffStat,
+    cache: Cache,
+}
+
+impl Cluster {
+    fn new(prior: &NormalInvWishart, stats: MvGaussianSuffStat) -> Self {
+        let cache = prior.ln_pp_cache(DataOrSuffStat::SuffStat(&stats));
+        Self { stats, cache }
+    }
+
+    fn change(&mut self, prior: &NormalInvWishart, change: impl FnOnce(&mut MvGaussianSuffStat)) {
+        change(&mut self.stats);
+        self.cache = prior.ln_pp_cache(DataOrSuffStat::SuffStat(&self.stats));
+    }
+}
+
+pub fn time(bench: &mut Bench) {
+    if bench.work != "Gibbs sweep" {
+        return;
+    }
+    let (dim, count) = (bench.dim, bench.parameters[0] as usize);
+    let (dof, scale) = (
+        inputs::wishart_dof(dim),
+        DMatrix::from_vec(dim, dim, inputs::covariance(dim)),
+    );
+    let prior =
+        NormalInvWishart::new(inputs::mean(dim).into(), inputs::STRENGTH, dof, scale).unwrap();
+    let entries = clustered(dim, bench.points, count, bench.parameters[1]);
+    let data: Vec<_> = entries.chunks(dim).map(Point::from_column_slice).collect();
+
+    let empty = Cluster::new(&prior, MvGaussianSuffStat::new(dim));
+    let mut clusters = vec![empty.clone(); count];
+    let mut labels: Vec<_> = (0..data.len()).map(|i| i % count).collect();
+    for (x, &label) in data.iter().zip(&labels) {
+        clusters[label].change(&prior, |stats| stats.observe(x));
+    }
+    let score = prior.ln_pp_with_cache(&clusters[0].cache, &data[0]);
+
+    let (mut rng, mut scores) = (SmallRng::seed_from_u64(1), Vec::new());
+    bench.time("rv", 1, || {
+        for (i, x) in data.iter().enumerate() {
+            let label = labels[i];
+            if clusters[label].stats.n() > 1 {
+                clusters[label].change(&prior, |stats| stats.forget(x));
+            } else {
+                clusters.remove(label);
+                labels
+                    .iter_mut()
+                    .for_each(|other| *other -= usize::from(*other > label));
+            }
+            let old = clusters
+                .iter()
+                .map(|cluster| (cluster.stats.n() as f64, cluster));
+            let choices = old.chain([(CONCENTRATION, &empty)]);
+            scores.clear();
+            scores.extend(
+                choices.map(|(weight, c)| weight.ln() + prior.ln_pp_with_cache(&c.cache, x)),
+            );
+            labels[i] = ln_pflip(&scores, false, &mut rng);
+            if labels[i] == clusters.len() {
+                clusters.push(empty.clone());
+            }
+            clusters[labels[i]].change(&prior, |stats| stats.observe(x));
+        }
+    });
+    bench.answer(score);
+}
