@@ -1,4 +1,16 @@
 //! The conjugate pairs.
 
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_input;
 mod counts;
+mod draws;
+mod extremes;
+mod gaussians;
+mod kernels;
 mod laws;
+mod memory;
+mod reference;
+mod regression;
+mod statistics;
