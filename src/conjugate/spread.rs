@@ -69,7 +69,7 @@ impl<P: Precisions> Spread for RunningGamma<P> {
 
     #[inline]
     fn step(&mut self, weight: f64, v: &mut [f64]) -> Result<()> {
-        v.iter_mut().for_each(|v| *v *= 0.5 * *v);
+        v.iter_mut().for_each(|v| *v = 0.5 * v.powi(2));
         if weight > 0.0 {
             self.add(weight, v)
         } else {
