@@ -77,14 +77,14 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     /// The exponential. It is 0 below −709, and stops growing at 709.
     #[inline(always)]
     pub fn exp(self) -> Self {
-        let (simd, x) = (self.simd, self.max(-709.0).min(709.0));
+        let x = self.max(-709.0).min(709.0);
         let k = (x * LOG2_E).round();
         let rest = k.mul_add(-LN_2_LOW, k.mul_add(-LN_2_HIGH, x));
-        // An integer added to 2²⁰ lies at the foot of the upper word, 20 bits below the exponent.
-        let power = (k + (1023 + (1 << 20)) as f64).map(
-            #[inline(always)]
-            |x| bytemuck::cast(simd.wrapping_dyn_shl_u32s(bytemuck::cast(x), simd.splat_u32s(20))),
-        );
+        // The biased exponent lies at the foot of this sum's mantissa, and moves up to its place.
+        let mut power = k + (ROUNDER + 1023.0);
+        for bits in bytemuck::cast_slice_mut::<_, u64>(&mut power.raw) {
+            *bits <<= 52;
+        }
         rest.polynomial(EXP) * power
     }
 
