@@ -27,7 +27,7 @@ use crate::traits::ConjugatePrior;
 pub struct GammaPoisson {
     gamma: Gamma,
     /// The shape and the rate with what updates have rounded off, so that no run of them drifts.
-    tallies: [Sum; 2],
+    pub(crate) tallies: [Sum; 2],
 }
 
 impl GammaPoisson {

@@ -4,7 +4,9 @@ use nalgebra::{DefaultAllocator, Dim, OVector};
 use serde::{Deserialize, Serialize};
 
 use super::covariance::SpdForm;
-use super::numbers::{Numbers, Rows, capped, check_stored_wear, vector};
+use super::numbers::{
+    Numbers, Rows, capped, check_stored_wear, restore_tallies, rounded_off, vector,
+};
 use super::scalar::GammaForm;
 use super::statistics::{LedgerForm, check_weightless};
 use super::{Stored, Version, field, forward_serde};
@@ -220,6 +222,8 @@ forward_serde!([K, P] MatrixGaussianInverseWishart<K, P>);
 pub(super) struct GammaPoissonForm {
     version: Version,
     gamma: GammaForm,
+    /// Of the shape and the rate.
+    rounded_off: Vec<f64>,
 }
 
 impl Stored for GammaPoisson {
@@ -229,11 +233,13 @@ impl Stored for GammaPoisson {
         GammaPoissonForm {
             version: Version,
             gamma: self.gamma().form(),
+            rounded_off: rounded_off(&self.tallies),
         }
     }
 
     fn load(form: GammaPoissonForm) -> Result<Self> {
-        field("gamma", form.gamma).map(Self::new)
+        let mut pair = Self::new(field("gamma", form.gamma)?);
+        restore_tallies(&mut pair.tallies, &form.rounded_off).map(|()| pair)
     }
 }
 

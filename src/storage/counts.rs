@@ -34,7 +34,8 @@ impl Stored for [Share; 2] {
 
     fn form(&self) -> Chance {
         let [p, q] = *self;
-        if *self == Share::complementary(p.value) {
+        let bits = |shares: [Share; 2]| shares.map(|s| [s.value, s.ln].map(f64::to_bits));
+        if bits(*self) == bits(Share::complementary(p.value)) {
             return Chance::P(p.value);
         }
         Chance::Split {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::check;
 use crate::error::Result;
 use crate::linalg::{IntoDim, VectorOf, check_finite};
+use crate::special::Sum;
 
 /// A number that may be infinite. JSON has no such number, so text holds "inf" or "-inf".
 #[derive(Clone, Copy)]
@@ -142,4 +143,29 @@ pub(super) fn check_stored_wear(wear: &[f64], count: usize) -> Result<()> {
 /// Bookkeeping that has overflowed is stored as the greatest float, which refuses as much.
 pub(super) fn capped(x: f64) -> f64 {
     x.min(f64::MAX)
+}
+
+/// What each running total holds beyond its value. Later updates go on from it.
+pub(super) fn rounded_off(tallies: &[Sum]) -> Vec<f64> {
+    let rest = |tally: &Sum| Some(tally.plus(-tally.value()).value()).filter(|x| x.is_finite());
+    tallies
+        .iter()
+        .map(|tally| rest(tally).unwrap_or(0.0))
+        .collect()
+}
+
+/// Gives fresh `tallies` back what [`rounded_off`] took from them.
+pub(super) fn restore_tallies(tallies: &mut [Sum], rounded_off: &[f64]) -> Result<()> {
+    check::length("rounded_off", rounded_off.len(), tallies.len())?;
+    for (i, (tally, &rest)) in tallies.iter_mut().zip(rounded_off).enumerate() {
+        let holds = rest.is_finite() && rest.abs() <= f64::EPSILON * tally.value();
+        let name = format_args!("rounded_off[{i}]");
+        tally.add(check::require(
+            holds,
+            name,
+            rest,
+            "be within an ulp of its parameter",
+        )?);
+    }
+    Ok(())
 }

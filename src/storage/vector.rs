@@ -3,7 +3,7 @@
 use nalgebra::{DefaultAllocator, Dim};
 use serde::{Deserialize, Serialize};
 
-use super::numbers::{Extended, Numbers, vector};
+use super::numbers::{Extended, Numbers, restore_tallies, rounded_off, vector};
 use super::{Stored, Version, field, forward_serde};
 use crate::check;
 use crate::error::Result;
@@ -134,6 +134,7 @@ forward_serde!([D] ProductT<D>);
 pub(super) struct DirichletForm {
     version: Version,
     concentrations: Vec<f64>,
+    rounded_off: Vec<f64>,
 }
 
 impl<D: Dim> Stored for Dirichlet<D>
@@ -146,11 +147,13 @@ where
         DirichletForm {
             version: Version,
             concentrations: self.concentrations().form(),
+            rounded_off: rounded_off(self.tallies.as_slice()),
         }
     }
 
     fn load(form: DirichletForm) -> Result<Self> {
-        Self::new(vector::<D>("concentrations", form.concentrations)?)
+        let mut prior = Self::new(vector::<D>("concentrations", form.concentrations)?)?;
+        restore_tallies(prior.tallies.as_mut_slice(), &form.rounded_off).map(|()| prior)
     }
 }
 

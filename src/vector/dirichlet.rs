@@ -51,7 +51,7 @@ where
 {
     concentrations: OVector<f64, D>,
     /// The concentrations with what updates have rounded off, so that no run of them drifts.
-    tallies: OVector<Sum, D>,
+    pub(crate) tallies: OVector<Sum, D>,
     total: f64,
     gammas: OVector<GammaVariate, D>,
     /// The stick of every class but the first, and the log normaliser. They are built on first use,
