@@ -37,3 +37,11 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/arrays.md")]
+struct Arrays;
+
+#[cfg(all(doctest, feature = "serde"))]
+#[doc = include_str!("../docs/storage.md")]
+struct Storage;
