@@ -1,0 +1,14 @@
+//! Storage through JSON, and through postcard, a binary format that does not describe itself.
+
+#![cfg(feature = "serde")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bookkeeping;
+mod damage;
+mod round_trips;
+mod sample;
+mod samples;
+mod scatters;
+mod version_1;
