@@ -31,6 +31,9 @@ pub mod prelude {
     pub use crate::scalar::*;
     pub use crate::traits::{ConjugatePrior, Density, Tails};
     pub use crate::vector::*;
+    // The macros `matrix!` and `vector!` expand to paths that start with this name.
+    #[doc(no_inline)]
+    pub use nalgebra;
     pub use rand::distr::Distribution;
 }
 
