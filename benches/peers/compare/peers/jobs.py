@@ -65,4 +65,4 @@ def kalman_step(bench: Bench) -> None:
 def regression(bench: Bench) -> None:
     for rows in inputs.layouts(bench.dim, bench.points):
         factor = bench.time("NumPy", bench.points, partial(np.linalg.qr, rows, mode="r"))
-        bench.answer(abs(factor[-1, -1]))
+        bench.answer(abs(np.asarray(factor)[-1, -1]))
