@@ -8,12 +8,12 @@ use super::Wishart;
 use super::spread::WishartForm;
 use crate::check;
 use crate::error::Result;
-use crate::linalg::kernel::{Triangle, with_scratch};
+use crate::linalg::kernel::{Triangle, short_distance, with_scratch};
 use crate::linalg::{
     Allocate, Spd, check_remainder, check_squarable, check_wear, ln_product, overflowed, worn,
 };
 use crate::special::{LN_PI, half, ln_gamma_ratio_scaled};
-use crate::vector::{MultivariateT, Rescaled, StudentRadial, evaluate_once};
+use crate::vector::{MultivariateT, Radial, Rescaled, StudentRadial, evaluate_once};
 
 /// A Wishart or an inverse Wishart held by the factor of its rate R, which data add to. (Updating
 /// the scale instead would be a downdate, and lose digits.)
@@ -100,7 +100,11 @@ where
                 kept if kept.share == share => *kept,
                 _ => self.forecast(share),
             };
-        evaluate_once(&self.rate(), centre, x, &Rescaled(shrink, radial))
+        let (rate, radial) = (self.rate(), Rescaled(shrink, radial));
+        match short_distance(rate.lower, centre, x) {
+            Some(q @ ..f64::INFINITY) => radial.at(q),
+            _ => evaluate_once(&rate, centre, x, &radial),
+        }
     }
 
     #[inline]
