@@ -46,15 +46,25 @@ impl Whitener {
     #[inline(always)]
     pub fn distance(self, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
         match centre.len() {
-            1 => dense::<1>(matrix, centre, x),
-            2 => dense::<2>(matrix, centre, x),
-            3 => dense::<3>(matrix, centre, x),
-            4 => dense::<4>(matrix, centre, x),
-            5 => dense::<5>(matrix, centre, x),
-            6 => dense::<6>(matrix, centre, x),
-            7 => dense::<7>(matrix, centre, x),
-            8 => dense::<8>(matrix, centre, x),
+            1 => self.dense::<1>(matrix, centre, x),
+            2 => self.dense::<2>(matrix, centre, x),
+            3 => self.dense::<3>(matrix, centre, x),
+            4 => self.dense::<4>(matrix, centre, x),
+            5 => self.dense::<5>(matrix, centre, x),
+            6 => self.dense::<6>(matrix, centre, x),
+            7 => self.dense::<7>(matrix, centre, x),
+            8 => self.dense::<8>(matrix, centre, x),
             _ => self.packed(matrix, centre, x),
+        }
+    }
+
+    #[inline(always)]
+    fn dense<const DIM: usize>(self, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
+        let (matrix, centre, x) = (&matrix[..DIM * DIM], &centre[..DIM], &x[..DIM]);
+        if self.reversed {
+            triangular::<DIM, true>(matrix, centre, x)
+        } else {
+            triangular::<DIM, false>(matrix, centre, x)
         }
     }
 
@@ -101,13 +111,24 @@ fn add_column<S: Level>(simd: S, sums: &mut [[Lanes<S>; HEIGHT]; 2], column: &Co
 }
 
 #[inline(always)]
-fn dense<const DIM: usize>(matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
-    let (matrix, centre, x) = (&matrix[..DIM * DIM], &centre[..DIM], &x[..DIM]);
+fn triangular<const DIM: usize, const UPPER: bool>(
+    matrix: &[f64],
+    centre: &[f64],
+    x: &[f64],
+) -> f64 {
     let mut z = [-0.0; DIM];
     for j in 0..DIM {
+        let offset = x[j] - centre[j];
+        // Whole pairs of rows, zeros included, fill the two lanes that every processor has.
         for i in 0..DIM {
-            z[i] += matrix[i + j * DIM] * (x[j] - centre[j]);
+            if i / 2 == j / 2 || (i < j) == UPPER {
+                z[i] += matrix[i + j * DIM] * offset;
+            }
         }
     }
-    z.iter().map(|z| z * z).sum()
+    let mut squares = [-0.0; 2];
+    for i in 0..DIM {
+        squares[i % 2] += z[i] * z[i];
+    }
+    squares[0] + squares[1]
 }
