@@ -1,6 +1,6 @@
 //! Log-determinants, and the discrepancy between two matrices, without overflow or cancellation.
 
-use super::kernel::{Triangle, dot, multiply_left, with_scratch};
+use super::kernel::{Triangle, squares_below_diagonal};
 use super::overflowed;
 use crate::special::{ln_quotient, unit_deviance};
 
@@ -17,26 +17,19 @@ pub(crate) fn factor_discrepancy(
     root: f64,
 ) -> f64 {
     let ((top, bottom), dim) = (if inverted { (r, a) } else { (a, r) }, a.dim);
-    with_scratch(
-        dim * dim,
-        #[inline(always)]
-        |t| {
-            t.copy_from_slice(top.lower);
-            multiply_left(bottom.inverse(), t);
-            let (unit, mut sum, mut product) = (1.0 / root, 0.0, 1.0);
-            for i in 0..dim {
-                let ratio = (std::mem::take(&mut t[i * (dim + 1)]) * unit).powi(2);
-                // Ratios that are too far from 1 to cancel share one logarithm.
-                if (ratio - 1.0).abs() > 0.25 && (product * ratio).is_normal() && ratio.is_normal()
-                {
-                    (sum, product) = (sum + (ratio - 1.0), product * ratio);
-                } else {
-                    sum += root_deviance(top.column(i)[i], bottom.column(i)[i], root);
-                }
-            }
-            overflowed(sum - f64::ln(product) + dot(t, t) * unit * unit)
-        },
-    )
+    let (unit, mut sum, mut product) = (1.0 / root, 0.0, 1.0);
+    for i in 0..dim {
+        let (a, b) = (top.column(i)[i], bottom.column(i)[i]);
+        let ratio = (a * (unit / b)).powi(2);
+        // Ratios that are too far from 1 to cancel share one logarithm.
+        if (ratio - 1.0).abs() > 0.25 && (1e-100..1e100).contains(&(product * ratio)) {
+            (sum, product) = (sum + (ratio - 1.0), product * ratio);
+        } else {
+            sum += root_deviance(a, b, root);
+        }
+    }
+    let rest = squares_below_diagonal(bottom.inverse(), top.lower);
+    overflowed(sum - f64::ln(product) + rest * unit * unit)
 }
 
 /// r − 1 − ln r for r = (a/(bc))², also where r leaves the range of floats.
@@ -54,7 +47,7 @@ pub(crate) fn root_deviance(a: f64, b: f64, c: f64) -> f64 {
 pub(crate) fn ln_product(factors: impl Iterator<Item = f64>) -> f64 {
     let (mut sum, mut product) = (0.0, 1.0);
     for factor in factors {
-        if (product * factor).is_normal() {
+        if (f64::MIN_POSITIVE..f64::INFINITY).contains(&(product * factor)) {
             product *= factor;
         } else {
             sum += f64::ln(product) + factor.ln();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, RawStorage, Storage, U1};
+use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage, U1};
 
 use super::covariance::{Metric, Structure};
 use super::kernel::{
@@ -58,29 +58,30 @@ where
     fn into_spd(self, name: &str) -> Result<Spd<D>>;
 }
 
-impl<D: Dim, S: RawStorage<f64, D, D>> IntoSpd<D> for &Matrix<f64, D, D, S>
+impl<D: Dim, S: Storage<f64, D, D>> IntoSpd<D> for &Matrix<f64, D, D, S>
 where
     DefaultAllocator: Allocate<D>,
 {
-    #[inline]
+    #[inline(always)]
     fn into_spd(self, name: &str) -> Result<Spd<D>> {
         check_square(name, self.shape())?;
-        let mut lower = square_zeros(self.shape_generic().0);
-        factor_checked(name, self, lower.as_mut_slice())?;
+        self.clone_owned().into_spd(name)
+    }
+}
+
+impl<D: Dim, S: Storage<f64, D, D>> IntoSpd<D> for Matrix<f64, D, D, S>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    #[inline(always)]
+    fn into_spd(self, name: &str) -> Result<Spd<D>> {
+        check_square(name, self.shape())?;
+        let (dim, mut lower) = (self.nrows(), self.into_owned());
+        factor_checked(name, lower.as_mut_slice(), dim)?;
         Ok(Spd {
             lower,
             inverted: false,
         })
-    }
-}
-
-impl<D: Dim, S: RawStorage<f64, D, D>> IntoSpd<D> for Matrix<f64, D, D, S>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    #[inline]
-    fn into_spd(self, name: &str) -> Result<Spd<D>> {
-        (&self).into_spd(name)
     }
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use nalgebra::{DefaultAllocator, Dim, OMatrix};
 
-use super::kernel::{self, dot, view, with_scratch};
+use super::kernel::{self, dot, with_scratch};
 use super::operations::{overflowed, saturate, with_checked_copy};
 use super::spd::square_zeros;
 use super::validate::scaled_pivot;
@@ -133,15 +133,14 @@ where
     /// Factors LLᵀ + `scatter` afresh, which is far quicker than D rotations. It declines where that
     /// would lose digits: if the sum is ill-conditioned, or its determinant has hardly grown.
     fn add_dense(&mut self, scatter: &OMatrix<f64, D, D>) -> Option<f64> {
-        let (mut sum, mut lower) = (
-            square_zeros(self.dim_generic()),
-            square_zeros(self.dim_generic()),
-        );
-        kernel::times_transpose(self.triangle(), sum.as_mut_slice());
-        sum += scatter;
-        kernel::factor(view(&sum), lower.as_mut_slice());
-        let sound = (0..self.dim())
-            .all(|i| scaled_pivot(lower[(i, i)], sum[(i, i)]) > 1e-2 && sum[(i, i)] > 1e-290);
+        let mut lower = square_zeros(self.dim_generic());
+        kernel::times_transpose(self.triangle(), lower.as_mut_slice());
+        lower += scatter;
+        let sound = with_scratch(self.dim(), |diagonal| {
+            kernel::factor(lower.as_mut_slice(), diagonal)
+                && (diagonal.iter().enumerate())
+                    .all(|(i, &entry)| scaled_pivot(lower[(i, i)], entry) > 1e-2 && entry > 1e-290)
+        });
         let sum = Self {
             lower,
             inverted: self.inverted,

@@ -2,7 +2,7 @@
 
 use nalgebra::{Dim, Matrix, RawStorage};
 
-use super::kernel::{self, Triangle, View, dot, view, with_scratch};
+use super::kernel::{self, Triangle, View, dot, with_scratch};
 use crate::check;
 use crate::error::{Error, ErrorKind, Number, Result};
 
@@ -68,24 +68,49 @@ pub fn check_factor(name: &str, lower: View<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Writes the Cholesky factor of a square matrix over `zeros`, or says why it has none.
+/// Replaces a square matrix by its Cholesky factor, or says why it has none.
 #[inline(always)]
-pub fn factor_checked<R: Dim, C: Dim>(
-    name: &str,
-    matrix: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
-    zeros: &mut [f64],
-) -> Result<()> {
-    let dim = matrix.nrows();
-    let symmetric = kernel::factor(view(matrix), zeros);
+pub fn factor_checked(name: &str, matrix: &mut [f64], dim: usize) -> Result<()> {
+    // A tiny matrix is over before scratch memory is cleared.
+    if dim <= 4 {
+        factor_with(name, matrix, &mut [0.0; 4][..dim])
+    } else {
+        factor_larger(name, matrix, dim)
+    }
+}
+
+fn factor_larger(name: &str, matrix: &mut [f64], dim: usize) -> Result<()> {
+    with_scratch(dim, |diagonal| factor_with(name, matrix, diagonal))
+}
+
+#[inline(always)]
+fn factor_with(name: &str, matrix: &mut [f64], diagonal: &mut [f64]) -> Result<()> {
+    let dim = diagonal.len();
+    if !kernel::factor(matrix, diagonal) {
+        return Err(blame_symmetry(name, matrix, dim));
+    }
     // The scaled determinant over e bounds the least eigenvalue from below. Any fault in the
     // matrix makes it zero or NaN.
     let determinant: f64 = (0..dim)
-        .map(|i| scaled_pivot(zeros[i * (dim + 1)], matrix[(i, i)]))
+        .map(|i| scaled_pivot(matrix[i * (dim + 1)], diagonal[i]))
         .product();
-    if symmetric && determinant > 3.0 * SINGULAR * dim as f64 {
+    if determinant > 3.0 * SINGULAR * dim as f64 {
         return Ok(());
     }
-    examine(name, view(matrix), symmetric, Triangle::new(zeros, dim))
+    examine(name, diagonal, Triangle::new(matrix, dim))
+}
+
+#[cold]
+fn blame_symmetry(name: &str, matrix: &[f64], dim: usize) -> Error {
+    let matrix = View::from_slice_with_strides(matrix, dim, dim, 1, dim);
+    // The kernel rounds its bound differently, so a pair right on it may escape the search.
+    let unnamed = || {
+        Error::new(
+            ErrorKind::NotPositiveDefinite,
+            format_args!("{name} is not symmetric"),
+        )
+    };
+    check_symmetric(name, matrix).err().unwrap_or_else(unnamed)
 }
 
 /// The share of a diagonal entry that is left as its pivot.
@@ -94,29 +119,29 @@ pub fn scaled_pivot(root: f64, diagonal: f64) -> f64 {
     root * root / diagonal
 }
 
-fn examine(name: &str, matrix: View<'_>, symmetric: bool, lower: Triangle<'_>) -> Result<()> {
+fn examine(name: &str, diagonal: &[f64], lower: Triangle<'_>) -> Result<()> {
     let dim = lower.dim;
     let failed = (0..dim).find(|&i| !(lower.column(i)[i] > 0.0 && lower.column(i)[i].is_finite()));
-    if !symmetric || failed.is_some() {
-        check_symmetric(name, matrix)?;
+    for (i, &entry) in diagonal.iter().enumerate() {
+        check::finite(format_args!("{name}[{i}, {i}]"), entry)?;
     }
     let singular =
         "singular to working precision (for a covariance of low rank, use `DegenerateGaussian`)";
     let message = if let Some(i) = failed {
-        let pivot = matrix[(i, i)] - (0..i).map(|k| lower.column(k)[i].powi(2)).sum::<f64>();
+        let pivot = diagonal[i] - (0..i).map(|k| lower.column(k)[i].powi(2)).sum::<f64>();
         let pivot = pivot.max(f64::NEG_INFINITY);
         let fault = format!(
             "{name} is not positive definite: pivot {} of {dim} is {}",
             i + 1,
             Number(pivot)
         );
-        if pivot < -CLEARLY_NEGATIVE * matrix[(i, i)].abs() {
+        if pivot < -CLEARLY_NEGATIVE * diagonal[i].abs() {
             fault
         } else {
             format!("{fault}, so it is {singular}")
         }
     } else {
-        let reciprocal = reciprocal_condition(matrix, lower);
+        let reciprocal = reciprocal_condition(diagonal, lower);
         if reciprocal >= SINGULAR {
             return Ok(());
         }
@@ -129,14 +154,14 @@ fn examine(name: &str, matrix: View<'_>, symmetric: bool, lower: Triangle<'_>) -
 
 /// The ratio of the least eigenvalue to the greatest, at a unit diagonal, in O(D²). It is rough
 /// where it is far above [`SINGULAR`].
-fn reciprocal_condition(matrix: View<'_>, lower: Triangle<'_>) -> f64 {
+fn reciprocal_condition(diagonal: &[f64], lower: Triangle<'_>) -> f64 {
     let dim = lower.dim;
     with_scratch(2 * dim, |scratch| {
         let (roots, x) = scratch.split_at_mut(dim);
         roots
             .iter_mut()
             .enumerate()
-            .for_each(|(i, root)| *root = matrix[(i, i)].sqrt());
+            .for_each(|(i, root)| *root = diagonal[i].sqrt());
         let least = 1.0 / greatest_eigenvalue(lower.inverse(), roots, x, 1e5);
         if least >= SINGULAR * dim as f64 {
             return least / dim as f64;

@@ -208,7 +208,11 @@ fn paint_triangular<S: Level>(
             tile,
             0..dim,
             #[inline(always)]
-            |_| {},
+            |rows| {
+                wave.out
+                    .read()
+                    .prefetch(simd, rows, first + 2 * Wide::<S>::WIDTH)
+            },
         );
         let stretch = Wide::load(simd, &wave.stretches[first..]);
         wave.out.store(

@@ -185,28 +185,24 @@ pub fn deinterleave<'a, S: Level>(
         cast_slice_mut(&mut registers)[lane * fields..][..fields]
             .copy_from_slice(&record(lane)[..fields]);
     }
-    unzip_rounds(simd, registers, fields, fields.ilog2())
+    for _ in 0..fields.ilog2() {
+        let before = registers;
+        for i in 0..fields / 2 {
+            [registers[i], registers[fields / 2 + i]] =
+                simd.unzip([before[2 * i], before[2 * i + 1]]);
+        }
+    }
+    registers
 }
 
 /// The inverse of [`deinterleave`]: the result holds the records, one after another.
 #[inline(always)]
-pub fn interleave<S: Level>(simd: S, fields: usize, registers: [S::f64s; 4]) -> [S::f64s; 4] {
-    unzip_rounds(simd, registers, fields, S::F64_LANES.ilog2())
-}
-
-/// Each round rotates by one bit the index of every number in the first `count` registers.
-#[inline(always)]
-fn unzip_rounds<S: Level>(
-    simd: S,
-    mut registers: [S::f64s; 4],
-    count: usize,
-    rounds: u32,
-) -> [S::f64s; 4] {
-    for _ in 0..rounds {
+pub fn interleave<S: Level>(simd: S, fields: usize, mut registers: [S::f64s; 4]) -> [S::f64s; 4] {
+    for _ in 0..fields.ilog2() {
         let before = registers;
-        for i in 0..count / 2 {
-            [registers[i], registers[count / 2 + i]] =
-                simd.unzip([before[2 * i], before[2 * i + 1]]);
+        for i in 0..fields / 2 {
+            [registers[2 * i], registers[2 * i + 1]] =
+                simd.zip([before[i], before[fields / 2 + i]]);
         }
     }
     registers

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use pulp::{Simd, WithSimd};
 
-/// A SIMD level: `pulp`'s operations, and the three that the kernels need beyond them.
+/// A SIMD level: `pulp`'s operations, and the few that the kernels need beyond them.
 pub trait Level: Simd {
     /// Splits two consecutive vectors into their even and their odd lanes.
     #[inline(always)]
@@ -15,6 +15,15 @@ pub trait Level: Simd {
             to[i / 2 + i % 2 * Self::F64_LANES] = x;
         }
         result
+    }
+
+    /// The inverse of [`unzip`](Self::unzip).
+    #[inline(always)]
+    fn zip(self, mut pair: [Self::f64s; 2]) -> [Self::f64s; 2] {
+        for _ in 0..Self::F64_LANES.ilog2() {
+            pair = self.unzip(pair);
+        }
+        pair
     }
 
     /// The biased exponent of each non-negative lane, as an integer.
@@ -67,6 +76,15 @@ mod x86 {
     }
 
     impl super::Level for V4 {
+        #[inline(always)]
+        fn zip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
+            let (avx, a, b) = (self.avx512f, cast(a), cast(b));
+            cast([
+                avx._mm512_permutex2var_pd(a, cast([0u64, 8, 1, 9, 2, 10, 3, 11]), b),
+                avx._mm512_permutex2var_pd(a, cast([4u64, 12, 5, 13, 6, 14, 7, 15]), b),
+            ])
+        }
+
         #[inline(always)]
         fn unzip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
             let (avx, a, b) = (self.avx512f, cast(a), cast(b));

@@ -47,7 +47,8 @@ pub use lattice::{BoxIntegrand, FINEST_LEVEL, Interval, NARROW};
 pub use points::{Orientation, Points, View, view, with_slice};
 pub use points_mut::PointsMut;
 pub use product::{
-    Shape, invert, is_few, mirror, multiply_left, multiply_right, times_transpose, transform,
+    Shape, invert, is_few, mirror, multiply_left, multiply_right, squares_below_diagonal,
+    times_transpose, transform,
 };
 pub use qr::{add_factor, factor_batch};
 pub use reflect::{Reduction, Reflections, norm, position_of_largest};

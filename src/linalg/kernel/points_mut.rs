@@ -138,33 +138,75 @@ impl<'a> PointsMut<'a> {
     /// The inverse of [`Points::load_columns`], for the points of one tile.
     #[inline(always)]
     fn store_columns<S: Level>(&mut self, simd: S, fields: usize, get: impl Fn(usize) -> Wide<S>) {
-        let ((dim, count), lanes) = (self.matrix.shape(), S::F64_LANES);
-        for group in 0..dim.div_ceil(fields) {
-            let start = (group * fields).min(dim - fields);
-            let mut halves = [[S::f64s::zeroed(); 4]; 2];
-            for i in 0..fields {
-                [halves[0][i], halves[1][i]] = get(start + i).raw;
-            }
-            for half in 0..2 {
-                let records = interleave(simd, fields, halves[half]);
-                for lane in 0..lanes {
-                    if half * lanes + lane < count {
-                        let record = &cast_slice(&records)[lane * fields..][..fields];
-                        self.with_column(
-                            half * lanes + lane,
-                            #[inline(always)]
-                            |point| point[start..][..fields].copy_from_slice(record),
-                        );
-                    }
-                }
-            }
+        let ((dim, count), width) = (self.matrix.shape(), Wide::<S>::WIDTH);
+        if count == width && self.matrix.strides().1 == dim {
+            return self.with_slice(
+                #[inline(always)]
+                |flat| {
+                    records(
+                        simd,
+                        dim,
+                        fields,
+                        get,
+                        #[inline(always)]
+                        |point, start, record| {
+                            flat[point * dim + start..][..fields].copy_from_slice(record);
+                        },
+                    );
+                },
+            );
         }
+        records(
+            simd,
+            dim,
+            fields,
+            get,
+            #[inline(always)]
+            |point, start, record| {
+                if point < count {
+                    self.with_column(
+                        point,
+                        #[inline(always)]
+                        |point| point[start..][..fields].copy_from_slice(record),
+                    );
+                }
+            },
+        );
     }
 
     #[inline(never)]
     fn scatter(&mut self, axis: usize, lanes: &[f64]) {
         for point in 0..self.read().count() {
             self.matrix[self.orientation.order((axis, point))] = lanes[point];
+        }
+    }
+}
+
+/// Transposes a tile, so many `fields` at a time, and calls `put(point, first_axis, values)`.
+#[inline(always)]
+fn records<S: Level>(
+    simd: S,
+    dim: usize,
+    fields: usize,
+    get: impl Fn(usize) -> Wide<S>,
+    mut put: impl FnMut(usize, usize, &[f64]),
+) {
+    for group in 0..dim.div_ceil(fields) {
+        // The last group overlaps its neighbour, so as not to write past the point.
+        let start = (group * fields).min(dim - fields);
+        let mut halves = [[S::f64s::zeroed(); 4]; 2];
+        for i in 0..fields {
+            [halves[0][i], halves[1][i]] = get(start + i).raw;
+        }
+        for half in 0..2 {
+            let records = interleave(simd, fields, halves[half]);
+            for lane in 0..S::F64_LANES {
+                put(
+                    half * S::F64_LANES + lane,
+                    start,
+                    &cast_slice(&records)[lane * fields..][..fields],
+                );
+            }
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Triangular maps applied to whole matrices: products, solves and inverses.
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::lanes::{MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
-use super::panels::{Layout, Panels};
-use super::points::Orientation;
+use super::panels::{HEIGHT, Layout, Panels};
+use super::points::{Orientation, Points};
 use super::points_mut::PointsMut;
 use super::scratch::with_scratch;
 use super::threads::{share_points, triangle_cost, workers};
@@ -76,7 +76,7 @@ fn transform_tiles<S: Level>(
             Shape::Symmetric => (0..end, 0..end),
         };
         // The panel that holds the first row of the span reads the rows above it too.
-        tile[span.start.saturating_sub(8)..span.start].fill(Wide::splat(simd, 0.0).raw);
+        tile[span.start.saturating_sub(HEIGHT)..span.start].fill(Wide::splat(simd, 0.0).raw);
         let mut part = points.part(axes.clone(), first..end);
         part.read().load(
             simd,
@@ -117,6 +117,59 @@ pub fn multiply_left(map: Triangle<'_>, lower: &mut [f64]) {
 pub fn multiply_right(lower: &mut [f64], map: Triangle<'_>) {
     let rows = PointsMut::from_slice(lower, map.dim, Orientation::Rows);
     transform(map.transpose(), rows, Shape::Triangular);
+}
+
+/// The sum of the squares below the diagonal of MX, for a lower-triangular X and an M that is L or
+/// L⁻¹. A large product is never stored.
+#[inline]
+pub fn squares_below_diagonal(map: Triangle<'_>, lower: &[f64]) -> f64 {
+    let dim = map.dim;
+    if is_few(dim, dim) {
+        return map.squares_below_diagonal(lower);
+    }
+    with_scratch(Layout { dim }.size() + dim * MAX_WIDTH, |scratch| {
+        let (tile, packed) = scratch.split_at_mut(dim * MAX_WIDTH);
+        let panels = Panels::new(map, packed);
+        dispatch!(simd => squares_by_tile(simd, panels, lower, cast_slice_mut(tile)))
+    })
+}
+
+#[inline(always)]
+fn squares_by_tile<S: Level>(
+    simd: S,
+    panels: Panels<'_>,
+    lower: &[f64],
+    tile: &mut [Row<S>],
+) -> f64 {
+    let (dim, width) = (panels.layout.dim, Wide::<S>::WIDTH);
+    let (columns, mut sum) = (
+        Points::from_slice(lower, dim, Orientation::Columns),
+        Wide::splat(simd, 0.0),
+    );
+    for first in (0..dim - 1).step_by(width) {
+        tile[first.saturating_sub(HEIGHT)..first].fill(Wide::splat(simd, 0.0).raw);
+        let part = columns.part(first..dim, first..dim);
+        part.load(
+            simd,
+            dim - first,
+            0,
+            #[inline(always)]
+            |axis, x| tile[first + axis] = x.raw,
+        );
+        panels.apply(
+            simd,
+            tile,
+            first..dim,
+            #[inline(always)]
+            |_| {},
+        );
+        for (offset, row) in tile[first..dim].iter().enumerate() {
+            // A row's lanes from its diagonal entry on read as zeros.
+            let x = Wide::load_padded(simd, &cast_slice(row)[..offset.min(width)]);
+            sum = x.mul_add(x, sum);
+        }
+    }
+    sum.sum()
 }
 
 /// Writes L⁻¹ over `zeros`.

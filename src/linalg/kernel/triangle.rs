@@ -77,6 +77,20 @@ impl<'a> Triangle<'a> {
         });
     }
 
+    /// [`squares_below_diagonal`](super::squares_below_diagonal), for fewer than 8 rows.
+    pub(super) fn squares_below_diagonal(self, matrix: &[f64]) -> f64 {
+        by_size!(self.dim, dim => {
+            let (map, mut sum) = (Self { dim, lower: &self.lower[..dim * dim], transposed: false, ..self }, 0.0);
+            for j in 0..dim - 1 {
+                let x = &mut [0.0; 8][..dim];
+                (j..dim).for_each(|i| x[i] = matrix[i + j * dim]);
+                map.substitute(x, j);
+                sum += dot(&x[j + 1..], &x[j + 1..]);
+            }
+            sum
+        })
+    }
+
     /// The entries of `x` before `first` are zero, and stay so.
     #[inline(always)]
     fn substitute(self, x: &mut [f64], first: usize) {

@@ -2,7 +2,7 @@
 //!
 //! Any means leave the estimate unbiased. These keep its relative error small in a far tail.
 
-use crate::linalg::kernel::{self, Interval, NARROW, Triangle, View, dot, with_scratch};
+use crate::linalg::kernel::{self, Interval, NARROW, Triangle, dot, with_scratch};
 use crate::special::{LN_2PI, normal_tail};
 
 /// Tilted masses whose product is below the exponential of this would underflow in the kernel.
@@ -85,9 +85,9 @@ impl Saddle<'_> {
     /// is r − gram·Hw, for the residual r and the w that solves (I + H·gram·H)w = Hr.
     fn newton(&self, gram: &[f64], shifts: &[f64], step: &mut [f64]) {
         let dim = shifts.len();
-        with_scratch(2 * dim * (dim + 1), |scratch| {
+        with_scratch(dim * (dim + 3), |scratch| {
             let (system, scratch) = scratch.split_at_mut(dim * dim);
-            let (lower, scratch) = scratch.split_at_mut(dim * dim);
+            let (diagonal, scratch) = scratch.split_at_mut(dim);
             let (h, w) = scratch.split_at_mut(dim);
             (0..dim).for_each(|i| h[i] = (1.0 - self.variances[i]).sqrt());
             for (i, row) in gram.chunks_exact(dim).enumerate() {
@@ -96,11 +96,8 @@ impl Saddle<'_> {
                 (0..dim).for_each(|j| system[i * dim + j] = h[i] * h[j] * row[j]);
                 system[i * (dim + 1)] += 1.0;
             }
-            kernel::factor(
-                View::from_slice_with_strides(system, dim, dim, 1, dim),
-                lower,
-            );
-            let solve = Triangle::new(lower, dim).inverse();
+            kernel::factor(system, diagonal);
+            let solve = Triangle::new(system, dim).inverse();
             solve.apply(w);
             solve.transpose().apply(w);
             w.iter_mut().zip(&*h).for_each(|(w, h)| *w *= h);
