@@ -12,6 +12,22 @@ use crate::error::Result;
 /// The one bound that code generic over a dimension needs: `DefaultAllocator: Allocate<D>`.
 ///
 /// It holds for `Dyn` and for every `Const<N>`, so code generic over `const N: usize` omits it.
+/// It also follows from nalgebra's own `Allocator<D> + Allocator<D, D>`.
+///
+/// ```
+/// use bartlett::linalg::Allocate;
+/// use bartlett::nalgebra::{DefaultAllocator, Dim, matrix};
+/// use bartlett::prelude::*;
+///
+/// fn volume<D: Dim>(a: &Spd<D>) -> f64
+/// where
+///     DefaultAllocator: Allocate<D>,
+/// {
+///     (0.5 * a.ln_det()).exp()
+/// }
+/// assert!((volume(&Spd::new(matrix![4.0, 2.0; 2.0, 2.0])?) - 2.0).abs() < 1e-14);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
 pub trait Allocate<R: Dim, C: Dim = R>:
     Allocator<R> + Allocator<C> + Allocator<R, R> + Allocator<C, C> + Allocator<R, C> + Allocator<C, R>
 {
@@ -28,6 +44,17 @@ impl<R: Dim, C: Dim> Allocate<R, C> for DefaultAllocator where
 }
 
 /// A dimension: a `usize` or `Dyn` for a dynamic size, or `Const::<N>` for a fixed one.
+///
+/// ```
+/// use bartlett::{GaussianStats, nalgebra::Const};
+///
+/// assert_eq!(GaussianStats::new(3)?.dim(), GaussianStats::new(Const::<3>)?.dim());
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not give the dimension `{D}`",
+    note = "a dynamic size is a `usize`, and a fixed one is `Const::<N>`"
+)]
 pub trait IntoDim<D: Dim> {
     /// The dimension as nalgebra holds it.
     fn into_dim(self) -> D;
@@ -39,13 +66,7 @@ impl IntoDim<Dyn> for usize {
     }
 }
 
-impl IntoDim<Dyn> for Dyn {
-    fn into_dim(self) -> Dyn {
-        self
-    }
-}
-
-impl<const N: usize> IntoDim<Const<N>> for Const<N> {
+impl<D: Dim> IntoDim<D> for D {
     fn into_dim(self) -> Self {
         self
     }
@@ -217,6 +238,7 @@ where
 }
 
 /// A matrix parameter: a nalgebra matrix, owned, borrowed or a view.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a `{R}` by `{C}` matrix of `f64`")]
 pub trait IntoMatrix<R: Dim, C: Dim>
 where
     DefaultAllocator: Allocator<R, C>,
