@@ -1,6 +1,6 @@
 //! The Gaussian–Wishart and the Gaussian–inverse-Wishart.
 
-use nalgebra::{DefaultAllocator, Dim, Dyn, OVector};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector};
 use rand::Rng;
 use rand::distr::Distribution;
 
@@ -57,6 +57,7 @@ pub type GaussianInverseWishart<D = Dyn> = GaussianJoint<D, InverseWishart<D>>;
 /// ```
 /// use bartlett::nalgebra::{DMatrix, Dyn};
 /// use bartlett::prelude::*;
+/// use bartlett::matrix::WishartForm;
 ///
 /// fn surprise<W: WishartForm<Dyn>>(prior: &GaussianJoint<Dyn, W>, x: &[f64]) -> f64 {
 ///     -prior.ln_predictive(x)
@@ -89,6 +90,12 @@ where
         (self.location(), self.wishart().mean())
     }
 
+    /// The variance of each entry of μ and of Λ. Those of μ are infinite for D < ν ≤ D + 1, and
+    /// the pair is `None` for ν ≤ D.
+    pub fn variance(&self) -> Option<(OVector<f64, D>, OMatrix<f64, D, D>)> {
+        Some((self.mean_marginal().variances()?, self.wishart().variance()))
+    }
+
     /// The joint mode (m, (ν − D)R⁻¹), which exists for ν > D.
     pub fn mode(&self) -> Option<(OVector<f64, D>, Spd<D>)> {
         let excess = self.wishart().dof() - self.dim() as f64;
@@ -113,6 +120,13 @@ where
     /// The mean (m, Ψ/(ν − D − 1)), which exists for ν > D + 1.
     pub fn mean(&self) -> Option<(OVector<f64, D>, Spd<D>)> {
         Some((self.location(), self.inverse_wishart().mean()?))
+    }
+
+    /// The variance of each entry of μ and of Σ. Those of Σ are infinite for ν ≤ D + 3, and the
+    /// pair is undefined where the mean is.
+    pub fn variance(&self) -> Option<(OVector<f64, D>, OMatrix<f64, D, D>)> {
+        let of_covariance = self.inverse_wishart().variance()?;
+        Some((self.mean_marginal().variances()?, of_covariance))
     }
 
     /// The joint mode (m, Ψ/(ν + D + 2)).

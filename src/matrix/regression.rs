@@ -135,6 +135,13 @@ where
         Some((self.coefficients(), self.inverse_wishart().mean()?))
     }
 
+    /// The variance of each entry of B and of Σ. Those of Σ are infinite for ν ≤ p + 3, and the
+    /// pair is undefined where the mean is.
+    pub fn variance(&self) -> Option<(OMatrix<f64, K, P>, OMatrix<f64, P, P>)> {
+        let of_noise = self.inverse_wishart().variance()?;
+        Some((self.coefficient_marginal().variance()?, of_noise))
+    }
+
     /// The joint mode (B₀, Ψ/(ν + k + p + 1)).
     pub fn mode(&self) -> (OMatrix<f64, K, P>, Spd<P>) {
         let ((k, p), noise) = (self.shape(), self.inverse_wishart());

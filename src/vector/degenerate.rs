@@ -1,6 +1,6 @@
 //! The Gaussian whose covariance may be singular.
 
-use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, RawStorage};
+use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, MatrixView, RawStorage};
 
 use super::VectorGaussian;
 use crate::error::Result;
@@ -63,6 +63,11 @@ where
         let mean = mean.checked("mean", factor.shape_generic().0)?;
         let covariance = Semidefinite::from_factor(view(factor), &mean)?;
         Ok(Self::from_parts(mean, covariance))
+    }
+
+    /// A D×r factor F of Σ = FFᵀ, whose columns are independent.
+    pub fn factor(&self) -> MatrixView<'_, f64, D, Dyn, Dyn, Dyn> {
+        self.shape.spread.factor()
     }
 
     /// The dimension r of the subspace. At 0 every draw is the mean, whose density is 1.

@@ -10,8 +10,9 @@ use super::{StudentRadial, batch_calls, evaluate_batch, evaluate_once};
 use crate::check;
 use crate::error::Result;
 use crate::linalg::kernel::{Factors, Points, PointsMut, with_scratch, with_slice};
-use crate::linalg::{AsVector, AsVectorMut, IntoVector, VectorOf, ln_product, saturate};
+use crate::linalg::{AsVector, AsVectorMut, Diagonal, IntoVector, VectorOf, ln_product, saturate};
 use crate::scalar::StudentT;
+use crate::special::clamp_positive;
 use crate::traits::Density;
 
 /// The points of a batch that stay in cache while their axes go by.
@@ -177,6 +178,12 @@ where
     /// Each axis's variance. It is infinite for 1 < ν ≤ 2, and undefined below.
     pub fn variances(&self) -> Option<OVector<f64, D>> {
         Some(&self.squared_scales * self.unit.variance()?)
+    }
+
+    /// The covariance, which exists for ν > 2. It is held within the range of floats.
+    pub fn covariance(&self) -> Option<Diagonal<D>> {
+        let variances = self.variances().filter(|_| self.dof() > 2.0)?;
+        Some(Diagonal::new(variances.map(clamp_positive)).expect("the variances are clamped"))
     }
 
     /// The entropy, in nats.

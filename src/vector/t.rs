@@ -15,7 +15,7 @@ use crate::linalg::kernel::{Noise, Points, PointsMut, Profile, Source};
 use crate::linalg::{
     Allocate, AsVector, Covariance, IntoSpd, IntoVector, Spd, Spherical, VectorOf,
 };
-use crate::special::{StudentKernel, half};
+use crate::special::{StudentKernel, clamp_positive, half};
 use crate::traits::Density;
 use crate::variate::GammaVariate;
 
@@ -165,6 +165,14 @@ where
     /// The s² for which S = s²I.
     pub fn squared_scale(&self) -> f64 {
         self.shape.spread.value()
+    }
+
+    /// The covariance νs²I/(ν − 2), which exists for ν > 2. It is held within the range of floats.
+    pub fn covariance(&self) -> Option<Spherical<D>> {
+        (self.dof() > 2.0).then(|| {
+            let variance = clamp_positive(self.squared_scale() * self.inflation());
+            Spherical::new(self.dim_generic(), variance).expect("the variance is clamped")
+        })
     }
 }
 

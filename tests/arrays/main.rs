@@ -1,7 +1,9 @@
-//! Slices and `ndarray` arrays are scored through views, and never copied.
+//! What callers pass in. Slices and `ndarray` arrays are scored through views, and never copied.
 
 #[path = "../support/mod.rs"]
 mod support;
+
+mod interface;
 
 use approx::assert_relative_eq;
 use bartlett::nalgebra::{DMatrixView, DMatrixViewMut, DVector, Dyn};
