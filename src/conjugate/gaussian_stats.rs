@@ -44,6 +44,7 @@ pub type DiagonalStats<D = Dyn> = VectorStats<D, DiagonalScatter<D>>;
 /// ```
 /// use bartlett::nalgebra::Dyn;
 /// use bartlett::prelude::*;
+/// use bartlett::conjugate::Scatter;
 ///
 /// fn track<S: Scatter<Dyn>>(stats: &mut VectorStats<Dyn, S>, x: &[f64]) -> bartlett::Result<()> {
 ///     stats.discount(0.5)?;

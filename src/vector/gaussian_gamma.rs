@@ -62,6 +62,7 @@ pub type SphericalGaussianGamma<D = Dyn> = VectorGaussianGamma<D, f64>;
 /// ```
 /// use bartlett::nalgebra::Dyn;
 /// use bartlett::prelude::*;
+/// use bartlett::vector::Precisions;
 ///
 /// fn best_score<P: Precisions>(prior: &VectorGaussianGamma<Dyn, P>) -> f64 {
 ///     prior.expected_ln_likelihood(&prior.location())

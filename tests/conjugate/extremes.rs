@@ -3,8 +3,10 @@
 use std::fmt::Debug;
 
 use bartlett::Result;
+use bartlett::conjugate::Scatter;
 use bartlett::nalgebra::{DMatrix, DVector, Dyn};
 use bartlett::prelude::*;
+use bartlett::vector::Precisions;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 

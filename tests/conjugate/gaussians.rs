@@ -1,6 +1,7 @@
 //! The Gaussian pairs under the laws, and each scalar pair beside its matrix pair.
 
 use approx::assert_relative_eq;
+use bartlett::conjugate::Scatter;
 use bartlett::nalgebra::{DMatrix, DVector, Dyn, Matrix1, U1, Vector1, dvector, matrix};
 use bartlett::prelude::*;
 

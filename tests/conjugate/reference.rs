@@ -3,6 +3,7 @@
 use bartlett::Result;
 use bartlett::nalgebra::{DMatrix, DVector, Dyn};
 use bartlett::prelude::*;
+use bartlett::vector::Precisions;
 
 use crate::support::cases::{self, Answer, Arguments, Case};
 
