@@ -4,6 +4,8 @@ mod batch;
 
 pub use batch::{softmax_columns, softmax_rows};
 
+use std::fmt::Display;
+
 use rand::Rng;
 
 use crate::check;
@@ -111,19 +113,26 @@ fn greatest_and_excess(ln_weights: impl Iterator<Item = f64> + Clone) -> (f64, f
 
 fn checked_greatest(ln_weights: impl ExactSizeIterator<Item = f64>) -> Result<f64> {
     check::not_empty("ln_weights", ln_weights.len())?;
+    let name = |index| format!("ln_weights[{index}]");
+    greatest_of_list("ln_weights", ln_weights, name)
+}
+
+/// The greatest entry of one list. Refuses NaN, +∞, and a list with no finite entry.
+fn greatest_of_list(
+    list: impl Display,
+    entries: impl Iterator<Item = f64>,
+    name_of_entry: impl Fn(usize) -> String,
+) -> Result<f64> {
     let mut greatest = f64::NEG_INFINITY;
-    for (index, x) in ln_weights.enumerate() {
-        let name = format_args!("ln_weights[{index}]");
-        greatest = greatest.max(check::require(
-            x < f64::INFINITY,
-            name,
-            x,
-            "be finite or -inf",
-        )?);
+    for (index, x) in entries.enumerate() {
+        if x.is_nan() || x == f64::INFINITY {
+            return Err(Error::out_of_range(
+                name_of_entry(index),
+                x,
+                "be finite or -inf",
+            ));
+        }
+        greatest = greatest.max(x);
     }
-    if greatest == f64::NEG_INFINITY {
-        let name = "the greatest of ln_weights";
-        return Err(Error::out_of_range(name, greatest, "be finite"));
-    }
-    Ok(greatest)
+    check::finite(format_args!("the greatest of {list}"), greatest)
 }

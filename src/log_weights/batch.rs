@@ -2,8 +2,9 @@
 
 use nalgebra::{DVector, Dim, Matrix, RawStorageMut};
 
+use super::greatest_of_list;
 use crate::check;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::linalg::kernel::{Orientation, Points, PointsMut, softmax_points, with_slice};
 
 /// [`softmax`](super::softmax) of each row of an N×K matrix, in place: the responsibilities of a
@@ -62,23 +63,17 @@ fn check_lists(lists: Points<'_>, orientation: Orientation) -> Result<()> {
     {
         return Ok(());
     }
+    let (_, kind) = orientation.order(("row", "column"));
     for list in 0..lists.count() {
-        let mut greatest = f64::NEG_INFINITY;
-        for axis in 0..lists.dim() {
-            let (x, (i, j)) = (lists.get(axis, list), orientation.order((axis, list)));
-            let name = format_args!("ln_weights[{i}, {j}]");
-            greatest = greatest.max(check::require(
-                x < f64::INFINITY,
-                name,
-                x,
-                "be finite or -inf",
-            )?);
-        }
-        if greatest == f64::NEG_INFINITY {
-            let (_, kind) = orientation.order(("row", "column"));
-            let name = format_args!("the greatest of {kind} {list} of ln_weights");
-            return Err(Error::out_of_range(name, greatest, "be finite"));
-        }
+        let entries = (0..lists.dim()).map(|axis| lists.get(axis, list));
+        greatest_of_list(
+            format_args!("{kind} {list} of ln_weights"),
+            entries,
+            |axis| {
+                let (i, j) = orientation.order((axis, list));
+                format!("ln_weights[{i}, {j}]")
+            },
+        )?;
     }
     Ok(())
 }
