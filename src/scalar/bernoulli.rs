@@ -4,9 +4,9 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::counting::{BothTails, Goal, quantile_methods};
+use super::forward::{forward_density, forward_tails, tail_methods};
 use crate::error::{Error, Result};
 use crate::special::{Share, Tail};
-use crate::traits::{forward_density, forward_tails, tail_methods};
 
 /// One trial, which is `true` with probability `p` in [0, 1].
 ///

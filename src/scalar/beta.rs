@@ -3,6 +3,7 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
+use super::forward::{forward_density, forward_tails, quantile_methods, tail_methods};
 use super::{off_support, off_support_with_gradient};
 use crate::check;
 use crate::error::Result;
@@ -11,7 +12,6 @@ use crate::special::{
     BetaKernel, LEAST_POSITIVE, Tail, digamma_difference, dirichlet_kl, dirichlet_newton, invert,
     ln_1p_exp, mean_and_shortfall, xlogy,
 };
-use crate::traits::{forward_density, forward_tails, quantile_methods, tail_methods};
 use crate::variate::GammaRatio;
 
 /// The beta distribution: an unknown probability.

@@ -5,10 +5,10 @@ use rand::distr::Distribution;
 
 use super::binomial::both_counts;
 use super::counting::{Counting, Outline, count_methods};
+use super::forward::{forward_density, forward_tails};
 use crate::check;
 use crate::error::Result;
 use crate::special::{PolyaKernel, Share};
-use crate::traits::{forward_density, forward_tails};
 use crate::variate::{BinomialVariate, GammaVariate, dirichlet_weights};
 
 /// The number of successes in trials that share one probability, drawn from a beta.

@@ -5,10 +5,10 @@ use rand::distr::Distribution;
 
 use super::Bernoulli;
 use super::counting::{Counting, Outline, count_methods};
+use super::forward::{forward_density, forward_tails};
 use crate::check;
 use crate::error::{Error, Result};
 use crate::special::{MultinomialKernel, Share, Tail, incomplete_beta};
-use crate::traits::{forward_density, forward_tails};
 use crate::variate::BinomialVariate;
 
 /// The number of successes in independent trials.

@@ -6,11 +6,11 @@ use rand::distr::Distribution;
 
 use super::Bernoulli;
 use super::counting::{BothTails, Goal, quantile_methods};
+use super::forward::{forward_density, forward_tails, tail_methods};
 use crate::check;
 use crate::error::{Error, Result};
 use crate::linalg::AsVector;
 use crate::special::{Share, Sum, index_of_greatest, scale_against_overflow};
-use crate::traits::{forward_density, forward_tails, tail_methods};
 use crate::variate::AliasTable;
 
 /// One of several classes, as an index from 0.

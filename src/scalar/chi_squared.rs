@@ -4,11 +4,11 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::Gamma;
-use crate::error::Result;
-use crate::special::Tail;
-use crate::traits::{
+use super::forward::{
     forward_density, forward_methods, forward_tails, quantile_methods, tail_methods,
 };
+use crate::error::Result;
+use crate::special::Tail;
 
 /// The χ² distribution: the sum of the squares of k standard Gaussians.
 ///

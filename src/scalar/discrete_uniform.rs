@@ -6,9 +6,9 @@ use rand::Rng;
 use rand::distr::{Distribution, Uniform};
 
 use super::counting::{BothTails, Goal, quantile_methods};
+use super::forward::{forward_density, forward_tails, tail_methods};
 use crate::error::{Error, ErrorKind, Result};
 use crate::special::ln_quotient;
-use crate::traits::{forward_density, forward_tails, tail_methods};
 
 /// Equal odds on consecutive integers.
 ///

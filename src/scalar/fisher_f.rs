@@ -3,6 +3,7 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
+use super::forward::{forward_density, forward_tails, quantile_methods, tail_methods};
 use super::{off_support, off_support_with_gradient};
 use crate::check;
 use crate::error::Result;
@@ -10,7 +11,6 @@ use crate::special::{
     BetaKernel, Local, Tail, clamp_positive, half, invert, ln_quotient, scaled_digamma_less_ln,
     scaled_exp, xlogy,
 };
-use crate::traits::{forward_density, forward_tails, quantile_methods, tail_methods};
 use crate::variate::GammaRatio;
 
 /// The F distribution: the ratio (χ²ₘ/m)/(χ²ₙ/n) of two independent estimates of one variance.

@@ -3,6 +3,7 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
+use super::forward::{forward_density, forward_tails, quantile_methods, tail_methods};
 use super::{off_support, off_support_with_gradient};
 use crate::check;
 use crate::error::Result;
@@ -11,7 +12,6 @@ use crate::special::{
     GammaKernel, Local, Tail, clamp_positive, deviance_with_ln, digamma, digamma_less_ln,
     gamma_newton, half, invert, ln_gamma_kl, mean_and_shortfall, scaled_exp,
 };
-use crate::traits::{forward_density, forward_tails, quantile_methods, tail_methods};
 use crate::variate::GammaVariate;
 
 /// The gamma distribution: a waiting time, and the usual prior of a rate or a precision.

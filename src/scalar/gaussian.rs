@@ -3,11 +3,11 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
+use super::forward::{forward_density, forward_tails, quantile_methods, tail_methods};
 use super::location_scale::LocationScale;
 use crate::check;
 use crate::error::Result;
 use crate::special::{LN_2PI, Tail, normal_score, normal_tail, unit_deviance_of_quotient};
-use crate::traits::{forward_density, forward_tails, quantile_methods, tail_methods};
 use crate::variate::standard_normal;
 
 /// The Gaussian, or normal, distribution: the law of a sum of many small effects.

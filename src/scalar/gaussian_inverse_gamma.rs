@@ -3,9 +3,10 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
+use super::forward::forward_methods;
 use super::{GaussianGamma, InverseGamma, StudentT, off_support};
 use crate::error::Result;
-use crate::traits::{Density, forward_methods};
+use crate::traits::Density;
 
 /// The Gaussian–inverse-gamma distribution: the conjugate prior of a Gaussian's mean μ and
 /// variance v. It is the [`GaussianGamma`] in v = 1/r.

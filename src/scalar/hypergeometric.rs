@@ -4,11 +4,11 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::counting::{Counting, Outline, count_methods};
+use super::forward::{forward_density, forward_tails};
 use crate::error::{Error, ErrorKind, Result};
 use crate::special::{
     TABLED_COUNTS, deviance_with_excess, factorial_remainder, tabled_ln_factorial,
 };
-use crate::traits::{forward_density, forward_tails};
 use crate::variate::{INVERSION_BELOW, RatioOfUniforms, by_inversion};
 
 /// The number of marked items among those drawn without replacement. Its tails are Fisher's exact

@@ -4,12 +4,12 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::InverseGamma;
+use super::forward::{
+    forward_density, forward_methods, forward_tails, quantile_methods, tail_methods,
+};
 use crate::check;
 use crate::error::Result;
 use crate::special::{Tail, half};
-use crate::traits::{
-    forward_density, forward_methods, forward_tails, quantile_methods, tail_methods,
-};
 
 /// The inverse χ² distribution: 1/χ²ₖ, or k s²/χ²ₖ, which is what k observations of mean square s²
 /// say of a variance.

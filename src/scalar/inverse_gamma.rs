@@ -3,11 +3,11 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
+use super::forward::{forward_density, forward_tails, quantile_methods, tail_methods};
 use super::{Gamma, off_support, off_support_with_gradient};
 use crate::check;
 use crate::error::Result;
 use crate::special::{Local, Tail, clamp_positive, invert, scaled_exp};
-use crate::traits::{forward_density, forward_tails, quantile_methods, tail_methods};
 
 /// The inverse gamma distribution: the reciprocal of a [`Gamma`], and the usual prior of a
 /// variance.

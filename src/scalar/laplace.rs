@@ -5,11 +5,11 @@ use std::f64::consts::LN_2;
 use rand::distr::Distribution;
 use rand::{Rng, RngExt};
 
+use super::forward::{forward_density, forward_tails, quantile_methods, tail_methods};
 use super::location_scale::LocationScale;
 use crate::check;
 use crate::error::Result;
 use crate::special::{Tail, unit_deviance_of_quotient, x_minus_ln_1p};
-use crate::traits::{forward_density, forward_tails, quantile_methods, tail_methods};
 use crate::variate::standard_exponential;
 
 /// The Laplace, or double exponential, distribution: errors whose best summary is their median.

@@ -9,6 +9,7 @@ mod chi_squared;
 pub(crate) mod counting;
 mod discrete_uniform;
 mod fisher_f;
+mod forward;
 mod gamma;
 mod gaussian;
 mod gaussian_gamma;

@@ -4,10 +4,10 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::counting::{Counting, Outline, count_methods};
+use super::forward::{forward_density, forward_tails};
 use crate::check;
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::special::{NegativeBinomialKernel, Share, Tail, incomplete_beta};
-use crate::traits::{forward_density, forward_tails};
 use crate::variate::{GammaVariate, PoissonVariate};
 
 /// The most probability that may lie beyond `u64::MAX`.

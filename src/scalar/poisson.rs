@@ -4,12 +4,12 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::counting::{Counting, Outline, count_methods};
+use super::forward::{forward_density, forward_tails};
 use crate::check;
 use crate::error::Result;
 use crate::special::{
     TABLED_COUNTS, Tail, deviance, incomplete_gamma, ln_poisson, tabled_ln_factorial,
 };
-use crate::traits::{forward_density, forward_tails};
 use crate::variate::{MAX_RATE, PoissonVariate};
 
 /// The number of independent events in an interval.

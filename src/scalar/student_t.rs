@@ -3,13 +3,13 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
+use super::forward::{forward_density, forward_tails, quantile_methods, tail_methods};
 use super::location_scale::LocationScale;
 use crate::check;
 use crate::error::Result;
 use crate::special::{
     BetaKernel, Local, StudentKernel, Tail, half, invert, normal_score, normal_tail, scaled_exp,
 };
-use crate::traits::{forward_density, forward_tails, quantile_methods, tail_methods};
 use crate::variate::{GammaVariate, standard_normal};
 
 /// Student's t distribution: a Gaussian whose variance is uncertain, and so has heavy tails.

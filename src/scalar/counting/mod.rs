@@ -210,7 +210,7 @@ macro_rules! count_methods {
             self.ln_pmf(k).exp()
         }
 
-        $crate::traits::tail_methods!(u64);
+        $crate::scalar::forward::tail_methods!(u64);
         $crate::scalar::counting::quantile_methods!(u64);
     };
 }
