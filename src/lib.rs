@@ -44,7 +44,8 @@
 //! - **Conventions are in the names**: `from_rate` or `from_scale`, `from_covariance` or
 //!   `from_precision`, and `_rows` (N×D) or `_columns` (D×N) for data.
 //! - **Sizes are fixed or dynamic**, as the arguments' are. An array or an `SMatrix` gives a fixed
-//!   size, which keeps a family off the heap. A `Vec` or a `DMatrix` gives a dynamic one.
+//!   size, which keeps a family off the heap. A `Vec` or a `DMatrix` gives a dynamic one. A prior
+//!   and its statistics are of the same kind.
 //! - **Bad input gives an [`Error`]** that names the argument, and a failed update changes nothing.
 //!   The density of one point is a plain `f64`, which is −∞ outside the support. It panics if the
 //!   point has the wrong length.

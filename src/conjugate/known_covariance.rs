@@ -74,6 +74,9 @@ pub trait MeanPrior: OfMean + Density<Point: Point> + Clone + Debug + PartialEq 
 impl<P: OfMean + Density<Point: Point> + Clone + Debug + PartialEq> MeanPrior for P {}
 
 /// The operations behind [`MeanPrior`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `Gaussian` or a `MultivariateGaussian`"
+)]
 pub trait OfMean {
     type Dim: Dim;
     type Stats: Summarise;
