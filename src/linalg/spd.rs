@@ -13,8 +13,8 @@ use super::kernel::{
 };
 use super::logs::{factor_discrepancy, ln_product};
 use super::operations::{Map, mapped, matrix_operations, overflowed, saturate, squared_norm};
-use super::validate::{check_factor, check_square, factor_checked};
-use super::{Allocate, AsVector, IntoDim, IntoMatrix};
+use super::validate::{check_factor, check_square};
+use super::{Allocate, AsVector, IntoDim, IntoMatrix, IntoSpd};
 use crate::check;
 use crate::error::Result;
 use crate::special::LEAST_POSITIVE;
@@ -44,65 +44,6 @@ where
     pub(super) lower: OMatrix<f64, D, D>,
     /// Whether A is (LLᵀ)⁻¹.
     pub(super) inverted: bool,
-}
-
-/// A positive-definite parameter: a square nalgebra matrix or an [`Spd`], owned or borrowed.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a square matrix of `f64` or an `Spd` of dimension `{D}`"
-)]
-pub trait IntoSpd<D: Dim>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    /// Validates and factors a matrix, or passes an `Spd` through. Errors call it `name`.
-    fn into_spd(self, name: &str) -> Result<Spd<D>>;
-}
-
-impl<D: Dim, S: Storage<f64, D, D>> IntoSpd<D> for &Matrix<f64, D, D, S>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    #[inline(always)]
-    fn into_spd(self, name: &str) -> Result<Spd<D>> {
-        check_square(name, self.shape())?;
-        self.clone_owned().into_spd(name)
-    }
-}
-
-impl<D: Dim, S: Storage<f64, D, D>> IntoSpd<D> for Matrix<f64, D, D, S>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    #[inline(always)]
-    fn into_spd(self, name: &str) -> Result<Spd<D>> {
-        check_square(name, self.shape())?;
-        let (dim, mut lower) = (self.nrows(), self.into_owned());
-        factor_checked(name, lower.as_mut_slice(), dim)?;
-        Ok(Spd {
-            lower,
-            inverted: false,
-        })
-    }
-}
-
-impl<D: Dim> IntoSpd<D> for Spd<D>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    #[inline]
-    fn into_spd(self, _: &str) -> Result<Self> {
-        Ok(self)
-    }
-}
-
-impl<D: Dim> IntoSpd<D> for &Spd<D>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    #[inline]
-    fn into_spd(self, _: &str) -> Result<Spd<D>> {
-        Ok(self.clone())
-    }
 }
 
 impl<D: Dim> Spd<D>

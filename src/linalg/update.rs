@@ -162,7 +162,7 @@ where
 ///
 /// This is Cholesky's method with pivoting at a unit diagonal. It stops where only rounding is
 /// left, so the scatter of a few points adds nothing outside their span.
-pub(crate) fn for_each_root(matrix: &mut [f64], dim: usize, take: &mut dyn FnMut(&mut [f64])) {
+fn for_each_root(matrix: &mut [f64], dim: usize, take: &mut dyn FnMut(&mut [f64])) {
     for_each_pivot(matrix, dim, 0.0, &mut |_, root| take(root));
 }
 

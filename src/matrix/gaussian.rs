@@ -153,7 +153,7 @@ where
         z
     }
 
-    pub(crate) fn map_both_sides(&self, map: Map, z: &mut OMatrix<f64, R, C>) {
+    fn map_both_sides(&self, map: Map, z: &mut OMatrix<f64, R, C>) {
         self.rows
             .map_columns(map, PointsMut::new(z, Orientation::Columns));
         self.columns

@@ -1,19 +1,18 @@
 //! The joint priors of a diagonal and of a spherical Gaussian's mean and precisions.
 
+mod expected;
+
 use nalgebra::allocator::Allocator;
-use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector, U1};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OVector, U1};
 use rand::Rng;
 use rand::distr::Distribution;
 
 use super::gaussian::check_mean;
-use super::{
-    Linear, Precisions, ProductT, RunningGamma, SphericalT, batch_values, evaluate_batch,
-    evaluate_once,
-};
+use super::{Linear, Precisions, ProductT, RunningGamma, SphericalT, evaluate_once};
 use crate::check;
 use crate::error::Result;
-use crate::linalg::kernel::{Factors, Points, fill_normals, with_scratch, with_slice};
-use crate::linalg::{AsVector, IntoVector, VectorOf, ln_product, overflowed, saturate};
+use crate::linalg::kernel::{Factors, fill_normals, with_scratch};
+use crate::linalg::{IntoVector, VectorOf, ln_product, overflowed, saturate};
 use crate::scalar::{Gamma, GaussianGamma};
 use crate::special::{
     GammaKernel, LN_2PI, clamp_positive, digamma, half, scaled_exp, unit_deviance_of_quotient,
@@ -319,40 +318,6 @@ where
     /// Runs `body` on distances under the rates.
     fn with_metric<T>(&self, body: impl FnOnce(Factors<'_>) -> T) -> T {
         with_factors(self.spread.rates.values(), |rate| rate.sqrt().recip(), body)
-    }
-
-    /// E ln N(x | μ, r) under this law, the score of a point in a variational mixture.
-    ///
-    /// # Panics
-    /// If `x` is not of length D.
-    #[track_caller]
-    pub fn expected_ln_likelihood(&self, x: &(impl AsVector + ?Sized)) -> f64 {
-        let (x, radial) = (x.as_vector(), self.expected_radial());
-        check::assert_point_length(x.len(), self.dim());
-        with_slice(x, |x| {
-            self.with_metric(|metric| evaluate_once(&metric, self.location.as_slice(), x, &radial))
-        })
-    }
-
-    batch_values!("The [`expected_ln_likelihood`](Self::expected_ln_likelihood)", expected_batch: expected_ln_likelihood_columns, expected_ln_likelihood_columns_into, expected_ln_likelihood_rows, expected_ln_likelihood_rows_into);
-
-    fn expected_batch(
-        &self,
-        points: Points<'_>,
-        out: DVectorViewMut<'_, f64, Dyn, Dyn>,
-    ) -> Result<()> {
-        let radial = self.expected_radial();
-        self.with_metric(|metric| {
-            evaluate_batch(&metric, self.location.as_slice(), points, &radial, out)
-        })
-    }
-
-    fn expected_radial(&self) -> Linear {
-        let per_axis = 0.5 * (LN_2PI + 1.0 / self.strength);
-        Linear {
-            offset: self.power() * self.mean_ln_precisions() - self.dim() as f64 * per_axis,
-            slope: -half(self.shape()),
-        }
     }
 }
 
