@@ -86,7 +86,12 @@ pub fn sample_ln_weights<R: Rng + ?Sized>(
 ) -> Result<usize> {
     let ln_weights = ln_weights.as_vector();
     let greatest = checked_greatest(ln_weights.iter().copied())?;
-    let weights = ln_weights.iter().map(|x| (x - greatest).exp());
+    // Most weights in a sampler are the greatest, or far too small for a uniform draw to meet.
+    let weights = (0..ln_weights.len()).map(|i| match ln_weights[(i, 0)] - greatest {
+        0.0 => 1.0,
+        ..-60.0 => 0.0,
+        gap => gap.exp(),
+    });
     Ok(sample_index(rng, weights))
 }
 
