@@ -5,7 +5,7 @@ use super::spread::Spread;
 use crate::check;
 use crate::error::{Number, Result};
 use crate::linalg::kernel::{weighted_mean, with_scratch, with_slice};
-use crate::linalg::{AsVector, check_remainder, with_checked_copy};
+use crate::linalg::{AsVector, check_remainder};
 use crate::special::ln_1p_quotient;
 
 /// A location m, a strength κ and a [`Spread`].
@@ -42,9 +42,14 @@ pub trait Joint: Clone {
                 (strength + weight) / (strength + spread.released()),
             )?;
         }
-        with_checked_copy("x", x, location.len(), |x| match weight {
-            0.0 => Ok(()),
-            _ => self.take(weight, x, |spread, v| spread.step(weight, v)),
+        let x = x.as_vector();
+        check::length("x", x.len(), location.len())?;
+        with_slice(x, |x| {
+            check::each("x", x, check::finite)?;
+            match weight {
+                0.0 => Ok(()),
+                _ => self.take(weight, x, |spread, v| spread.step(weight, v)),
+            }
         })
     }
 

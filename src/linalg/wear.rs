@@ -36,6 +36,9 @@ pub(crate) fn worn(wear: f64, old: f64, new: f64) -> f64 {
 /// Refuses to take a running sum from `old` down to `new` if that leaves under six digits.
 #[inline]
 pub(crate) fn check_wear(what: &str, wear: f64, old: f64, new: f64) -> Result<()> {
+    if new > 0.5 * old && wear < 1e20 {
+        return Ok(());
+    }
     // The allowance lets a sum that is ten steps old still fall to `LEAST_REMAINDER` at once.
     let (share, ulps_squared) = (
         if old == new { 1.0 } else { new / old },

@@ -151,7 +151,8 @@ fn triangular_tiles<S: Level>(
 ) -> bool {
     let dim = panels.layout.dim;
     let (tile, centre) = (&mut tile[..dim], &centre[..dim]);
-    let ahead = Wide::<S>::WIDTH * if dim <= 64 { 2 } else { 1 };
+    // A tile ends part of the way into a cache line of the next, so that one is too near.
+    let ahead = 2 * Wide::<S>::WIDTH;
     profile.fill(
         simd,
         out,

@@ -239,6 +239,18 @@ impl<'a> Points<'a> {
             }
         } else if adjacent && dim >= 4 {
             self.load_columns(simd, S::F64_LANES.min(4), first, put);
+        } else if dim == 2
+            && let Some(tile) = self.tile(first, Wide::<S>::WIDTH)
+        {
+            // Pairs are so short that their addresses must be constants.
+            transpose(
+                simd,
+                2,
+                S::F64_LANES.min(2),
+                #[inline(always)]
+                |lane| &tile[2 * lane..][..2],
+                put,
+            );
         } else if adjacent && dim >= 2 {
             self.load_columns(simd, S::F64_LANES.min(2), first, put);
         } else {
@@ -255,34 +267,35 @@ impl<'a> Points<'a> {
         simd: S,
         fields: usize,
         first: usize,
-        mut put: impl FnMut(usize, Wide<S>),
+        put: impl FnMut(usize, Wide<S>),
     ) {
-        let (matrix, lanes) = (self.adjacent(), S::F64_LANES);
+        let (matrix, width) = (self.adjacent(), Wide::<S>::WIDTH);
         let (dim, last, mut points) = (matrix.nrows(), matrix.ncols() - 1, [&[][..]; MAX_WIDTH]);
-        for lane in 0..2 * lanes {
-            points[lane] = column(&matrix, last.min(first + lane));
-        }
-        for group in 0..dim.div_ceil(fields) {
-            // The last group overlaps its neighbour, so as not to read past the point.
-            let start = (group * fields).min(dim - fields);
-            let low = deinterleave(
-                simd,
-                fields,
-                #[inline(always)]
-                |lane| &points[lane][start..],
-            );
-            let high = deinterleave(
-                simd,
-                fields,
-                #[inline(always)]
-                |lane| &points[lanes + lane][start..],
-            );
-            for i in 0..fields {
-                if start + i >= group * fields {
-                    put(start + i, Wide::new(simd, [low[i], high[i]]));
-                }
+        if let Some(tile) = self.tile(first, width) {
+            for lane in 0..width {
+                points[lane] = &tile[lane * dim..][..dim];
+            }
+        } else {
+            for lane in 0..width {
+                points[lane] = column(&matrix, last.min(first + lane));
             }
         }
+        transpose(
+            simd,
+            dim,
+            fields,
+            #[inline(always)]
+            |lane| &points[lane][..dim],
+            put,
+        );
+    }
+
+    /// The entries of `count` points, if there are so many and each is adjacent to the next.
+    #[inline(always)]
+    fn tile(&self, first: usize, count: usize) -> Option<&[f64]> {
+        self.as_slice()?
+            .get(first * self.dim()..)?
+            .get(..count * self.dim())
     }
 
     #[inline(never)]
@@ -327,6 +340,38 @@ impl<'a> Points<'a> {
         for axis in axes {
             for line in (0..Wide::<S>::WIDTH).step_by(8) {
                 simd.prefetch(tile.wrapping_add(axis * step + line));
+            }
+        }
+    }
+}
+
+/// Hands `put` each axis of the tile whose lanes hold `point(0)`, `point(1)` and so on.
+#[inline(always)]
+fn transpose<'a, S: Level>(
+    simd: S,
+    dim: usize,
+    fields: usize,
+    point: impl Fn(usize) -> &'a [f64],
+    mut put: impl FnMut(usize, Wide<S>),
+) {
+    for group in 0..dim.div_ceil(fields) {
+        // The last group overlaps its neighbour, so as not to read past the point.
+        let start = (group * fields).min(dim - fields);
+        let low = deinterleave(
+            simd,
+            fields,
+            #[inline(always)]
+            |lane| &point(lane)[start..],
+        );
+        let high = deinterleave(
+            simd,
+            fields,
+            #[inline(always)]
+            |lane| &point(S::F64_LANES + lane)[start..],
+        );
+        for i in 0..fields {
+            if start + i >= group * fields {
+                put(start + i, Wide::new(simd, [low[i], high[i]]));
             }
         }
     }

@@ -256,6 +256,7 @@ pub(super) fn load_block<S: Level>(simd: S, block: Points<'_>, axes: &mut [Row<S
             tile * width,
             #[inline(always)]
             |axis, x| {
+                block.prefetch(simd, axis..axis + 1, (tile + 2) * width);
                 axes[axis * stride + tile] = x.raw;
             },
         );
