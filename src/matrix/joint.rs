@@ -76,6 +76,9 @@ where
     pub(crate) spread: Running<D, W>,
 }
 
+/// A number for each entry of the mean and of the matrix.
+type Entries<D> = (OVector<f64, D>, OMatrix<f64, D, D>);
+
 impl<D: Dim> GaussianWishart<D>
 where
     DefaultAllocator: Allocate<D>,
@@ -92,7 +95,7 @@ where
 
     /// The variance of each entry of μ and of Λ. Those of μ are infinite for D < ν ≤ D + 1, and
     /// the pair is `None` for ν ≤ D.
-    pub fn variance(&self) -> Option<(OVector<f64, D>, OMatrix<f64, D, D>)> {
+    pub fn variance(&self) -> Option<Entries<D>> {
         Some((self.mean_marginal().variances()?, self.wishart().variance()))
     }
 
@@ -124,7 +127,7 @@ where
 
     /// The variance of each entry of μ and of Σ. Those of Σ are infinite for ν ≤ D + 3, and the
     /// pair is undefined where the mean is.
-    pub fn variance(&self) -> Option<(OVector<f64, D>, OMatrix<f64, D, D>)> {
+    pub fn variance(&self) -> Option<Entries<D>> {
         let of_covariance = self.inverse_wishart().variance()?;
         Some((self.mean_marginal().variances()?, of_covariance))
     }

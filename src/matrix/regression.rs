@@ -43,6 +43,9 @@ where
     pub(crate) spread: Running<P, InverseWishart<P>>,
 }
 
+/// A number for each entry of the coefficients and of the noise covariance.
+type Entries<K, P> = (OMatrix<f64, K, P>, OMatrix<f64, P, P>);
+
 impl<K: Dim, P: Dim> MatrixGaussianInverseWishart<K, P>
 where
     DefaultAllocator: Allocate<K, P>,
@@ -137,7 +140,7 @@ where
 
     /// The variance of each entry of B and of Σ. Those of Σ are infinite for ν ≤ p + 3, and the
     /// pair is undefined where the mean is.
-    pub fn variance(&self) -> Option<(OMatrix<f64, K, P>, OMatrix<f64, P, P>)> {
+    pub fn variance(&self) -> Option<Entries<K, P>> {
         let of_noise = self.inverse_wishart().variance()?;
         Some((self.coefficient_marginal().variance()?, of_noise))
     }
