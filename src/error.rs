@@ -3,6 +3,13 @@
 use std::fmt;
 
 /// The result of a call that can refuse its input.
+///
+/// ```
+/// fn median_wait(rate: f64) -> bartlett::Result<f64> {
+///     bartlett::Gamma::from_rate(1.0, rate)?.quantile(0.5)
+/// }
+/// assert!(median_wait(2.0).is_ok() && median_wait(-2.0).is_err());
+/// ```
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A refused input. The message names the argument, its value and the requirement.

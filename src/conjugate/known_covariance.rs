@@ -68,7 +68,8 @@ where
     next: MultivariateGaussian<D>,
 }
 
-/// A family that can be the prior of a [`KnownCovariance`]. Other crates cannot implement it.
+/// A family that can be the prior of a [`KnownCovariance`]: a [`Gaussian`] or a
+/// [`MultivariateGaussian`]. Other crates cannot implement it.
 pub trait MeanPrior: OfMean + Density<Point: Point> + Clone + Debug + PartialEq {}
 
 impl<P: OfMean + Density<Point: Point> + Clone + Debug + PartialEq> MeanPrior for P {}

@@ -13,7 +13,8 @@ use crate::linalg::{Allocate, square_zeros};
 /// The part of the scatter that [`VectorStats`](super::VectorStats) keeps: all of it, or its
 /// diagonal.
 ///
-/// It lets code be generic over the two. Other crates cannot implement it.
+/// It lets code be generic over the two, as in the example of
+/// [`VectorStats`](super::VectorStats). Other crates cannot implement it.
 pub trait Scatter<D: Dim>: Entries<D> + Clone + Debug + PartialEq {}
 
 impl<D: Dim, S: Entries<D> + Clone + Debug + PartialEq> Scatter<D> for S {}

@@ -12,7 +12,8 @@ use crate::error::Result;
 /// The one bound that code generic over a dimension needs: `DefaultAllocator: Allocate<D>`.
 ///
 /// It holds for `Dyn` and for every `Const<N>`, so code generic over `const N: usize` omits it.
-/// It also follows from nalgebra's own `Allocator<D> + Allocator<D, D>`.
+/// It also follows from nalgebra's own `Allocator<D> + Allocator<D, D>`. Under either bound the
+/// compiler takes an unnamed dimension to be `D`, so name any other: `GaussianStats::<Dyn>::new(2)`.
 ///
 /// ```
 /// use bartlett::linalg::Allocate;

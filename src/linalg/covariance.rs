@@ -13,7 +13,8 @@ use super::kernel::{
 /// [`Spherical`](super::Spherical), [`LowRank`](super::LowRank) or
 /// [`Semidefinite`](super::Semidefinite).
 ///
-/// It lets code be generic over the vector Gaussians. Other crates cannot implement it.
+/// It lets code be generic over the vector Gaussians, as in the example of
+/// [`VectorGaussian`](crate::VectorGaussian). Other crates cannot implement it.
 pub trait Covariance<D: Dim>: Structure<D> + Clone + Debug + PartialEq {}
 
 impl<D: Dim, C: Structure<D> + Clone + Debug + PartialEq> Covariance<D> for C {}

@@ -1,4 +1,23 @@
 //! Positive-definite matrices, held as factors, and the arguments that calls accept.
+//!
+//! The traits here name what a call accepts, and a caller need not import them.
+//!
+//! ```
+//! use bartlett::nalgebra::{dmatrix, dvector};
+//! use bartlett::prelude::*;
+//!
+//! // `IntoSpd`: a matrix, a view of one, or an `Spd`. `VectorOf`: a vector, an array or a `Vec`.
+//! let matrix = dmatrix![2.0, 0.5; 0.5, 1.0];
+//! let model = MultivariateGaussian::from_covariance([1.0, 2.0], &matrix)?;
+//! assert_eq!(model, MultivariateGaussian::from_covariance(dvector![1.0, 2.0], Spd::new(&matrix)?)?);
+//!
+//! // `AsVector`: a point is read in place. `AsVectorMut`: results are written in place.
+//! assert_eq!(model.ln_pdf(&matrix.column(0)), model.ln_pdf(&[2.0, 0.5]));
+//! let mut scores = [0.0; 2];
+//! model.ln_pdf_columns_into(&matrix, &mut scores)?;
+//! assert!(scores[1] > scores[0]);
+//! # Ok::<(), bartlett::Error>(())
+//! ```
 
 mod arguments;
 mod blocks;

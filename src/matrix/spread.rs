@@ -10,7 +10,8 @@ use crate::traits::Density;
 
 /// [`Wishart`], over a precision, or [`InverseWishart`], over a covariance.
 ///
-/// It lets code be generic over the two. Other crates cannot implement it.
+/// It lets code be generic over the two, as in the example of
+/// [`GaussianJoint`](super::GaussianJoint). Other crates cannot implement it.
 pub trait WishartForm<D: Dim>:
     Form<D> + Density<Point = Spd<D>> + Clone + Debug + PartialEq
 where

@@ -16,7 +16,8 @@ use crate::special::{LN_2PI, clamp_positive, ln_1p_quotient, ln_gamma_ratio_scal
 /// The precisions of a Gaussian with independent axes: a vector with one for each axis, or an
 /// `f64` for all of them.
 ///
-/// It lets code be generic over the two. Other crates cannot implement it.
+/// It lets code be generic over the two, as in the example of
+/// [`VectorGaussianGamma`](super::VectorGaussianGamma). Other crates cannot implement it.
 pub trait Precisions: Values + Clone + Debug + PartialEq {}
 
 impl<P: Values + Clone + Debug + PartialEq> Precisions for P {}
