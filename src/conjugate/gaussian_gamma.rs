@@ -144,7 +144,10 @@ impl OneAxis for GaussianInverseGamma {
 
     fn narrow(prior: SphericalGaussianGamma<U1>) -> Result<Self> {
         let inverse_gamma = InverseGamma::new(prior.shape(), prior.spread.rates)?;
-        Self::new(prior.location[0], prior.strength, inverse_gamma)
+        let mut scalar = Self::new(prior.location[0], prior.strength, inverse_gamma)?;
+        let history = &mut scalar.in_precision.history;
+        (history.wear, history.released) = (prior.spread.wear, prior.spread.released);
+        Ok(scalar)
     }
 }
 

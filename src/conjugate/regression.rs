@@ -9,8 +9,8 @@ use crate::check;
 use crate::error::Result;
 use crate::linalg::kernel::{Orientation, Points, absorb, dot, with_scratch, with_slice};
 use crate::linalg::{
-    Allocate, AsVector, Spd, check_finite, check_squarable, check_wear, overflowed, square_zeros,
-    with_checked_copy, worn,
+    Allocate, AsVector, STEEP, Spd, check_factor_wear, check_finite, check_squarable, overflowed,
+    square_zeros, with_checked_copy, worn_by_rotation,
 };
 use crate::matrix::{MatrixGaussian, MatrixGaussianInverseWishart, MatrixT, row_squares};
 use crate::special::ln_quotient;
@@ -120,16 +120,15 @@ where
             let (v, gain) = scratch.split_at_mut(k + p);
             let (x, error) = v.split_at_mut(k);
             residual(self.coefficients.as_slice(), row, (x, error));
-            for ((&old, &wear), x) in row_squares::<K>(&self.rows).iter().zip(&self.wear).zip(&*x) {
-                check_wear(
-                    "what the coefficients' precision once held",
-                    wear,
-                    old,
-                    old - x * x,
-                )?;
-            }
-            // The residual without this row is the present one over 1 − xᵀVx.
             let remainder = self.rows.remainder(x)?;
+            let diagonal = row_squares::<K>(&self.rows);
+            check_factor_wear(
+                "what the coefficients' precision once held",
+                self.wear.as_slice(),
+                (diagonal.as_slice(), self.rows.roots()),
+                (&row[..k], x, remainder),
+            )?;
+            // The residual without this row is the present one over 1 − xᵀVx.
             gain.copy_from_slice(x);
             self.rows.colouring().apply(gain);
             let coefficients = self
@@ -137,7 +136,22 @@ where
                 .map_with_location(|i, j, b| b - gain[i] * (error[j] / remainder));
             check_in_range("a coefficient without this row", coefficients.as_slice())?;
             error.iter_mut().for_each(|e| *e /= remainder.sqrt());
-            self.spread.subtract(weight, error)?;
+            if remainder < STEEP {
+                // That residual cancels the terms of its prediction, and magnifies their rounding.
+                let doubt = |j: usize| {
+                    let residual = error[j].abs() / remainder.sqrt();
+                    let terms = (0..k).map(|i| {
+                        let size = coefficients[(i, j)]
+                            .abs()
+                            .max(self.coefficients[(i, j)].abs());
+                        size * (self.wear[i] * diagonal[i]).sqrt()
+                    });
+                    0.25 * residual * terms.sum::<f64>()
+                };
+                self.spread.subtract_doubtful(weight, error, doubt)?;
+            } else {
+                self.spread.subtract(weight, error)?;
+            }
             let mut factor = self.row_covariance();
             factor.subtract_outer(x, remainder);
             self.settle(coefficients, factor);
@@ -147,7 +161,7 @@ where
 
     fn settle(&mut self, coefficients: OMatrix<f64, K, P>, rows: Spd<K>) {
         let (old, new) = (row_squares::<K>(&self.rows), row_squares::<K>(&rows));
-        self.wear = self.wear.zip_zip_map(&old, &new, worn);
+        self.wear = self.wear.zip_zip_map(&old, &new, worn_by_rotation);
         (self.coefficients, self.rows) = (coefficients, rows);
     }
 

@@ -61,7 +61,9 @@ pub(crate) use spd::square_zeros;
 pub(crate) use unconstrained::{Chart, ln_sech_squared};
 pub(crate) use update::check_squarable;
 pub(crate) use validate::check_finite;
-pub(crate) use wear::{LEAST_REMAINDER, check_remainder, check_wear, worn};
+pub(crate) use wear::{
+    LEAST_REMAINDER, STEEP, check_factor_wear, check_remainder, check_wear, worn, worn_by_rotation,
+};
 
 #[cfg(feature = "serde")]
 pub(crate) use validate::{check_factor, check_square, check_symmetric};

@@ -10,7 +10,8 @@ use crate::check;
 use crate::error::Result;
 use crate::linalg::kernel::{Triangle, short_distance, with_scratch};
 use crate::linalg::{
-    Allocate, Spd, check_remainder, check_squarable, check_wear, ln_product, overflowed, worn,
+    Allocate, Spd, check_factor_wear, check_remainder, check_squarable, ln_product, overflowed,
+    worn, worn_by_rotation,
 };
 use crate::special::{LN_PI, half, ln_gamma_ratio_scaled};
 use crate::vector::{MultivariateT, Radial, Rescaled, StudentRadial, evaluate_once};
@@ -170,20 +171,33 @@ where
         check_remainder("the degrees of freedom", left / (spare + self.released))?;
         with_scratch(v.len(), |p| {
             p.copy_from_slice(v);
-            let remainder = self.wishart().held_scale().remainder(p)?;
-            for ((&old, &wear), v) in self
-                .diagonal
-                .as_slice()
-                .iter()
-                .zip(self.wear.as_slice())
-                .zip(v)
-            {
-                check_wear("what the matrix once held", wear, old, old - v * v)?;
-            }
+            let scale = self.wishart().held_scale();
+            let remainder = scale.remainder(p)?;
+            check_factor_wear(
+                "what the matrix once held",
+                self.wear.as_slice(),
+                (self.diagonal.as_slice(), scale.roots()),
+                (v, p, remainder),
+            )?;
             self.note(-1.0, weight, v);
             self.revise(dof, |scale| scale.subtract_outer(p, remainder));
             Ok(())
         })
+    }
+
+    /// [`subtract`](Self::subtract), for a v whose square on each axis is in doubt by so many ulps
+    /// of 1.
+    pub fn subtract_doubtful(
+        &mut self,
+        weight: f64,
+        v: &[f64],
+        doubt: impl Fn(usize) -> f64,
+    ) -> Result<()> {
+        let more = self
+            .wear
+            .map_with_location(|i, _, wear| wear + (doubt(i) / self.diagonal[i]).powi(2));
+        let before = std::mem::replace(&mut self.wear, more);
+        self.subtract(weight, v).inspect_err(|_| self.wear = before)
     }
 
     #[inline]
@@ -196,7 +210,7 @@ where
             .zip(v)
         {
             let new = *entry + sign * v * v;
-            (*entry, *wear) = (new, worn(*wear, *entry, new));
+            (*entry, *wear) = (new, worn_by_rotation(*wear, *entry, new));
         }
         self.released = (self.released - sign * weight).max(0.0);
     }

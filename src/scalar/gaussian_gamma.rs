@@ -36,6 +36,23 @@ pub struct GaussianGamma {
     /// The law of μ at r = 1.
     axis: LocationScale,
     gamma: Gamma,
+    pub(crate) history: History,
+}
+
+/// What updates have left behind, by which `forget` judges the digits that remain. It is no part of
+/// the law, so all histories are equal.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct History {
+    /// The rounding that the rate has gathered: see [`worn`](crate::linalg::worn).
+    pub wear: f64,
+    /// The most weight that has been in, less what is in now.
+    pub released: f64,
+}
+
+impl PartialEq for History {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl GaussianGamma {
@@ -47,6 +64,10 @@ impl GaussianGamma {
             strength,
             axis: LocationScale::new(location, strength.sqrt().recip()),
             gamma,
+            history: History {
+                wear: 1.0,
+                released: 0.0,
+            },
         })
     }
 

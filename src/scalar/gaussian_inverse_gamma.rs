@@ -28,7 +28,7 @@ use crate::traits::Density;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GaussianInverseGamma {
-    in_precision: GaussianGamma,
+    pub(crate) in_precision: GaussianGamma,
     inverse_gamma: InverseGamma,
 }
 

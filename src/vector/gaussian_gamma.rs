@@ -377,14 +377,20 @@ impl From<GaussianGamma> for SphericalGaussianGamma<U1> {
         Self {
             location: [prior.location()].into(),
             strength: prior.strength(),
-            spread: RunningGamma::shared(prior.gamma(), 1),
+            spread: RunningGamma {
+                wear: prior.history.wear,
+                released: prior.history.released,
+                ..RunningGamma::shared(prior.gamma(), 1)
+            },
         }
     }
 }
 
 impl From<SphericalGaussianGamma<U1>> for GaussianGamma {
     fn from(prior: SphericalGaussianGamma<U1>) -> Self {
-        Self::new(prior.location[0], prior.strength, prior.gamma())
-            .expect("the parameters are valid")
+        let mut scalar = Self::new(prior.location[0], prior.strength, prior.gamma())
+            .expect("the parameters are valid");
+        (scalar.history.wear, scalar.history.released) = (prior.spread.wear, prior.spread.released);
+        scalar
     }
 }
