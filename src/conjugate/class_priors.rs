@@ -149,7 +149,11 @@ fn check_counts(shapes: &[f64], counts: &Counts) -> Result<f64> {
 
 /// Checks `counts`, and that a negative `weight` leaves six digits of every shape.
 fn check_step(shapes: &[f64], counts: &Counts, weight: f64) -> Result<()> {
-    check_counts(shapes, counts)?;
+    let total = weight * check_counts(shapes, counts)?;
+    check::finite(
+        "the sum of the prior and the weighted counts",
+        shapes.iter().sum::<f64>() + total.max(0.0),
+    )?;
     let kept = shapes
         .iter()
         .zip(counts)

@@ -3,7 +3,7 @@
 use super::count_stats::{PoissonStats, check_exposure};
 use super::forward::{forward_conjugate, update_methods};
 use crate::check;
-use crate::error::Result;
+use crate::error::{Error, Number, Result};
 use crate::linalg::check_remainder;
 use crate::scalar::{Gamma, NegativeBinomial};
 use crate::special::{NegativeBinomialKernel, Share, Sum};
@@ -33,7 +33,7 @@ pub struct GammaPoisson {
 impl GammaPoisson {
     /// From the distribution of the rate.
     pub fn new(gamma: Gamma) -> Self {
-        let tallies = [gamma.shape(), gamma.rate()].map(|x| Sum::default().plus(x));
+        let tallies = [gamma.shape(), gamma.rate().min(f64::MAX)].map(|x| Sum::default().plus(x));
         Self { gamma, tallies }
     }
 
@@ -63,13 +63,22 @@ impl GammaPoisson {
     /// would not fit a `u64`.
     pub fn predictive(&self, exposure: f64) -> Result<NegativeBinomial> {
         let kernel = self.kernel(check::non_negative("exposure", exposure)?);
-        NegativeBinomial::from_shares(kernel.successes, kernel.shares)
+        NegativeBinomial::from_shares(kernel.successes, kernel.shares).map_err(|error| {
+            let message = format_args!(
+                "exposure is {}, but must keep the next count within a u64",
+                Number(exposure)
+            );
+            Error::new(error.kind(), message)
+        })
     }
 
     /// The log-mass of the next count. It is −∞ for a negative or infinite exposure.
     pub fn ln_predictive(&self, count: u64, exposure: f64) -> f64 {
         if exposure < 0.0 || exposure == f64::INFINITY {
             return f64::NEG_INFINITY;
+        }
+        if exposure.is_nan() {
+            return f64::NAN;
         }
         self.kernel(exposure).ln_mass(count as f64)
     }
@@ -91,7 +100,10 @@ impl GammaPoisson {
             return Ok(*self);
         }
         let tallies @ [shape, rate] = [self.tallies[0].plus(count), self.tallies[1].plus(exposure)];
-        let gamma = Gamma::from_rate(shape.value(), rate.value())?;
+        let gamma = Gamma::from_rate(
+            check::positive("the shape with the counts", shape.value())?,
+            check::positive("the rate with the exposure", rate.value())?,
+        )?;
         Ok(Self { gamma, tallies })
     }
 

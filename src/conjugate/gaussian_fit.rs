@@ -5,6 +5,7 @@ use std::fmt::Display;
 use nalgebra::{DefaultAllocator, Dim};
 
 use super::{GaussianStats, ScalarStats, Scatter, VectorStats};
+use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 use crate::linalg::{Allocate, IntoSpd};
 use crate::scalar::Gaussian;
@@ -42,7 +43,13 @@ where
         for (axis, &sum) in squares.iter().enumerate() {
             check_positive("variances", format_args!("the scatter of axis {axis}"), sum)?;
         }
-        Self::from_variances(stats.mean(), squares / stats.weight())
+        let variances = squares / stats.weight();
+        check::each(
+            "the fitted variances",
+            variances.as_slice(),
+            check::positive,
+        )?;
+        Self::from_variances(stats.mean(), variances)
     }
 }
 
@@ -79,7 +86,7 @@ impl Gaussian {
 fn variance(squares: f64, weight: f64) -> Result<f64> {
     check_positive("a variance", "the weight", weight)?;
     check_positive("a variance", "the scatter", squares)?;
-    Ok(squares / weight)
+    check::positive("the fitted variance", squares / weight)
 }
 
 fn check_positive(what: impl Display, name: impl Display, value: f64) -> Result<()> {

@@ -113,7 +113,7 @@ impl<D: Dim> Spherical<D> {
         } else {
             self.given * factor
         };
-        Self::named("the scaled value", self.dim, given, self.inverted)
+        Self::named("factor times value", self.dim, given, self.inverted)
     }
 
     matrix_operations!();

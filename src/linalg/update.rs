@@ -95,6 +95,10 @@ where
     #[inline]
     pub(crate) fn subtract_outer(&mut self, p: &mut [f64], remainder: f64) {
         kernel::release(self.lower.as_mut_slice(), p, remainder);
+        // Only entries near the greatest float overflow, and their rounding shows in p.
+        if !dot(p, p).is_finite() {
+            *self = Self::from_parts(self.lower.clone(), self.inverted);
+        }
     }
 
     /// Adds a semi-definite `scatter` and vvᵀ to LLᵀ, and returns the growth of ln |LLᵀ|, which keeps

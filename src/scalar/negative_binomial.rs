@@ -108,7 +108,12 @@ impl NegativeBinomial {
             return Ok(self.summed_divergence(self.mode(), other));
         }
         let per_trial = Share::kl_divergence(&self.kernel.shares, &other.kernel.shares);
-        Ok(per_trial * (self.successes() / self.p()))
+        let trials = self.successes() / self.p();
+        Ok(if trials.is_finite() {
+            per_trial * trials
+        } else {
+            per_trial / self.p() * self.successes()
+        })
     }
 }
 

@@ -146,12 +146,18 @@ impl BetaKernel {
     /// The tails and the kernel at x, which may be any number, and y = 1 − x.
     #[inline]
     pub(crate) fn local(&self, x: f64, y: f64) -> Local {
-        if !(x > 0.0 && y > 0.0) {
-            return Local::from_tail(match (x <= 0.0, y <= 0.0) {
-                (true, _) => Tail::BELOW,
-                (_, true) => Tail::ABOVE,
-                _ => Tail::NAN,
-            });
+        if !(x >= LEAST_ODDS && y >= LEAST_ODDS) {
+            if !(x > 0.0 && y > 0.0) {
+                return Local::from_tail(match (x <= 0.0, y <= 0.0) {
+                    (true, _) => Tail::BELOW,
+                    (_, true) => Tail::ABOVE,
+                    _ => Tail::NAN,
+                });
+            }
+            // A small shape takes its other tail from cdflib, where a product with x underflows.
+            if (if x < y { self.a } else { self.b }) < 0.5 {
+                return self.local_out_of_range(x.ln() - y.ln());
+            }
         }
         let (deviance, excess) = self.deviance(x, y);
         let ln_density = self.ln_peak - deviance;
