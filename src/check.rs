@@ -7,6 +7,9 @@ use crate::error::{Error, ErrorKind, Result};
 /// The most numbers that one vector or matrix may be declared to hold: 2³⁶, or 512 GiB.
 pub(crate) const MAX_ELEMENTS: u64 = 1 << 36;
 
+/// The numbers in 1 GiB.
+const GIBIBYTE: usize = 1 << 27;
+
 /// The name of one entry of a vector argument, such as `mean[2]`.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a>(&'a str, usize);
@@ -104,10 +107,12 @@ pub(crate) fn shape(name: &str, found: (usize, usize), expected: (usize, usize))
     Err(Error::new(ErrorKind::Shape, message))
 }
 
-/// Refuses a declared size, before anything is allocated for it.
-pub(crate) fn allocatable(name: &str, rows: usize, columns: usize) -> Result<()> {
+/// Refuses a declared size before it is read. A view with a stride of 0 can declare any.
+#[inline]
+pub(crate) fn readable(name: &str, rows: usize, columns: usize) -> Result<()> {
     let limit = MAX_ELEMENTS.min(isize::MAX as u64 / 8);
-    if (rows as u64).saturating_mul(columns as u64) <= limit {
+    // A side counts even if the other is empty, because loops run over it.
+    if (rows.max(1) as u64).saturating_mul(columns.max(1) as u64) <= limit {
         return Ok(());
     }
     let message =
@@ -115,7 +120,29 @@ pub(crate) fn allocatable(name: &str, rows: usize, columns: usize) -> Result<()>
     Err(Error::new(ErrorKind::TooLarge, message))
 }
 
-/// The library's one panic: a single point of the wrong length.
+/// Refuses a declared size, before anything is allocated for it.
+#[inline]
+pub(crate) fn allocatable(name: &str, rows: usize, columns: usize) -> Result<()> {
+    readable(name, rows, columns)?;
+    if rows * columns < GIBIBYTE || is_granted(rows * columns) {
+        return Ok(());
+    }
+    let message = format_args!(
+        "{name} asks for {rows}×{columns} numbers, but the system refuses that much memory"
+    );
+    Err(Error::new(ErrorKind::TooLarge, message))
+}
+
+/// Reserves room for so many numbers and returns it untouched. nalgebra would abort on a refusal.
+#[cold]
+fn is_granted(count: usize) -> bool {
+    let mut room = Vec::<f64>::new();
+    let is_granted = room.try_reserve_exact(count).is_ok();
+    std::hint::black_box(room);
+    is_granted
+}
+
+/// The one panic of a density: a single point of the wrong length.
 #[inline]
 #[track_caller]
 pub(crate) fn assert_point_length(found: usize, expected: usize) {

@@ -23,6 +23,10 @@ use crate::variate::sample_index;
 /// ```
 pub fn ln_sum_exp(ln_weights: &(impl AsVector + ?Sized)) -> f64 {
     let ln_weights = ln_weights.as_vector();
+    // One number, repeated by a stride of 0 any number of times.
+    if ln_weights.strides().0 == 0 && !ln_weights.is_empty() {
+        return ln_weights[(0, 0)] + (ln_weights.len() as f64).ln();
+    }
     if ln_weights.iter().any(|x| x.is_nan()) {
         return f64::NAN;
     }
@@ -118,6 +122,7 @@ fn greatest_and_excess(ln_weights: impl Iterator<Item = f64> + Clone) -> (f64, f
 
 fn checked_greatest(ln_weights: impl ExactSizeIterator<Item = f64>) -> Result<f64> {
     check::not_empty("ln_weights", ln_weights.len())?;
+    check::readable("ln_weights", ln_weights.len(), 1)?;
     let name = |index| format!("ln_weights[{index}]");
     greatest_of_list("ln_weights", ln_weights, name)
 }

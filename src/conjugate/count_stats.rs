@@ -65,6 +65,7 @@ where
     ) -> Result<Self> {
         check::not_empty("counts", dim.value())?;
         check::allocatable("counts", dim.value(), 1)?;
+        check::readable("data", observations, dim.value())?;
         let mut stats = Self {
             counts: OVector::zeros_generic(dim, U1),
             max_ln_likelihood: 0.0,
@@ -190,9 +191,9 @@ impl PoissonStats {
 
     /// Counts that each have an exposure of 1.
     pub fn from_counts(counts: &(impl AsVector<u64> + ?Sized)) -> Result<Self> {
-        let mut stats = Self::new();
+        let (counts, mut stats) = (counts.as_vector(), Self::new());
+        check::readable("counts", counts.len(), 1)?;
         counts
-            .as_vector()
             .iter()
             .try_for_each(|&count| stats.push(count, 1.0))?;
         Ok(stats)
@@ -206,6 +207,7 @@ impl PoissonStats {
         let (counts, exposures, mut stats) =
             (counts.as_vector(), exposures.as_vector(), Self::new());
         check::length("exposures", exposures.len(), counts.len())?;
+        check::readable("counts", counts.len(), 1)?;
         for (i, (&count, &exposure)) in counts.iter().zip(&exposures).enumerate() {
             check_exposure(format_args!("exposures[{i}]"), count, exposure)?;
             stats.push(count, exposure)?;

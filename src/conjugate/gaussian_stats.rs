@@ -165,6 +165,7 @@ where
     }
 
     fn from_batch(dim: D, points: Points<'_>, weights: Weights<'_>) -> Result<Self> {
+        check::readable("data", points.count(), points.dim())?;
         let mut stats = Self::empty("data", dim)?;
         check_weight_count(weights, points.count())?;
         let mut moments = stats.moments();

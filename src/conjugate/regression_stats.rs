@@ -128,6 +128,8 @@ where
     }
 
     fn from_batch([x, y]: [Points<'_>; 2], weights: Weights<'_>) -> Result<Self> {
+        check::readable("x", x.count(), x.dim())?;
+        check::readable("y", y.count(), y.dim())?;
         let mut stats = Self::empty(["x", "y"], K::from_usize(x.dim()), P::from_usize(y.dim()))?;
         check::length("y", y.count(), x.count())?;
         check_weight_count(weights, x.count())?;

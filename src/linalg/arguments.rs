@@ -130,8 +130,8 @@ pub trait IntoVector<D: Dim>
 where
     DefaultAllocator: Allocator<D>,
 {
-    /// The owned vector, in the same allocation where there is one.
-    fn into_vector(self) -> OVector<f64, D>;
+    /// The owned vector, in the same allocation where there is one. Errors call it `name`.
+    fn into_vector(self, name: &str) -> Result<OVector<f64, D>>;
 }
 
 impl<D: Dim, S: Storage<f64, D>> IntoVector<D> for Vector<f64, D, S>
@@ -139,8 +139,8 @@ where
     DefaultAllocator: Allocator<D>,
 {
     #[inline]
-    fn into_vector(self) -> OVector<f64, D> {
-        self.into_owned()
+    fn into_vector(self, name: &str) -> Result<OVector<f64, D>> {
+        self.into_matrix(name)
     }
 }
 
@@ -149,41 +149,41 @@ where
     DefaultAllocator: Allocator<D>,
 {
     #[inline]
-    fn into_vector(self) -> OVector<f64, D> {
-        self.clone_owned()
+    fn into_vector(self, name: &str) -> Result<OVector<f64, D>> {
+        self.into_matrix(name)
     }
 }
 
 impl<const N: usize> IntoVector<Const<N>> for [f64; N] {
     #[inline]
-    fn into_vector(self) -> SVector<f64, N> {
-        self.into()
+    fn into_vector(self, _: &str) -> Result<SVector<f64, N>> {
+        Ok(self.into())
     }
 }
 
 impl<const N: usize> IntoVector<Const<N>> for &[f64; N] {
     #[inline]
-    fn into_vector(self) -> SVector<f64, N> {
-        (*self).into()
+    fn into_vector(self, _: &str) -> Result<SVector<f64, N>> {
+        Ok((*self).into())
     }
 }
 
 impl IntoVector<Dyn> for Vec<f64> {
     #[inline]
-    fn into_vector(self) -> DVector<f64> {
-        self.into()
+    fn into_vector(self, _: &str) -> Result<DVector<f64>> {
+        Ok(self.into())
     }
 }
 
 impl IntoVector<Dyn> for &Vec<f64> {
-    fn into_vector(self) -> DVector<f64> {
-        self.clone().into()
+    fn into_vector(self, _: &str) -> Result<DVector<f64>> {
+        Ok(self.clone().into())
     }
 }
 
 impl IntoVector<Dyn> for &[f64] {
-    fn into_vector(self) -> DVector<f64> {
-        self.to_vec().into()
+    fn into_vector(self, _: &str) -> Result<DVector<f64>> {
+        Ok(self.to_vec().into())
     }
 }
 
@@ -208,7 +208,8 @@ macro_rules! forward_vector_of {
             fn checked(self, name: &str, dim: D) -> Result<OVector<f64, D>> {
                 let view = self.as_vector();
                 check::length(name, view.len(), dim.value())?;
-                let vector = OVector::from_fn_generic(dim, U1, |i, _| view[(i, 0)]);
+                check::allocatable(name, dim.value(), 1)?;
+ let vector = OVector::from_fn_generic(dim, U1, |i, _| view[(i, 0)]);
                 check::each(name, vector.as_slice(), check::finite)?;
                 Ok(vector)
             }
@@ -232,7 +233,7 @@ where
     #[inline]
     fn checked(self, name: &str, dim: D) -> Result<OVector<f64, D>> {
         check::length(name, self.len(), dim.value())?;
-        let vector = self.into_owned();
+        let vector = self.into_vector(name)?;
         check::each(name, vector.as_slice(), check::finite)?;
         Ok(vector)
     }
@@ -244,16 +245,18 @@ pub trait IntoMatrix<R: Dim, C: Dim>
 where
     DefaultAllocator: Allocator<R, C>,
 {
-    /// The owned matrix, in the same allocation where there is one.
-    fn into_matrix(self) -> OMatrix<f64, R, C>;
+    /// The owned matrix, in the same allocation where there is one. Errors call it `name`.
+    fn into_matrix(self, name: &str) -> Result<OMatrix<f64, R, C>>;
 }
 
 impl<R: Dim, C: Dim, S: Storage<f64, R, C>> IntoMatrix<R, C> for Matrix<f64, R, C, S>
 where
     DefaultAllocator: Allocator<R, C>,
 {
-    fn into_matrix(self) -> OMatrix<f64, R, C> {
-        self.into_owned()
+    #[inline]
+    fn into_matrix(self, name: &str) -> Result<OMatrix<f64, R, C>> {
+        check::allocatable(name, self.nrows(), self.ncols())?;
+        Ok(self.into_owned())
     }
 }
 
@@ -261,8 +264,10 @@ impl<R: Dim, C: Dim, S: Storage<f64, R, C>> IntoMatrix<R, C> for &Matrix<f64, R,
 where
     DefaultAllocator: Allocator<R, C>,
 {
-    fn into_matrix(self) -> OMatrix<f64, R, C> {
-        self.clone_owned()
+    #[inline]
+    fn into_matrix(self, name: &str) -> Result<OMatrix<f64, R, C>> {
+        check::allocatable(name, self.nrows(), self.ncols())?;
+        Ok(self.clone_owned())
     }
 }
 

@@ -39,7 +39,7 @@ where
 {
     /// The matrix with these positive, finite entries.
     pub fn new(entries: impl IntoVector<D>) -> Result<Self> {
-        Self::named("entries", entries.into_vector(), false)
+        Self::named("entries", entries.into_vector("entries")?, false)
     }
 
     /// The matrix with these entries, or its inverse. Errors call them `name`.
@@ -107,7 +107,7 @@ where
         } else {
             &self.given * factor
         };
-        Self::named("the scaled entries", given, self.inverted)
+        Self::named("factor times entries", given, self.inverted)
     }
 
     matrix_operations!();

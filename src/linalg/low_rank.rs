@@ -49,7 +49,7 @@ where
     /// From the finite factor F, which may have any number of columns, and the positive, finite
     /// `variances` v. It takes O((D + k)k²) time.
     pub fn new(factor: impl IntoMatrix<D, K>, variances: impl VectorOf<D>) -> Result<Self> {
-        let factor = factor.into_matrix();
+        let factor = factor.into_matrix("factor")?;
         let (dim, rank) = factor.shape();
         check::not_empty("factor", dim)?;
         check::allocatable("factor", rank, rank)?;

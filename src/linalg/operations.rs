@@ -3,8 +3,8 @@
 use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, Matrix, OMatrix, Storage};
 
-use super::AsVector;
 use super::kernel::{Factors, Orientation, PointsMut, dot, with_scratch};
+use super::{AsVector, IntoMatrix};
 use crate::check;
 use crate::error::Result;
 
@@ -43,7 +43,7 @@ where
     DefaultAllocator: Allocator<R, C>,
 {
     check::dimension(name, x.nrows(), dim)?;
-    let mut result = x.clone_owned();
+    let mut result = x.into_matrix(name)?;
     super::check_finite(name, &result)?;
     map(PointsMut::new(&mut result, Orientation::Columns));
     saturate(result.as_mut_slice());

@@ -38,7 +38,7 @@ where
             max_jitter,
             "not be negative",
         )?;
-        let matrix = matrix.into_matrix();
+        let matrix = matrix.into_matrix("matrix")?;
         let fault = match (&matrix).into_spd("matrix") {
             Ok(sound) => return Ok((sound, 0.0)),
             Err(fault) => fault,

@@ -62,7 +62,7 @@ where
 
     /// The matrix LLᵀ, for any finite lower-triangular L with a positive diagonal.
     pub fn from_cholesky(lower: impl IntoMatrix<D, D>) -> Result<Self> {
-        let lower = lower.into_matrix();
+        let lower = lower.into_matrix("lower")?;
         check_square("lower", lower.shape())?;
         check_factor("lower", view(&lower))?;
         Ok(Self {

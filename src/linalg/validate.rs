@@ -33,6 +33,7 @@ pub fn check_finite<R: Dim, C: Dim>(
 #[inline]
 pub fn check_square(name: &str, (rows, columns): (usize, usize)) -> Result<()> {
     check::shape(name, (rows, columns), (rows, rows))?;
+    check::allocatable(name, rows, rows)?;
     check::not_empty(name, rows)
 }
 

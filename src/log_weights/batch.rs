@@ -41,6 +41,7 @@ pub fn softmax_columns<R: Dim, C: Dim>(
 
 fn softmax_each(lists: PointsMut<'_>, orientation: Orientation) -> Result<DVector<f64>> {
     check::not_empty("ln_weights", lists.read().dim())?;
+    check::readable("ln_weights", lists.read().count(), lists.read().dim())?;
     check::allocatable("ln_weights", lists.read().count(), 1)?;
     let mut ln_sums = vec![0.0; lists.read().count()];
     if !ln_sums.is_empty() {

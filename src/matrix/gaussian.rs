@@ -51,7 +51,7 @@ where
     ) -> Result<Self> {
         let rows = row_covariance.into_spd("row_covariance")?;
         let columns = column_covariance.into_spd("column_covariance")?;
-        Self::checked("mean", mean.into_matrix(), rows, columns)
+        Self::checked("mean", mean.into_matrix("mean")?, rows, columns)
     }
 
     /// Checks the mean, which errors call `name`.

@@ -57,7 +57,7 @@ where
         inverse_wishart: InverseWishart<P>,
     ) -> Result<Self> {
         let (coefficients, mut rows) = (
-            coefficients.into_matrix(),
+            coefficients.into_matrix("coefficients")?,
             row_covariance.into_spd("row_covariance")?,
         );
         check::shape(

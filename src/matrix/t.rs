@@ -55,7 +55,8 @@ where
             row_scale.into_spd("row_scale")?,
             column_scale.into_spd("column_scale")?,
         );
-        let gaussian = MatrixGaussian::checked("location", location.into_matrix(), rows, columns)?;
+        let gaussian =
+            MatrixGaussian::checked("location", location.into_matrix("location")?, rows, columns)?;
         Ok(Self::from_parts(dof, gaussian))
     }
 

@@ -22,7 +22,9 @@ macro_rules! unconstrained_calls {
             &self,
             coordinates: &(impl AsVector + ?Sized),
         ) -> Result<(f64, DVector<f64>)> {
-            let mut gradient = vec![0.0; coordinates.as_vector().len()];
+            let length = coordinates.as_vector().len();
+            check::allocatable("coordinates", length, 1)?;
+            let mut gradient = vec![0.0; length];
             let value = self.unconstrained_ln_pdf_with_gradient_into(coordinates, &mut gradient)?;
             Ok((value, gradient.into()))
         }

@@ -9,7 +9,7 @@ use super::counting::{BothTails, Goal, quantile_methods};
 use super::forward::{forward_density, forward_tails, tail_methods};
 use crate::check;
 use crate::error::{Error, Result};
-use crate::linalg::AsVector;
+use crate::linalg::{AsVector, IntoVector};
 use crate::special::{Share, Sum, index_of_greatest, scale_against_overflow};
 use crate::variate::AliasTable;
 
@@ -39,7 +39,7 @@ pub struct Categorical {
 impl Categorical {
     /// The classes with odds in proportion to `weights`, which need not sum to one.
     pub fn new(weights: impl AsVector) -> Result<Self> {
-        let weights = weights.as_vector().into_owned();
+        let weights = weights.as_vector().into_vector("weights")?;
         let shares = Share::of_weights(weights.as_slice())?;
         let aliases = AliasTable::new(shares.iter().map(|share| share.value));
         let is_possible = |share: &Share| share.ln > f64::NEG_INFINITY;

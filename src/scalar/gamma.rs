@@ -80,6 +80,7 @@ impl Gamma {
     /// ```
     pub fn fit(data: &(impl AsVector + ?Sized)) -> Result<Self> {
         let data = data.as_vector();
+        check::readable("data", data.len(), 1)?;
         check::each("data", data.iter(), check::positive)?;
         let (mean, shortfall) = mean_and_shortfall(data.iter().copied());
         let shape = gamma_newton(shortfall)?;

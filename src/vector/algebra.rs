@@ -185,7 +185,7 @@ where
 }
 
 /// Refuses a computed mean that has overflowed.
-fn check_mean_in_range(name: &str, mean: &[f64]) -> Result<()> {
+pub(super) fn check_mean_in_range(name: &str, mean: &[f64]) -> Result<()> {
     check::each(name, mean, |name, x| check::finite(name, overflowed(x)))
 }
 
@@ -307,6 +307,7 @@ where
     {
         check::not_empty("a", a.nrows())?;
         check::shape("a", a.shape(), (a.nrows(), self.centre.len()))?;
+        check::allocatable("a", a.nrows(), a.ncols())?;
         check_finite("a", a)?;
         let mut centre = OVector::<f64, R>::zeros_generic(a.shape_generic().0, U1);
         multiply(a, self.centre.as_slice(), centre.as_mut_slice());

@@ -32,6 +32,8 @@ macro_rules! batch_values {
         ) -> $crate::Result<nalgebra::DVector<f64>> {
             use $crate::linalg::kernel::{Orientation, Points};
             let points = Points::new(points, Orientation::$orientation);
+            $crate::check::dimension("points", points.dim(), self.dim())?;
+            $crate::check::readable("points", points.count(), points.dim())?;
             $crate::vector::batch::collect(points.count(), |out| self.$method(points, out))
         }
 
@@ -58,10 +60,16 @@ macro_rules! batch_calls {
     };
     (@ $owned:ident, $into:ident, $orientation:ident, $all:literal, $shape:expr, $rows:ty, $columns:ty) => {
         #[doc = concat!("`count` draws, as the ", $all, " matrix.")]
+        ///
+        /// # Panics
+        ///
+        /// If no memory could hold them. The `_into` form takes a buffer, and returns a `Result`.
+        #[track_caller]
         pub fn $owned<G: rand::Rng + ?Sized>(&self, rng: &mut G, count: usize) -> nalgebra::OMatrix<f64, $rows, $columns>
         where
             nalgebra::DefaultAllocator: nalgebra::allocator::Allocator<$rows, $columns>,
         {
+            $crate::check::allocatable("count", count, self.dim()).unwrap_or_else(|error| panic!("{error}"));
             let (rows, columns) = ($shape)(self.dim_generic(), nalgebra::Dyn(count));
             let mut out = nalgebra::OMatrix::<f64, $rows, $columns>::zeros_generic(rows, columns);
             self.$into(rng, &mut out).expect("the matrix has the family's dimension");

@@ -44,7 +44,7 @@ where
         mean: impl VectorOf<D>,
         covariance: impl IntoMatrix<D, D>,
     ) -> Result<Self> {
-        let covariance = covariance.into_matrix();
+        let covariance = covariance.into_matrix("covariance")?;
         let mean = mean.checked("mean", covariance.shape_generic().0)?;
         let covariance = Semidefinite::from_covariance(view(&covariance), &mean)?;
         Ok(Self::from_parts(mean, covariance))
@@ -60,6 +60,7 @@ where
         factor: impl std::borrow::Borrow<Matrix<f64, D, K, S>>,
     ) -> Result<Self> {
         let factor = factor.borrow();
+        crate::check::allocatable("factor", factor.nrows(), factor.ncols())?;
         let mean = mean.checked("mean", factor.shape_generic().0)?;
         let covariance = Semidefinite::from_factor(view(factor), &mean)?;
         Ok(Self::from_parts(mean, covariance))

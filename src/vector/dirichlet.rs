@@ -65,7 +65,7 @@ where
 {
     /// From the concentrations α.
     pub fn new(concentrations: impl IntoVector<D>) -> Result<Self> {
-        let concentrations = concentrations.into_vector();
+        let concentrations = concentrations.into_vector("concentrations")?;
         Ok(Self {
             total: classes::total_concentration(concentrations.iter().copied())?,
             tallies: concentrations.map(|a| Sum::default().plus(a)),
@@ -260,7 +260,14 @@ where
         for (index, group) in groups.iter().map(AsRef::as_ref).enumerate() {
             check::not_empty(&format!("groups[{index}]"), group.len())?;
             for &class in group {
-                *classes::pick(uses.iter_mut(), class)? += 1;
+                let (name, dim) = (format_args!("a class of groups[{index}]"), self.dim());
+                check::require(
+                    class < dim,
+                    name,
+                    class as f64,
+                    format_args!("be below {dim} (the dimension)"),
+                )?;
+                uses[class] += 1;
             }
             pooled.push(Sum::of(
                 group.iter().map(|&class| self.concentrations[class]),

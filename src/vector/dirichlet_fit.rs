@@ -41,6 +41,8 @@ where
 
     fn fit(dim: D, points: usize, entry: impl Fn(usize, usize) -> f64) -> Result<Self> {
         check::not_empty("data", dim.value())?;
+        check::readable("data", points, dim.value())?;
+        check::allocatable("data", points.max(dim.value()), 1)?;
         let checked_sum = |point: usize| {
             let mut sum = Sum::default();
             for class in 0..dim.value() {

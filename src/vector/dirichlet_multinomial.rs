@@ -7,7 +7,7 @@ use rand::distr::Distribution;
 use super::classes;
 use crate::check;
 use crate::error::Result;
-use crate::linalg::AsVector;
+use crate::linalg::{AsVector, IntoVector};
 use crate::scalar::BetaBinomial;
 use crate::scalar::counting::Counting;
 use crate::special::{PolyaKernel, Sum, index_of_greatest, with_rest};
@@ -39,7 +39,7 @@ pub struct DirichletMultinomial {
 impl DirichletMultinomial {
     /// The counts in `trials` trials whose probabilities are drawn from Dirichlet(`concentrations`).
     pub fn new(trials: u64, concentrations: impl AsVector) -> Result<Self> {
-        let concentrations = concentrations.as_vector().into_owned();
+        let concentrations = concentrations.as_vector().into_vector("concentrations")?;
         let total = classes::total_concentration(concentrations.iter().copied())?;
         Ok(Self {
             trials,

@@ -154,6 +154,7 @@ where
     pub fn draw_batch(&self, noise: &mut dyn Noise, mut out: PointsMut<'_>) -> Result<()> {
         let (dim, count) = (self.centre.len(), out.read().count());
         check::dimension("out", out.read().dim(), dim)?;
+        check::readable("out", count, dim)?;
         if is_few(dim, count) {
             (0..count).for_each(|point| {
                 out.with_point(point, |x| {
@@ -220,6 +221,7 @@ pub(crate) fn draw_point<D: Dim>(
 
 fn check_batch(points: Points<'_>, dim: usize, results: usize) -> Result<()> {
     check::dimension("points", points.dim(), dim)?;
+    check::readable("points", points.count(), dim)?;
     check::length("out", results, points.count())
 }
 

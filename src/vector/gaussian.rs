@@ -109,6 +109,7 @@ where
         let precision = precision.into_spd("precision")?;
         let mut mean = information.checked("information", precision.dim_generic())?;
         precision.map_columns(Map::Solve, PointsMut::new(&mut mean, Orientation::Columns));
+        super::algebra::check_mean_in_range("the mean that information gives", mean.as_slice())?;
         Self::from_precision(mean, precision)
     }
 
@@ -132,12 +133,12 @@ where
 {
     /// From the mean and each axis's variance.
     pub fn from_variances(mean: impl IntoVector<D>, variances: impl VectorOf<D>) -> Result<Self> {
-        Self::from_entries(mean.into_vector(), "variances", variances, false)
+        Self::from_entries(mean.into_vector("mean")?, "variances", variances, false)
     }
 
     /// From the mean and each axis's precision.
     pub fn from_precisions(mean: impl IntoVector<D>, precisions: impl VectorOf<D>) -> Result<Self> {
-        Self::from_entries(mean.into_vector(), "precisions", precisions, true)
+        Self::from_entries(mean.into_vector("mean")?, "precisions", precisions, true)
     }
 
     fn from_entries(
@@ -165,12 +166,12 @@ where
 {
     /// From the mean and the variance of every axis.
     pub fn from_variance(mean: impl IntoVector<D>, variance: f64) -> Result<Self> {
-        Self::from_value(mean.into_vector(), "variance", variance, false)
+        Self::from_value(mean.into_vector("mean")?, "variance", variance, false)
     }
 
     /// From the mean and the precision of every axis.
     pub fn from_precision(mean: impl IntoVector<D>, precision: f64) -> Result<Self> {
-        Self::from_value(mean.into_vector(), "precision", precision, true)
+        Self::from_value(mean.into_vector("mean")?, "precision", precision, true)
     }
 
     fn from_value(mean: OVector<f64, D>, name: &str, value: f64, inverted: bool) -> Result<Self> {

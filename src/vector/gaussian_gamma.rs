@@ -91,7 +91,7 @@ where
         shape: f64,
         rates: impl VectorOf<D>,
     ) -> Result<Self> {
-        let location = location.into_vector();
+        let location = location.into_vector("location")?;
         let rates = rates.checked("rates", check_mean("location", &location)?)?;
         check::each("rates", rates.as_slice(), check::positive)?;
         Ok(Self {
@@ -128,7 +128,7 @@ where
 {
     /// From the location m, the strength κ and the law of the precision.
     pub fn new(location: impl IntoVector<D>, strength: f64, gamma: Gamma) -> Result<Self> {
-        let location = location.into_vector();
+        let location = location.into_vector("location")?;
         check_mean("location", &location)?;
         check::positive("the gamma's rate", gamma.rate())?;
         Ok(Self {

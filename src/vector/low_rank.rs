@@ -36,7 +36,7 @@ where
         factor: impl IntoMatrix<D, K>,
         variances: impl VectorOf<D>,
     ) -> Result<Self> {
-        let factor = factor.into_matrix();
+        let factor = factor.into_matrix("factor")?;
         let mean = mean.checked("mean", factor.shape_generic().0)?;
         let covariance = LowRank::<D, K>::new(factor, variances)?;
         Ok(Self::from_parts(mean, covariance))

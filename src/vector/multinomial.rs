@@ -7,7 +7,7 @@ use rand::distr::Distribution;
 use super::classes;
 use crate::check;
 use crate::error::Result;
-use crate::linalg::AsVector;
+use crate::linalg::{AsVector, IntoVector};
 use crate::scalar::Binomial;
 use crate::special::{MultinomialKernel, Share, Sum};
 use crate::traits::Density;
@@ -38,7 +38,7 @@ pub struct Multinomial {
 impl Multinomial {
     /// The counts in `trials` trials, with odds in proportion to `weights`.
     pub fn new(trials: u64, weights: impl AsVector) -> Result<Self> {
-        let weights = weights.as_vector().into_owned();
+        let weights = weights.as_vector().into_vector("weights")?;
         let shares = Share::of_weights(weights.as_slice())?;
         let probabilities = DVector::from_fn(shares.len(), |i, _| shares[i].value);
         Ok(Self {

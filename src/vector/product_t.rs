@@ -60,7 +60,7 @@ where
         location: impl IntoVector<D>,
         squared_scales: impl VectorOf<D>,
     ) -> Result<Self> {
-        let location = location.into_vector();
+        let location = location.into_vector("location")?;
         let squared_scales =
             squared_scales.checked("squared_scales", check_mean("location", &location)?)?;
         check::each("squared_scales", squared_scales.as_slice(), check::positive)?;

@@ -152,7 +152,7 @@ where
         location: impl IntoVector<D>,
         squared_scale: f64,
     ) -> Result<Self> {
-        let location = location.into_vector();
+        let location = location.into_vector("location")?;
         let scale = Spherical::named(
             "squared_scale",
             check_mean("location", &location)?,
