@@ -6,7 +6,6 @@ mod support;
 mod boxes;
 mod correlations;
 mod degenerate;
-mod extremes;
 mod gradients;
 mod low_rank;
 mod memory;

@@ -6,7 +6,6 @@ mod support;
 mod bad_input;
 mod counts;
 mod draws;
-mod extremes;
 mod gaussians;
 mod kernels;
 mod laws;

@@ -10,7 +10,6 @@ mod algebra;
 mod bad_input;
 mod batches;
 mod draws;
-mod extremes;
 mod memory;
 mod power;
 mod reference;

@@ -6,7 +6,7 @@ mod support;
 mod allocation;
 mod cases;
 mod draws;
-mod extremes;
+mod edges;
 mod families;
 mod fits;
 mod joint;

@@ -1,0 +1,16 @@
+//! Laws that hold for any arguments, for long runs of updates, and at the limits of size.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod case;
+mod laws;
+mod models;
+
+mod conjugates;
+mod drift;
+mod limits;
+mod matrices;
+mod scalars;
+mod structures;
+mod vectors;
