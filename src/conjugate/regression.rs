@@ -161,7 +161,9 @@ where
 
     fn settle(&mut self, coefficients: OMatrix<f64, K, P>, rows: Spd<K>) {
         let (old, new) = (row_squares::<K>(&self.rows), row_squares::<K>(&rows));
-        self.wear = self.wear.zip_zip_map(&old, &new, worn_by_rotation);
+        self.wear = self.wear.zip_zip_map(&old, &new, |wear, old, new| {
+            worn_by_rotation(wear, old, new, f64::INFINITY)
+        });
         (self.coefficients, self.rows) = (coefficients, rows);
     }
 

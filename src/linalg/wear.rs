@@ -43,17 +43,22 @@ pub(crate) fn worn(wear: f64, old: f64, new: f64) -> f64 {
     wear * shrinkage * shrinkage + 1.0
 }
 
-/// [`worn`], for a sum that rotations keep as its square root.
+/// [`worn`], for a sum that rotations keep as its square root. It is centred on the mean of
+/// `count` points, which is infinite if it is not centred.
 #[inline]
-pub(crate) fn worn_by_rotation(wear: f64, old: f64, new: f64) -> f64 {
+pub(crate) fn worn_by_rotation(wear: f64, old: f64, new: f64, count: f64) -> f64 {
     // For a tiny x, √(1 + x) falls just short of a tie half the time. So the errors of such
     // steps share a sign, and add up in full.
     #[cold]
     #[inline(never)]
     fn biased(wear: f64) -> f64 {
-        wear + 2.0 * wear.sqrt()
+        wear + 0.3 * wear.sqrt()
     }
-    let is_slight = (new - old).abs() < 1e-9 * old && new != old;
+    // Beside an outlier x is tiny at every step: about 1/count² if it has moved the mean.
+    let change = (new - old).abs();
+    let is_slight = change < 1e-6 * old
+        && change > 0.0
+        && (change < 1e-9 * old || change * count * count < 4.0 * old);
     worn(if is_slight { biased(wear) } else { wear }, old, new)
 }
 

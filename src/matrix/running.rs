@@ -202,6 +202,7 @@ where
 
     #[inline]
     fn note(&mut self, sign: f64, weight: f64, v: &[f64]) {
+        let count = self.wishart().dof();
         for ((entry, wear), v) in self
             .diagonal
             .as_mut_slice()
@@ -210,7 +211,7 @@ where
             .zip(v)
         {
             let new = *entry + sign * v * v;
-            (*entry, *wear) = (new, worn_by_rotation(*wear, *entry, new));
+            (*entry, *wear) = (new, worn_by_rotation(*wear, *entry, new, count));
         }
         self.released = (self.released - sign * weight).max(0.0);
     }
