@@ -206,7 +206,9 @@ fn a_fresh_posterior_forgets_down_to_six_digits() -> Result<()> {
     for seed in 0..600 {
         let (dim, width) = (1 + seed % 5, [1.0, 1e-2, 1e-4][seed % 3]);
         let source = &mut Source::new(seed as u64, dim, width);
-        let before = models::gaussian_wishart(dim, width * width).after(&source.points(seed % 40));
+        let narrow = models::gaussian_wishart(dim, width * width);
+        let prior = GaussianWishart::new(narrow.location(), 0.3, narrow.wishart().clone())?;
+        let before = prior.after(&source.points(seed % 40));
         // Taking x back out leaves 1/(1 + q), for q = κ/(κ + 1) · (x − m)ᵀR⁻¹(x − m).
         let direction = source.direction();
         let q = before.wishart().scale().quadratic_form(&direction)?
