@@ -204,7 +204,7 @@ where
         self.entropy_with(self.jacobian_power())
     }
 
-    /// −E[`ln_kernel`] + `power` · E ln |Y|.
+    /// −E [`ln_kernel`](Self::ln_kernel) + `power` · E ln |Y|.
     pub(super) fn entropy_with(&self, power: f64) -> f64 {
         // E ln |Y| is ln |νS| plus these gaps, whose sum times −ν/2 is the mean deviance.
         let a = half(self.dof);
