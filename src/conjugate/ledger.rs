@@ -76,13 +76,13 @@ impl Ledger {
 }
 
 /// Refuses weights that are not one for each of `count` points.
-pub fn check_weight_count(weights: Weights<'_>, count: usize) -> Result<()> {
+pub(crate) fn check_weight_count(weights: Weights<'_>, count: usize) -> Result<()> {
     check::length("weights", weights.map_or(count, |w| w.len()), count)
 }
 
 /// Why the sums over the named matrices of a batch are not finite.
 #[cold]
-pub fn blame_batch(matrices: &[(&str, Points<'_>)], weights: Weights<'_>) -> Error {
+pub(crate) fn blame_batch(matrices: &[(&str, Points<'_>)], weights: Weights<'_>) -> Error {
     let cause = || {
         weights.map_or(Ok(()), |w| check::each("weights", w, check::non_negative))?;
         matrices

@@ -61,7 +61,7 @@ where
 }
 
 /// A [`Point`] that has been lent, as generic code holds one.
-pub struct Lent<'a, X>(pub &'a X);
+pub(crate) struct Lent<'a, X>(pub &'a X);
 
 impl<X: Point> PointOf<X> for Lent<'_, X> {
     fn view(&self) -> DVectorView<'_, f64, Dyn, Dyn> {

@@ -10,7 +10,7 @@ use crate::error::Result;
 
 /// A linear map that belongs to a matrix A = (WᵀW)⁻¹.
 #[derive(Clone, Copy)]
-pub enum Map {
+pub(crate) enum Map {
     /// W.
     Whiten,
     /// W⁻¹.
@@ -22,7 +22,7 @@ pub enum Map {
 }
 
 /// Applies one of the maps of a diagonal matrix, given the entries of its W.
-pub fn scale_columns(whitening: Factors<'_>, map: Map, mut x: PointsMut<'_>) {
+pub(crate) fn scale_columns(whitening: Factors<'_>, map: Map, mut x: PointsMut<'_>) {
     for point in 0..x.read().count() {
         x.with_point(point, |x| match map {
             Map::Whiten => whitening.multiply(x),
@@ -33,7 +33,7 @@ pub fn scale_columns(whitening: Factors<'_>, map: Map, mut x: PointsMut<'_>) {
 }
 
 /// Checks the columns of `x`, and maps a copy of them.
-pub fn mapped<R: Dim, C: Dim>(
+pub(crate) fn mapped<R: Dim, C: Dim>(
     name: &str,
     x: &Matrix<f64, R, C, impl Storage<f64, R, C>>,
     dim: usize,
@@ -51,7 +51,7 @@ where
 }
 
 /// Checks `x`, and gives the squared norm of its image.
-pub fn squared_norm(
+pub(crate) fn squared_norm(
     x: &(impl AsVector + ?Sized),
     dim: usize,
     map: impl FnOnce(PointsMut<'_>),
@@ -64,7 +64,7 @@ pub fn squared_norm(
 
 /// Runs `body` on a copy of a vector, once it is known to be finite and of the right length.
 #[inline]
-pub fn with_checked_copy<T>(
+pub(crate) fn with_checked_copy<T>(
     name: &str,
     x: &(impl AsVector + ?Sized),
     dim: usize,
@@ -83,14 +83,14 @@ pub fn with_checked_copy<T>(
 
 /// A sum of squares of finite inputs, which is NaN only through overflow.
 #[inline]
-pub fn overflowed(sum: f64) -> f64 {
+pub(crate) fn overflowed(sum: f64) -> f64 {
     if sum.is_nan() { f64::INFINITY } else { sum }
 }
 
 /// Replaces what has overflowed by the greatest float.
 #[inline]
 #[allow(clippy::manual_clamp, reason = "`clamp` would keep the NaN of ∞ − ∞")]
-pub fn saturate(values: &mut [f64]) {
+pub(crate) fn saturate(values: &mut [f64]) {
     values
         .iter_mut()
         .for_each(|x| *x = x.min(f64::MAX).max(f64::MIN));

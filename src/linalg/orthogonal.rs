@@ -24,7 +24,7 @@ where
     DefaultAllocator: Allocate<D, K>,
 {
     /// Factors `upper` above `ridge` times the identity, in the memory of `upper`.
-    pub fn new(upper: OMatrix<f64, D, K>, ridge: f64) -> Self {
+    pub(crate) fn new(upper: OMatrix<f64, D, K>, ridge: f64) -> Self {
         let (rows, columns) = upper.shape_generic();
         let mut result = Self {
             upper,
@@ -47,7 +47,7 @@ where
     }
 
     #[inline]
-    pub fn reflections(&self) -> Reflections<'_> {
+    pub(crate) fn reflections(&self) -> Reflections<'_> {
         let (rows, columns) = self.upper.shape();
         Reflections {
             blocks: [

@@ -29,19 +29,23 @@ pub(crate) enum Chart {
 
 impl Chart {
     /// The number of coordinates.
-    pub fn length(self, dim: usize) -> usize {
+    pub(crate) fn length(self, dim: usize) -> usize {
         dim * (dim - 1) / 2 + if self == Self::Covariance { dim } else { 0 }
     }
 
     /// Each coordinate's index, row and column.
-    pub fn entries(self, dim: usize) -> impl Iterator<Item = (usize, (usize, usize))> {
+    pub(crate) fn entries(self, dim: usize) -> impl Iterator<Item = (usize, (usize, usize))> {
         let diagonal = usize::from(self == Self::Covariance);
         let row = move |i| (0..i + diagonal).map(move |j| (i, j));
         (0..dim).flat_map(row).enumerate()
     }
 
     /// Refuses coordinates that are not finite, or not as many as a matrix of `dim` rows has.
-    pub fn check(self, dim: usize, coordinates: DVectorView<'_, f64, Dyn, Dyn>) -> Result<()> {
+    pub(crate) fn check(
+        self,
+        dim: usize,
+        coordinates: DVectorView<'_, f64, Dyn, Dyn>,
+    ) -> Result<()> {
         check::not_empty("dim", dim)?;
         check::allocatable("dim", dim, dim)?;
         check::length("coordinates", coordinates.len(), self.length(dim))?;

@@ -10,11 +10,11 @@ use crate::error::{Error, ErrorKind, Number, Result};
 const SINGULAR: f64 = 1e-14;
 
 /// A pivot this far below zero, as a share of its diagonal entry, is more than rounding.
-pub const CLEARLY_NEGATIVE: f64 = 1e-10;
+pub(crate) const CLEARLY_NEGATIVE: f64 = 1e-10;
 
 /// Refuses a matrix with an entry that is NaN or infinite.
 #[inline]
-pub fn check_finite<R: Dim, C: Dim>(
+pub(crate) fn check_finite<R: Dim, C: Dim>(
     name: &str,
     matrix: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
 ) -> Result<()> {
@@ -31,14 +31,14 @@ pub fn check_finite<R: Dim, C: Dim>(
 
 /// Refuses a matrix that is empty or not square.
 #[inline]
-pub fn check_square(name: &str, (rows, columns): (usize, usize)) -> Result<()> {
+pub(crate) fn check_square(name: &str, (rows, columns): (usize, usize)) -> Result<()> {
     check::shape(name, (rows, columns), (rows, rows))?;
     check::allocatable(name, rows, rows)?;
     check::not_empty(name, rows)
 }
 
 /// Refuses a square matrix that is not finite, or not symmetric to within rounding.
-pub fn check_symmetric(name: &str, matrix: View<'_>) -> Result<()> {
+pub(crate) fn check_symmetric(name: &str, matrix: View<'_>) -> Result<()> {
     check_finite(name, &matrix)?;
     for (i, j) in (0..matrix.nrows()).flat_map(|i| (0..i).map(move |j| (i, j))) {
         let (a, b) = (matrix[(i, j)], matrix[(j, i)]);
@@ -53,7 +53,7 @@ pub fn check_symmetric(name: &str, matrix: View<'_>) -> Result<()> {
 }
 
 /// Refuses a square matrix unless it is finite and lower triangular, with a positive diagonal.
-pub fn check_factor(name: &str, lower: View<'_>) -> Result<()> {
+pub(crate) fn check_factor(name: &str, lower: View<'_>) -> Result<()> {
     check_finite(name, &lower)?;
     for (j, column) in lower.column_iter().enumerate() {
         for (i, &x) in column.iter().enumerate().take(j) {
@@ -71,7 +71,7 @@ pub fn check_factor(name: &str, lower: View<'_>) -> Result<()> {
 
 /// Replaces a square matrix by its Cholesky factor, or says why it has none.
 #[inline(always)]
-pub fn factor_checked(name: &str, matrix: &mut [f64], dim: usize) -> Result<()> {
+pub(crate) fn factor_checked(name: &str, matrix: &mut [f64], dim: usize) -> Result<()> {
     // A tiny matrix is over before scratch memory is cleared.
     if dim <= 4 {
         factor_with(name, matrix, &mut [0.0; 4][..dim])
@@ -116,7 +116,7 @@ fn blame_symmetry(name: &str, matrix: &[f64], dim: usize) -> Error {
 
 /// The share of a diagonal entry that is left as its pivot.
 #[inline(always)]
-pub fn scaled_pivot(root: f64, diagonal: f64) -> f64 {
+pub(crate) fn scaled_pivot(root: f64, diagonal: f64) -> f64 {
     root * root / diagonal
 }
 

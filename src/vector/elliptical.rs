@@ -31,7 +31,7 @@ pub(crate) struct Linear {
 }
 
 impl Linear {
-    pub const IDENTITY: Self = Self {
+    pub(crate) const IDENTITY: Self = Self {
         offset: 0.0,
         slope: 1.0,
     };
@@ -93,7 +93,7 @@ where
 {
     /// The centre is finite, and as long as the spread.
     #[inline]
-    pub fn new(centre: OVector<f64, D>, spread: C) -> Self {
+    pub(crate) fn new(centre: OVector<f64, D>, spread: C) -> Self {
         Self {
             centre,
             spread,
@@ -104,7 +104,7 @@ where
     /// `radial` of one point's distance.
     #[inline(always)]
     #[track_caller]
-    pub fn evaluate(&self, x: DVectorView<'_, f64, Dyn, Dyn>, radial: &impl Radial) -> f64 {
+    pub(crate) fn evaluate(&self, x: DVectorView<'_, f64, Dyn, Dyn>, radial: &impl Radial) -> f64 {
         check::assert_point_length(x.len(), self.centre.len());
         with_slice(
             x,
@@ -128,7 +128,7 @@ where
     }
 
     /// `radial` of each point's distance.
-    pub fn evaluate_batch(
+    pub(crate) fn evaluate_batch(
         &self,
         points: Points<'_>,
         radial: &(impl Radial + Copy + Into<Profile>),
@@ -151,7 +151,7 @@ where
     }
 
     /// Fills each point of `out` with a draw.
-    pub fn draw_batch(&self, noise: &mut dyn Noise, mut out: PointsMut<'_>) -> Result<()> {
+    pub(crate) fn draw_batch(&self, noise: &mut dyn Noise, mut out: PointsMut<'_>) -> Result<()> {
         let (dim, count) = (self.centre.len(), out.read().count());
         check::dimension("out", out.read().dim(), dim)?;
         check::readable("out", count, dim)?;
@@ -169,7 +169,7 @@ where
 
     /// One draw.
     #[inline]
-    pub fn draw(&self, noise: &mut impl Noise) -> OVector<f64, D> {
+    pub(crate) fn draw(&self, noise: &mut impl Noise) -> OVector<f64, D> {
         let mut x = self.centre.clone();
         draw_point(
             &self.spread,

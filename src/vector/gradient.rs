@@ -44,7 +44,7 @@ where
     /// `law` is the log-density's function of the distance, and its degrees of freedom.
     #[inline]
     #[track_caller]
-    pub fn gradient(
+    pub(crate) fn gradient(
         &self,
         x: &(impl AsVector + ?Sized),
         law: (impl Radial, f64),
@@ -56,7 +56,7 @@ where
     }
 
     #[inline]
-    pub fn gradient_into(
+    pub(crate) fn gradient_into(
         &self,
         x: &(impl AsVector + ?Sized),
         law: (impl Radial, f64),

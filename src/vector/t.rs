@@ -82,7 +82,7 @@ pub(crate) struct StudentRadial {
 impl StudentRadial {
     /// For a scale matrix with the log-determinant `ln_det`.
     #[inline]
-    pub fn new(dof: f64, dim: usize, ln_det: f64) -> Self {
+    pub(crate) fn new(dof: f64, dim: usize, ln_det: f64) -> Self {
         let kernel = StudentKernel::new(dof, dim);
         Self {
             kernel,

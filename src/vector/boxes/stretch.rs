@@ -30,7 +30,7 @@ pub(super) struct ChiStretch {
 impl ChiStretch {
     /// No point of the box is nearer than `distance`. Its Gaussian mass then falls at least as
     /// exp(−s²d²/2), and s² is drawn from the gamma with that factor taken in.
-    pub fn new(dof: f64, distance: f64) -> Result<Self> {
+    pub(crate) fn new(dof: f64, distance: f64) -> Result<Self> {
         let dof = dof.max(LEAST_DOF);
         let shape = half(dof);
         let gamma = Gamma::from_rate(shape, shape)?;
@@ -76,12 +76,12 @@ impl ChiStretch {
     }
 
     /// The root mean square of the factors that are drawn.
-    pub fn typical(&self) -> f64 {
+    pub(crate) fn typical(&self) -> f64 {
         (-0.5 * self.lowering).exp().max(f64::MIN_POSITIVE)
     }
 
     /// The factor s for a standard normal `z`, and the log of its weight.
-    pub fn at(&self, z: f64) -> (f64, f64) {
+    pub(crate) fn at(&self, z: f64) -> (f64, f64) {
         let z = z.clamp(-REACH, REACH);
         let position = (z + REACH) / SPACING;
         let node = (position as usize).min(NODES - 2);

@@ -17,7 +17,7 @@ pub(super) struct Truncated {
 
 impl Truncated {
     /// For the interval less `shift`. The moments only steer the method, and are rough far out.
-    pub fn new([start, end, width]: Interval, shift: f64) -> Self {
+    pub(crate) fn new([start, end, width]: Interval, shift: f64) -> Self {
         let [start, end] = [start, end].map(|x| (x - shift).clamp(-1e100, 1e100));
         let sign = if start > -end { -1.0 } else { 1.0 };
         let (start, end) = if sign < 0.0 {
