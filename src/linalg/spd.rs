@@ -324,7 +324,10 @@ where
     #[inline]
     fn draw_offset(&self, noise: &mut (impl Noise + ?Sized), x: &mut [f64]) {
         noise.normals(x);
-        self.colouring().apply(x);
+        match D::try_to_usize() {
+            Some(..=12) => self.colouring().apply_inline(x),
+            _ => self.colouring().apply(x),
+        }
     }
 
     #[inline(always)]

@@ -115,7 +115,8 @@ pub fn triangular_distances(
     out: &mut [f64],
 ) -> bool {
     let dim = whitening.dim;
-    if dim <= SHORT {
+    // Columns with gaps between them are quicker read in place, by the general kernel.
+    if dim <= SHORT && (points.is_packed() || !points.has_adjacent_axes()) {
         return in_parts(points, triangle_cost(dim), out, |points, out| {
             profile.in_blocks(out, |first, line, out| {
                 short_distances(
@@ -261,9 +262,22 @@ pub fn diagonal_distances(
     profile: Profile,
     out: &mut [f64],
 ) -> bool {
+    let dim = centre.len();
+    if dim <= 6 {
+        // So few zeros cost less than the general loop's addressing.
+        let mut lower = [0.0; 36];
+        (0..dim).for_each(|axis| lower[axis * (dim + 1)] = whitening.get(axis));
+        return triangular_distances(
+            Triangle::new(&lower, dim).transpose(),
+            centre,
+            points,
+            profile,
+            out,
+        );
+    }
     in_parts(
         points,
-        centre.len(),
+        dim,
         out,
         |points, out| dispatch!(simd => diagonal_tiles(simd, whitening, centre, points, profile, out)),
     )

@@ -123,19 +123,18 @@ impl<'a> Points<'a> {
         self.orientation == Orientation::Columns && self.matrix.strides().0 == 1
     }
 
-    /// Whether the kernels can read the points by whole registers.
+    /// Whether the points are rows of row stride 1, or columns with no gaps at all.
     #[inline(always)]
-    pub fn is_dense(&self) -> bool {
-        let packed =
-            self.orientation == Orientation::Rows || self.dim() > 8 || self.as_slice().is_some();
-        self.matrix.strides().0 == 1 && packed
+    pub fn is_packed(&self) -> bool {
+        self.orientation == Orientation::Rows && self.matrix.strides().0 == 1
+            || self.as_slice().is_some()
     }
 
-    /// Calls `body(first, block)` on the points if they are dense, and otherwise on dense copies
+    /// Calls `body(first, block)` on the points if their row stride is 1, and otherwise on dense copies
     /// of a few at a time.
     pub fn in_dense_blocks(&self, body: &mut dyn FnMut(usize, Points<'_>)) {
         let (dim, count) = (self.dim(), self.count());
-        if self.is_dense() {
+        if self.matrix.strides().0 == 1 {
             return body(0, *self);
         }
         let size = if dim > 4096 {

@@ -25,7 +25,7 @@ macro_rules! by_dim {
 }
 
 /// Writes `offset + slope · ‖W(x − centre)‖²` for each point, and tells whether all are finite.
-/// `whitening` is L⁻¹ or Lᵀ, and the points are [`dense`](Points::is_dense).
+/// `whitening` is L⁻¹ or Lᵀ, and the points are [`packed`](Points::is_packed).
 pub fn short_distances(
     whitening: Triangle<'_>,
     centre: &[f64],
@@ -180,7 +180,7 @@ impl<'a> ShortColouring<'a> {
     pub fn paint(&self, wave: &mut Wave<'_, '_>) {
         let (dim, count) = (self.centre.len(), wave.out.read().count());
         let noise = (wave.normals, wave.stretches);
-        if count % 8 == 0 && wave.out.read().is_dense() {
+        if count % 8 == 0 && wave.out.read().is_packed() {
             return self.run(noise, &mut wave.out);
         }
         with_scratch(count.next_multiple_of(8) * dim, |scratch| {

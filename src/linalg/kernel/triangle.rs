@@ -23,6 +23,8 @@ macro_rules! by_size {
             2 => by_size!(@ $dim = 2, $body),
             3 => by_size!(@ $dim = 3, $body),
             4 => by_size!(@ $dim = 4, $body),
+            5 => by_size!(@ $dim = 5, $body),
+            6 => by_size!(@ $dim = 6, $body),
             $dim @ ..=INLINE_DIM => $body,
             $dim => dispatch!(_simd => $body),
         }
@@ -72,6 +74,12 @@ impl<'a> Triangle<'a> {
         by_size!(self.dim, dim => Self { dim, lower: &self.lower[..dim * dim], ..self }.substitute(&mut x[..dim], 0));
     }
 
+    /// [`apply`](Self::apply), compiled into a caller that knows the size.
+    #[inline(always)]
+    pub fn apply_inline(self, x: &mut [f64]) {
+        self.substitute(&mut x[..self.dim], 0);
+    }
+
     /// Maps each column of a small lower-triangular matrix by L or L⁻¹.
     pub(super) fn apply_to_lower(self, matrix: &mut [f64]) {
         by_size!(self.dim, dim => for j in 0..dim {
@@ -100,24 +108,27 @@ impl<'a> Triangle<'a> {
             #[inline(always)]
             |j| (j, self.column(j)[j], &self.column(j)[j + 1..]),
         );
+        // The odd columns are the first ones, so that the rest are whole groups of four.
+        let (odd, groups) = ((self.dim - first) % 4, (self.dim - first) / 4);
         match (self.transposed, self.solve) {
             (false, false) => {
-                for (j, diagonal, below) in columns.rev() {
+                for group in (0..groups).rev() {
+                    self.four_columns::<false>(first + odd + 4 * group, x);
+                }
+                for (j, diagonal, below) in columns.take(odd).rev() {
                     let factor = x[j];
                     add_multiple(&mut x[j + 1..], factor, below);
                     x[j] = factor * diagonal;
                 }
             }
             (false, true) => {
-                // Odd columns go first, so that the rest are whole groups of four.
-                let odd = (self.dim - first) % 4;
                 for (j, diagonal, below) in columns.take(odd) {
                     let solved = divide(x[j], diagonal);
                     add_multiple(&mut x[j + 1..], -solved, below);
                     x[j] = solved;
                 }
-                for group in 0..(self.dim - first) / 4 {
-                    self.solve_four(first + odd + 4 * group, x);
+                for group in 0..groups {
+                    self.four_columns::<true>(first + odd + 4 * group, x);
                 }
             }
             (true, false) => {
@@ -133,27 +144,30 @@ impl<'a> Triangle<'a> {
         }
     }
 
-    /// Forward substitution by the four columns from `j` on, with one pass over the rest of `x`.
+    /// Solves or multiplies by the four columns from `j` on, with one pass over the rest of `x`.
     #[inline(always)]
-    fn solve_four(self, j: usize, x: &mut [f64]) {
+    fn four_columns<const SOLVE: bool>(self, j: usize, x: &mut [f64]) {
         let (x, _) = x[j..].as_chunks_mut::<4>();
         let mut columns = [&[][..]; 4];
         for k in 0..4 {
             columns[k] = &self.column(j + k)[j..].as_chunks::<4>().0[..x.len()];
         }
-        let mut z = x[0];
+        let (mut head, mut factors) = (if SOLVE { x[0] } else { [0.0; 4] }, x[0]);
         for k in 0..4 {
-            z[k] = divide(z[k], columns[k][0][k]);
-            for i in k + 1..4 {
-                z[i] -= z[k] * columns[k][0][i];
+            if SOLVE {
+                head[k] = divide(head[k], columns[k][0][k]);
+                factors[k] = -head[k];
+            }
+            for i in k + usize::from(SOLVE)..4 {
+                head[i] += factors[k] * columns[k][0][i];
             }
         }
-        x[0] = z;
+        x[0] = head;
         for chunk in 1..x.len() {
             let mut rest = x[chunk];
             for k in 0..4 {
                 for i in 0..4 {
-                    rest[i] -= z[k] * columns[k][chunk][i];
+                    rest[i] += factors[k] * columns[k][chunk][i];
                 }
             }
             x[chunk] = rest;
