@@ -154,6 +154,29 @@ fn matrices_that_are_not_positive_definite() {
     }
 }
 
+/// The blocked factorisation works in place, so it must put back what it did before the fault.
+#[test]
+fn a_fault_in_any_entry_is_named() {
+    for dim in [6, 13, 37] {
+        let sound = good(dim);
+        for (i, j) in (0..dim * dim).map(|k| (k / dim, k % dim)) {
+            let (entry, mut faulty) = (format!("[{i}, {j}]"), sound.clone());
+            for (value, text) in NOT_FINITE {
+                faulty[(i, j)] = value;
+                assert_refused(Spd::new(&faulty), OutOfRange, &[&entry, text]);
+            }
+            if i != j {
+                faulty[(i, j)] = sound[(i, j)] + 1e-5 * (sound[(i, i)] * sound[(j, j)]).sqrt();
+                assert_refused(
+                    Spd::new(faulty),
+                    NotPositiveDefinite,
+                    &[&entry, "symmetric"],
+                );
+            }
+        }
+    }
+}
+
 #[test]
 fn a_column_that_is_the_sum_of_two_others() {
     for seed in 0..200 {
