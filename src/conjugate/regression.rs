@@ -19,6 +19,12 @@ use crate::vector::MultivariateT;
 
 const RESIDUAL: &str = "the weighted residual";
 
+/// A sum cancels if it is this many times smaller than its terms.
+const CANCELLING: f64 = 16.0;
+
+/// V′, B′ and L′ᵀB′.
+type Solution<K, P> = (Spd<K>, OMatrix<f64, K, P>, OMatrix<f64, K, P>);
+
 impl<K: Dim, P: Dim> MatrixGaussianInverseWishart<K, P>
 where
     DefaultAllocator: Allocate<K, P>,
@@ -56,52 +62,59 @@ where
     fn add(&mut self, weight: f64, rows: &[f64]) -> Result<f64> {
         let (_, p) = self.shape();
         with_scratch(p * p, |residuals| {
-            let (factor, mut coefficients) = self.solve(&self.coefficients, rows, residuals)?;
+            let (factor, mut coefficients, whitened) =
+                self.solve(&self.coefficients, rows, residuals)?;
             // A step that cancels most of a coefficient leaves its rounding behind. A second
             // step, from the first one's answer, removes that.
             let mut pairs = coefficients.iter().zip(&self.coefficients);
-            if pairs.any(|(new, old)| 16.0 * new.abs() < old.abs()) {
+            if pairs.any(|(new, old)| CANCELLING * new.abs() < old.abs()) {
                 coefficients = self.solve(&coefficients, rows, residuals)?.1;
             }
             let ln_evidence = self.spread.add_roots(weight, RESIDUAL, residuals)?;
             self.settle(coefficients, factor);
+            self.whitened = whitened;
             Ok(ln_evidence)
         })
     }
 
-    /// Least squares on the prior and the `rows` together, as a step from `start`. Returns V′ and
-    /// B′, and writes the lower factor of Ψ′ − Ψ to `residuals`.
+    /// Least squares on the prior and the `rows` together, as a step from `start`. It writes the
+    /// lower factor of Ψ′ − Ψ to `residuals`.
     fn solve(
         &self,
         start: &OMatrix<f64, K, P>,
         rows: &[f64],
         residuals: &mut [f64],
-    ) -> Result<(Spd<K>, OMatrix<f64, K, P>)> {
+    ) -> Result<Solution<K, P>> {
         let (k, p) = self.shape();
-        let size = k + p;
+        let size = k + 2 * p;
         with_scratch(size * (size + 1), |scratch| {
-            // With V⁻¹ = LLᵀ, the prior counts as the k rows [Lᵀ  Lᵀ(B₀ − start)].
+            // With V⁻¹ = LLᵀ, the prior counts as the k rows [Lᵀ  Lᵀ(B₀ − start)  LᵀB₀], and
+            // a row of data is [x  y − startᵀx  y].
             let (joint, v) = scratch.split_at_mut(size * size);
-            let mut step = &self.coefficients - start;
-            for (column, own) in joint
-                .chunks_exact_mut(size)
-                .zip(self.rows.held().as_slice().chunks_exact(k))
-            {
+            let (mut step, mut whitened) = (&self.coefficients - start, self.whitened.clone());
+            for (i, own) in self.rows.held().as_slice().chunks_exact(k).enumerate() {
+                let column = &mut joint[i * size..][..size];
                 column[..k].copy_from_slice(own);
-                predict(step.as_slice(), own, &mut column[k..]);
+                predict(step.as_slice(), own, &mut column[k..k + p]);
+                for j in 0..p {
+                    column[k + j] = self.sharper_offset(start, i, j).unwrap_or(column[k + j]);
+                    column[k + p + j] = whitened[(i, j)];
+                }
             }
-            for row in rows.chunks_exact(size) {
-                residual(start.as_slice(), row, v.split_at_mut(k));
-                check_squarable("the weighted row", v)?;
+            for row in rows.chunks_exact(k + p) {
+                residual(start.as_slice(), row, v[..k + p].split_at_mut(k));
+                check_squarable("the weighted row", &v[..k + p])?;
+                v[k + p..].copy_from_slice(&row[k..]);
                 absorb(joint, v);
             }
             let mut lower = square_zeros::<K>(self.rows.dim_generic());
-            for (j, column) in joint.chunks_exact(size).enumerate() {
+            for (j, column) in joint.chunks_exact(size).take(k + p).enumerate() {
                 if j < k {
                     lower.as_mut_slice()[j * k..][..k].copy_from_slice(&column[..k]);
                     (0..p).for_each(|i| step[(j, i)] = column[k + i]);
+                    (0..p).for_each(|i| whitened[(j, i)] = column[k + p + i]);
                 } else {
-                    residuals[(j - k) * p..][..p].copy_from_slice(&column[k..]);
+                    residuals[(j - k) * p..][..p].copy_from_slice(&column[k..k + p]);
                 }
             }
             let factor = Spd::<K>::from_parts(lower, true);
@@ -109,8 +122,25 @@ where
                 .chunks_exact_mut(k)
                 .for_each(|column| factor.colouring().apply(column));
             step += start;
-            check_in_range("a posterior coefficient", step.as_slice()).map(|()| (factor, step))
+            check_in_range("a posterior coefficient", step.as_slice())
+                .map(|()| (factor, step, whitened))
         })
+    }
+
+    /// An entry of Lᵀ(B₀ − `start`) from the carried LᵀB₀, where B₀ itself would cancel.
+    fn sharper_offset(&self, start: &OMatrix<f64, K, P>, i: usize, j: usize) -> Option<f64> {
+        let sum_and_size = |b: &OMatrix<f64, K, P>| {
+            let terms = (i..b.nrows()).map(|row| self.rows.held()[(row, i)] * b[(row, j)]);
+            terms.fold((0.0, 0.0), |(sum, size), term| {
+                (sum + term, size + term.abs())
+            })
+        };
+        let carried = self.whitened[(i, j)];
+        let ((own, own_size), (new, new_size)) =
+            (sum_and_size(&self.coefficients), sum_and_size(start));
+        // It may only refine what B₀ says: it can have overflowed, or been loaded from anywhere.
+        let agrees = own_size.is_finite() && (carried - own).abs() <= 1e-10 * own_size;
+        (agrees && CANCELLING * (carried.abs() + new_size) < own_size).then_some(carried - new)
     }
 
     /// Undoes [`add`](Self::add) for one row, if six digits remain.
@@ -154,6 +184,7 @@ where
             }
             let mut factor = self.row_covariance();
             factor.subtract_outer(x, remainder);
+            self.whitened = Self::whiten(&factor, &coefficients);
             self.settle(coefficients, factor);
             Ok(())
         })

@@ -38,6 +38,9 @@ where
     pub(crate) coefficients: OMatrix<f64, K, P>,
     /// V, held by the factor of its inverse, which data add to.
     pub(crate) rows: Spd<K>,
+    /// LᵀB for V⁻¹ = LLᵀ, as rotations carry it. While B is huge in directions that no row has
+    /// reached, this keeps the digits of the other directions, which B rounds off.
+    pub(crate) whitened: OMatrix<f64, K, P>,
     /// The rounding that the diagonal of V⁻¹ has gathered: see [`worn`](crate::linalg::worn).
     pub(crate) wear: OVector<f64, K>,
     pub(crate) spread: Running<P, InverseWishart<P>>,
@@ -68,11 +71,17 @@ where
         check_finite("coefficients", &coefficients)?;
         rows.set_form(true);
         Ok(Self {
+            whitened: Self::whiten(&rows, &coefficients),
             coefficients,
             wear: OVector::<f64, K>::repeat_generic(rows.dim_generic(), nalgebra::U1, 1.0),
             rows,
             spread: Running::new(inverse_wishart),
         })
+    }
+
+    /// LᵀB, where `rows` is held as (LLᵀ)⁻¹.
+    pub(crate) fn whiten(rows: &Spd<K>, coefficients: &OMatrix<f64, K, P>) -> OMatrix<f64, K, P> {
+        coefficients.map_with_location(|i, j, _| rows.held().column(i).dot(&coefficients.column(j)))
     }
 
     /// The numbers k of regressors and p of responses.

@@ -13,7 +13,7 @@ use super::{Stored, Version, field, forward_serde};
 use crate::check;
 use crate::conjugate::{GammaPoisson, KnownCovariance, KnownMean, MeanPrior, SpreadPrior};
 use crate::error::Result;
-use crate::linalg::{Allocate, Spd, VectorOf};
+use crate::linalg::{Allocate, Spd, VectorOf, check_finite};
 use crate::matrix::*;
 use crate::scalar::{Gamma, Gaussian, InverseChiSquared, InverseGamma};
 use crate::vector::*;
@@ -178,6 +178,8 @@ pub(super) struct RegressionForm {
     version: Version,
     coefficients: Rows,
     row_covariance: SpdForm,
+    /// An entry that has overflowed is of no use, and is stored as 0.
+    whitened: Rows,
     wear: Vec<f64>,
     precision: RunningWishartForm,
 }
@@ -193,6 +195,7 @@ where
             version: Version,
             coefficients: Rows::of(&self.coefficients),
             row_covariance: self.rows.form(),
+            whitened: Rows::of(&self.whitened.map(|x| if x.is_finite() { x } else { 0.0 })),
             wear: self.wear.map(capped).form(),
             precision: self.spread.form(),
         }
@@ -207,7 +210,11 @@ where
         )?;
         check_stored_wear(&form.wear, prior.shape().0)?;
         let wear = vector::<K>("wear", form.wear)?;
+        let whitened = form.whitened.load::<K, P>("whitened")?;
+        check::shape("whitened", whitened.shape(), prior.shape())?;
+        check_finite("whitened", &whitened)?;
         Ok(Self {
+            whitened,
             wear,
             spread,
             ..prior

@@ -173,8 +173,6 @@ class Regression(Pair):
     def posterior_coefficients(self, rows: Rows, weights: list[Real]) -> Any:
         return self.after(rows, weights).b.tolist()
 
-    batch_coefficients = posterior_coefficients
-
     def ln_pdf(self, coefficients: Rows, noise: Rows) -> Real:
         given = MatrixGaussian(self.b, self.v, matrix(noise))
         return given.ln_pdf(coefficients) + self.noise.ln_pdf(noise)
@@ -273,8 +271,8 @@ def gaussians(dim: int, dof: float, centre: float, guess: float, strength: float
     args = [location, dim - 1 + dof, definite(dim, dof)]
     evidence, predictive = updates(partial(case, "KnownMean", KnownMean, args), rows, x)
     yield evidence
-    # Far from the mean the posterior rate is a needle, whose rounding decides a prediction.
-    if dim == 1 or centre == guess:
+    # A known mean far larger than the data is a limit of the promise: see docs/accuracy.md.
+    if dim == 1 or guess <= centre:
         yield predictive
     args = [location, definite(dim, 1 / strength), definite(dim)]
     yield from updates(partial(case, "KnownCovariance", KnownCovariance, args), rows, x)
@@ -289,15 +287,10 @@ def regressions(dof: float, centre: float, guess: float, strength: float) -> Ite
 
     ask = partial(case, make, Regression, prior())
     x, *rows = ([1.0, *vector(k - 1), *vector(p, centre)] for _ in range(8))
-    evidence, predictive = updates(ask, rows, x)
-    yield evidence
-    # Row by row from a guess far above the answer, the first posteriors round at the guess's size.
-    coefficients = "batch_coefficients" if guess > centre else "posterior_coefficients"
-    if guess <= centre:
-        yield predictive
-    yield ask(coefficients, rows, positives(7))
+    yield from updates(ask, rows, x)
+    yield ask("posterior_coefficients", rows, positives(7))
     # Two rows all but fix two directions, and leave the third to the light ones.
-    yield ask(coefficients, rows, [1.0, 0.5, 1e24, 2.0, 1.0, 1e16, 0.7])
+    yield ask("posterior_coefficients", rows, [1.0, 0.5, 1e24, 2.0, 1.0, 1e16, 0.7])
     if centre == guess == 0:
         yield ask("ln_pdf", table(k, p), definite(p))
         yield ask("entropy")

@@ -219,7 +219,6 @@ fn regression(case: &Case) -> Result<Answer> {
         "ln_pdf" => prior.ln_pdf(&(at.matrix(0), at.spd(1)?)).into(),
         "entropy" => prior.entropy().into(),
         "kl_divergence" => prior.kl_divergence(&make(at)?)?.into(),
-        "batch_coefficients" => prior.posterior(&stats()?)?.coefficients().into(),
         "posterior_coefficients" => {
             let (first, mut pushed) = (prior.clone(), RegressionStats::new(k, p)?);
             for (row, weight) in at.matrix(0).row_iter().zip(at.reals(1)) {

@@ -218,3 +218,28 @@ fn least_squares_needs_independent_regressors() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn rows_one_by_one_outgrow_a_far_and_vague_guess() -> Result<()> {
+    let rng = &mut rng(9);
+    for (k, p) in [(1, 1), (2, 3), (5, 2), (12, 1)] {
+        for guess in [1e4, 1e6, 1e9, 1e14] {
+            let near = prior(rng, k, p);
+            let mut model = MatrixGaussianInverseWishart::new(
+                near.coefficients() * guess,
+                near.row_covariance().to_matrix() * (guess * guess),
+                near.inverse_wishart().clone(),
+            )?;
+            let (x, y) = (inputs::matrix(rng, k, 3 * k), inputs::matrix(rng, p, 3 * k));
+            let batch = model.posterior(&RegressionStats::from_columns(&x, &y)?)?;
+            for (x, y) in x.column_iter().zip(y.column_iter()) {
+                model.observe(&x, &y)?;
+            }
+            assert_relative_eq!(model.coefficients(), batch.coefficients(), epsilon = 1e-12);
+            let [by_rows, at_once] =
+                [model, batch].map(|m| m.ln_predictive(&x.column(0), &y.column(0)));
+            assert_relative_eq!(by_rows, at_once, epsilon = 1e-12, max_relative = 1e-12);
+        }
+    }
+    Ok(())
+}

@@ -9,13 +9,14 @@ use crate::sample::{Sample, assert_round_trips};
 use crate::samples;
 
 /// The fields that may hold a negative number. A matrix may have one off its diagonal.
-const SIGNED: [&str; 6] = [
+const SIGNED: [&str; 7] = [
     "mean",
     "location",
     "coefficients",
     "data_mean",
     "low",
     "high",
+    "whitened",
 ];
 
 /// One node of one sample's JSON.
