@@ -16,13 +16,16 @@ use crate::vector::{Dirichlet, DirichletMultinomial};
 
 type Counts<'a> = DVectorView<'a, f64, Dyn, Dyn>;
 
-/// Writes the calls that both priors have, from their `shapes()` and `add(counts, weight)`.
+/// Writes the calls that both priors have, from their `shapes()` and `add(change)`.
 macro_rules! class_prior_methods {
     () => {
         /// The prior after `counts`: a plain vector of real counts, or a [`CountStats`].
         pub fn posterior(&self, counts: &(impl ClassCounts + ?Sized)) -> Result<Self> {
             let mut posterior = self.clone();
             posterior.observe(&counts.class_counts())?;
+            if (0..self.shapes().len()).any(|class| counts.rounded_off(class) != 0.0) {
+                posterior.add(|class| counts.rounded_off(class))?;
+            }
             Ok(posterior)
         }
 
@@ -48,7 +51,7 @@ macro_rules! class_prior_methods {
         fn step(&mut self, counts: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
             let counts = counts.as_vector();
             check_step(self.shapes().as_ref(), &counts, weight)?;
-            self.add(&counts, weight)
+            self.add(|class| weight * counts[class])
         }
     };
 }
@@ -79,8 +82,8 @@ where
         self.concentrations().as_slice()
     }
 
-    fn add(&mut self, counts: &Counts, weight: f64) -> Result<()> {
-        self.add_to_concentrations(|class| weight * counts[class])
+    fn add(&mut self, change: impl Fn(usize) -> f64) -> Result<()> {
+        self.add_to_concentrations(change)
     }
 }
 
@@ -122,8 +125,10 @@ impl Beta {
         [self.a(), self.b()]
     }
 
-    fn add(&mut self, counts: &Counts, weight: f64) -> Result<()> {
-        *self = Self::new(self.a() + weight * counts[0], self.b() + weight * counts[1])?;
+    fn add(&mut self, change: impl Fn(usize) -> f64) -> Result<()> {
+        let tallies @ [a, b] = [0, 1].map(|class| self.tallies[class].plus(change(class)));
+        *self = Self::new(a.value(), b.value())?;
+        self.tallies = tallies;
         Ok(())
     }
 }

@@ -24,12 +24,14 @@ use crate::special::{Share, Sum, factorial_remainder, split_deviance};
 /// assert!(Dirichlet::new([1.0, 1.0, 1.0])?.ln_evidence(&stats)? < 0.0);
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct CountStats<D: Dim = Dyn>
 where
     DefaultAllocator: Allocate<D>,
 {
     pub(crate) counts: OVector<f64, D>,
+    /// The counts with what their sums have rounded off, so that a prior can forget the great ones.
+    pub(crate) tallies: OVector<Sum, D>,
     pub(crate) max_ln_likelihood: f64,
 }
 
@@ -68,6 +70,7 @@ where
         check::readable("data", observations, dim.value())?;
         let mut stats = Self {
             counts: OVector::zeros_generic(dim, U1),
+            tallies: OVector::<Sum, D>::repeat_generic(dim, U1, Sum::default()),
             max_ln_likelihood: 0.0,
         };
         (0..observations).try_for_each(|i| push(&mut stats, i))?;
@@ -106,30 +109,50 @@ where
         let counts = (0..self.dim()).map(&count);
         let trials = total_count(counts.clone())?;
         let ln_likelihood = factorial_remainder(trials) - Sum::of(counts.map(factorial_remainder));
-        self.absorb(|class| weight * count(class), weight * ln_likelihood)
+        self.absorb(
+            |class| (weight * count(class)).into(),
+            weight * ln_likelihood,
+        )
     }
 
     /// Takes in the observations of `other`.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         check::dimension("other", other.dim(), self.dim())?;
-        self.absorb(|class| other.counts[class], other.max_ln_likelihood)
+        self.absorb(|class| other.tallies[class], other.max_ln_likelihood)
     }
 
-    fn absorb(&mut self, count: impl Fn(usize) -> f64, ln_likelihood: f64) -> Result<()> {
-        let pairs = (0..self.dim()).map(|class| [self.counts[class], count(class)]);
+    fn absorb(&mut self, count: impl Fn(usize) -> Sum, ln_likelihood: f64) -> Result<()> {
+        let pairs = (0..self.dim()).map(|class| [self.counts[class], count(class).value()]);
         let trials = [0, 1].map(|side| Sum::of(pairs.clone().map(|pair| pair[side])));
         check::finite("the sum of counts", trials[0] + trials[1])?;
         let pooled = self.max_ln_likelihood + ln_likelihood - pooling_deviance(pairs, trials);
         self.max_ln_likelihood = check::finite("the log-likelihood of counts", pooled)?;
-        (0..self.dim()).for_each(|class| self.counts[class] += count(class));
+        self.retally(|class, tally| tally.merged(count(class)));
         Ok(())
+    }
+
+    fn retally(&mut self, change: impl Fn(usize, Sum) -> Sum) {
+        for (class, (tally, count)) in self.tallies.iter_mut().zip(&mut self.counts).enumerate() {
+            *tally = change(class, *tally);
+            *count = tally.value();
+        }
     }
 
     /// Multiplies the weight of every observation by `factor`, in [0, 1].
     pub fn discount(&mut self, factor: f64) -> Result<()> {
-        self.counts *= check::probability("factor", factor)?;
+        check::probability("factor", factor)?;
+        self.retally(|_, tally| tally.scaled(factor));
         self.max_ln_likelihood *= factor;
         Ok(())
+    }
+}
+
+impl<D: Dim> PartialEq for CountStats<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn eq(&self, other: &Self) -> bool {
+        self.counts == other.counts && self.max_ln_likelihood == other.max_ln_likelihood
     }
 }
 
@@ -144,6 +167,11 @@ pub trait ClassCounts {
     /// [`CountStats::max_ln_likelihood`], and `None` for plain counts.
     fn known_max_ln_likelihood(&self) -> Option<f64> {
         None
+    }
+
+    /// What summing has rounded off the total of a `class`.
+    fn rounded_off(&self, _class: usize) -> f64 {
+        0.0
     }
 }
 
@@ -164,6 +192,10 @@ where
     fn known_max_ln_likelihood(&self) -> Option<f64> {
         Some(self.max_ln_likelihood)
     }
+
+    fn rounded_off(&self, class: usize) -> f64 {
+        self.tallies[class].rounded_off()
+    }
 }
 
 /// A batch of Poisson counts, each with its exposure, for a [`GammaPoisson`](crate::GammaPoisson).
@@ -176,10 +208,10 @@ where
 /// assert_eq!((stats.count(), stats.exposure()), (12.0, 5.5));
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct PoissonStats {
-    pub(crate) count: f64,
-    pub(crate) exposure: f64,
+    /// The count and the exposure, with what their sums have rounded off.
+    pub(crate) tallies: [Sum; 2],
     pub(crate) max_ln_likelihood: f64,
 }
 
@@ -217,12 +249,12 @@ impl PoissonStats {
 
     /// The weighted total of the counts.
     pub fn count(&self) -> f64 {
-        self.count
+        self.tallies[0].value()
     }
 
     /// The weighted total of the exposures.
     pub fn exposure(&self) -> f64 {
-        self.exposure
+        self.tallies[1].value()
     }
 
     /// The weighted log-likelihood of the observations, at the rate `count() / exposure()`.
@@ -240,22 +272,23 @@ impl PoissonStats {
         check_exposure("exposure", count, exposure)?;
         check::non_negative("weight", weight)?;
         self.merge(&Self {
-            count: weight * count as f64,
-            exposure: weight * exposure,
+            tallies: [weight * count as f64, weight * exposure].map(Sum::from),
             max_ln_likelihood: -weight * factorial_remainder(count as f64),
         })
     }
 
     /// Takes in the observations of `other`.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        let count = check::finite("the sum of counts", self.count + other.count)?;
-        let exposure = check::finite("the sum of exposures", self.exposure + other.exposure)?;
-        let deviance =
-            pooling_deviance([[self.count, other.count]], [self.exposure, other.exposure]);
+        let tallies @ [count, exposure] = [0, 1].map(|i| self.tallies[i].merged(other.tallies[i]));
+        check::finite("the sum of counts", count.value())?;
+        check::finite("the sum of exposures", exposure.value())?;
+        let deviance = pooling_deviance(
+            [[self.count(), other.count()]],
+            [self.exposure(), other.exposure()],
+        );
         let pooled = self.max_ln_likelihood + other.max_ln_likelihood - deviance;
         *self = Self {
-            count,
-            exposure,
+            tallies,
             max_ln_likelihood: check::finite("the log-likelihood of counts", pooled)?,
         };
         Ok(())
@@ -263,10 +296,17 @@ impl PoissonStats {
 
     /// Multiplies the weight of every observation by `factor`, in [0, 1].
     pub fn discount(&mut self, factor: f64) -> Result<()> {
-        self.count *= check::probability("factor", factor)?;
-        self.exposure *= factor;
+        check::probability("factor", factor)?;
+        self.tallies = self.tallies.map(|tally| tally.scaled(factor));
         self.max_ln_likelihood *= factor;
         Ok(())
+    }
+}
+
+impl PartialEq for PoissonStats {
+    fn eq(&self, other: &Self) -> bool {
+        let values = |stats: &Self| (stats.count(), stats.exposure(), stats.max_ln_likelihood);
+        values(self) == values(other)
     }
 }
 

@@ -33,7 +33,7 @@ pub struct GammaPoisson {
 impl GammaPoisson {
     /// From the distribution of the rate.
     pub fn new(gamma: Gamma) -> Self {
-        let tallies = [gamma.shape(), gamma.rate().min(f64::MAX)].map(|x| Sum::default().plus(x));
+        let tallies = [gamma.shape(), gamma.rate().min(f64::MAX)].map(Sum::from);
         Self { gamma, tallies }
     }
 
@@ -44,7 +44,7 @@ impl GammaPoisson {
 
     /// The prior after a batch.
     pub fn posterior(&self, stats: &PoissonStats) -> Result<Self> {
-        self.plus(stats.count(), stats.exposure())
+        self.plus(stats.tallies)
     }
 
     /// The log marginal likelihood of a batch.
@@ -90,16 +90,19 @@ impl GammaPoisson {
         let (count, exposure) = (weight * count as f64, weight * exposure);
         check_remainder("the shape", 1.0 + count / self.gamma.shape())?;
         check_remainder("the rate", 1.0 + exposure / self.gamma.rate())?;
-        *self = self.plus(count, exposure)?;
+        *self = self.plus([count.into(), exposure.into()])?;
         Ok(())
     }
 
-    fn plus(&self, count: f64, exposure: f64) -> Result<Self> {
+    fn plus(&self, [count, exposure]: [Sum; 2]) -> Result<Self> {
         // A gamma given by its scale stays as it was given.
-        if count == 0.0 && exposure == 0.0 {
+        if count.value() == 0.0 && exposure.value() == 0.0 {
             return Ok(*self);
         }
-        let tallies @ [shape, rate] = [self.tallies[0].plus(count), self.tallies[1].plus(exposure)];
+        let tallies @ [shape, rate] = [
+            self.tallies[0].merged(count),
+            self.tallies[1].merged(exposure),
+        ];
         let gamma = Gamma::from_rate(
             check::positive("the shape with the counts", shape.value())?,
             check::positive("the rate with the exposure", rate.value())?,

@@ -9,8 +9,8 @@ use crate::check;
 use crate::error::Result;
 use crate::linalg::AsVector;
 use crate::special::{
-    BetaKernel, LEAST_POSITIVE, Tail, digamma_difference, dirichlet_kl, dirichlet_newton, invert,
-    ln_1p_exp, mean_and_shortfall, xlogy,
+    BetaKernel, LEAST_POSITIVE, Sum, Tail, digamma_difference, dirichlet_kl, dirichlet_newton,
+    invert, ln_1p_exp, mean_and_shortfall, xlogy,
 };
 use crate::variate::GammaRatio;
 
@@ -31,10 +31,12 @@ use crate::variate::GammaRatio;
 /// assert!((chance.sf(0.5) - 227.0 / 256.0).abs() < 1e-14);
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Beta {
     kernel: BetaKernel,
     odds: GammaRatio,
+    /// The shapes with what updates have rounded off, so that no run of them drifts.
+    pub(crate) tallies: [Sum; 2],
 }
 
 impl Beta {
@@ -44,6 +46,7 @@ impl Beta {
         Ok(Self {
             kernel: BetaKernel::new(a, b),
             odds: GammaRatio::new(a, b),
+            tallies: [a, b].map(Sum::from),
         })
     }
 
@@ -198,6 +201,12 @@ impl Beta {
 fn share(part: f64, rest: f64) -> f64 {
     let smaller = part.min(rest) / (part + rest);
     if part < rest { smaller } else { 1.0 - smaller }
+}
+
+impl PartialEq for Beta {
+    fn eq(&self, other: &Self) -> bool {
+        self.kernel.shapes() == other.kernel.shapes()
+    }
 }
 
 impl Distribution<f64> for Beta {

@@ -34,6 +34,28 @@ impl Sum {
         self
     }
 
+    /// Adds another sum, with what that has rounded off.
+    #[inline]
+    pub(crate) fn merged(mut self, other: Self) -> Self {
+        self.lost += other.lost;
+        self.plus(other.rounded)
+    }
+
+    #[inline]
+    pub(crate) fn scaled(self, factor: f64) -> Self {
+        Self {
+            rounded: factor * self.rounded,
+            lost: factor * self.lost,
+        }
+    }
+
+    /// What the sum holds beyond its [`value`](Self::value).
+    #[inline]
+    pub(crate) fn rounded_off(&self) -> f64 {
+        let rest = self.plus(-self.value()).value();
+        if rest.is_finite() { rest } else { 0.0 }
+    }
+
     #[inline]
     pub(crate) fn value(&self) -> f64 {
         if self.lost.is_finite() {
@@ -41,6 +63,13 @@ impl Sum {
         } else {
             self.rounded
         }
+    }
+}
+
+impl From<f64> for Sum {
+    #[inline]
+    fn from(term: f64) -> Self {
+        Self::default().plus(term)
     }
 }
 

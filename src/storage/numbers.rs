@@ -147,24 +147,20 @@ pub(super) fn capped(x: f64) -> f64 {
 
 /// What each running total holds beyond its value. Later updates go on from it.
 pub(super) fn rounded_off(tallies: &[Sum]) -> Vec<f64> {
-    let rest = |tally: &Sum| Some(tally.plus(-tally.value()).value()).filter(|x| x.is_finite());
-    tallies
-        .iter()
-        .map(|tally| rest(tally).unwrap_or(0.0))
-        .collect()
+    tallies.iter().map(Sum::rounded_off).collect()
 }
 
 /// Gives fresh `tallies` back what [`rounded_off`] took from them.
 pub(super) fn restore_tallies(tallies: &mut [Sum], rounded_off: &[f64]) -> Result<()> {
     check::length("rounded_off", rounded_off.len(), tallies.len())?;
     for (i, (tally, &rest)) in tallies.iter_mut().zip(rounded_off).enumerate() {
-        let holds = rest.is_finite() && rest.abs() <= f64::EPSILON * tally.value();
+        let holds = rest.is_finite() && tally.plus(rest).value() == tally.value();
         let name = format_args!("rounded_off[{i}]");
         tally.add(check::require(
             holds,
             name,
             rest,
-            "be within an ulp of its parameter",
+            "be too small to change its parameter",
         )?);
     }
     Ok(())

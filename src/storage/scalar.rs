@@ -2,16 +2,44 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::numbers::Extended;
+use super::numbers::{Extended, restore_tallies, rounded_off};
 use super::{Stored, Version, field, forward_serde, forward_to_new};
 use crate::error::Result;
 use crate::scalar::*;
 
-forward_to_new!(Beta as BetaForm { a: f64, b: f64 });
 forward_to_new!(ChiSquared as ChiSquaredForm { dof: f64 });
 forward_to_new!(FisherF as FisherFForm { dof1: f64, dof2: f64 });
 forward_to_new!(InverseGamma as InverseGammaForm { shape: f64, scale: f64 });
 forward_to_new!(Laplace as LaplaceForm { location: f64, scale: f64 });
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct BetaForm {
+    version: Version,
+    a: f64,
+    b: f64,
+    rounded_off: Vec<f64>,
+}
+
+impl Stored for Beta {
+    type Form = BetaForm;
+
+    fn form(&self) -> BetaForm {
+        BetaForm {
+            version: Version,
+            a: self.a(),
+            b: self.b(),
+            rounded_off: rounded_off(&self.tallies),
+        }
+    }
+
+    fn load(form: BetaForm) -> Result<Self> {
+        let mut prior = Self::new(form.a, form.b)?;
+        restore_tallies(&mut prior.tallies, &form.rounded_off).map(|()| prior)
+    }
+}
+
+forward_serde!(Beta);
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

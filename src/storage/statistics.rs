@@ -3,7 +3,10 @@
 use nalgebra::{DefaultAllocator, Dim, Dyn, U1};
 use serde::{Deserialize, Serialize};
 
-use super::numbers::{AnyDim, Numbers, Rows, capped, check_stored_wear, dimension, vector};
+use super::numbers::{
+    AnyDim, Numbers, Rows, capped, check_stored_wear, dimension, restore_tallies, rounded_off,
+    vector,
+};
 use super::scatter::{check_scatter, check_upper_factor};
 use super::{Stored, Version, field, forward_serde};
 use crate::check;
@@ -11,6 +14,7 @@ use crate::conjugate::*;
 use crate::error::Result;
 use crate::linalg::kernel::view;
 use crate::linalg::{Allocate, VectorOf, check_square};
+use crate::special::Sum;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -249,6 +253,7 @@ forward_serde!([K, P] RegressionStats<K, P>);
 pub(super) struct CountStatsForm {
     version: Version,
     counts: Vec<f64>,
+    rounded_off: Vec<f64>,
     max_ln_likelihood: f64,
 }
 
@@ -262,6 +267,7 @@ where
         CountStatsForm {
             version: Version,
             counts: self.counts.form(),
+            rounded_off: rounded_off(self.tallies.as_slice()),
             max_ln_likelihood: self.max_ln_likelihood,
         }
     }
@@ -269,8 +275,11 @@ where
     fn load(form: CountStatsForm) -> Result<Self> {
         let counts = vector::<D>("counts", form.counts)?;
         let total = total_count(counts.iter().copied())?;
+        let mut tallies = counts.map(Sum::from);
+        restore_tallies(tallies.as_mut_slice(), &form.rounded_off)?;
         Ok(Self {
             counts,
+            tallies,
             max_ln_likelihood: check_ln_likelihood(form.max_ln_likelihood, total)?,
         })
     }
@@ -284,6 +293,8 @@ pub(super) struct PoissonStatsForm {
     version: Version,
     count: f64,
     exposure: f64,
+    /// Of the count and the exposure.
+    rounded_off: Vec<f64>,
     max_ln_likelihood: f64,
 }
 
@@ -293,16 +304,22 @@ impl Stored for PoissonStats {
     fn form(&self) -> PoissonStatsForm {
         PoissonStatsForm {
             version: Version,
-            count: self.count,
-            exposure: self.exposure,
+            count: self.count(),
+            exposure: self.exposure(),
+            rounded_off: rounded_off(&self.tallies),
             max_ln_likelihood: self.max_ln_likelihood,
         }
     }
 
     fn load(form: PoissonStatsForm) -> Result<Self> {
+        let mut tallies = [
+            check::non_negative("count", form.count)?,
+            check::non_negative("exposure", form.exposure)?,
+        ]
+        .map(Sum::from);
+        restore_tallies(&mut tallies, &form.rounded_off)?;
         Ok(Self {
-            count: check::non_negative("count", form.count)?,
-            exposure: check::non_negative("exposure", form.exposure)?,
+            tallies,
             max_ln_likelihood: check_ln_likelihood(form.max_ln_likelihood, form.count)?,
         })
     }

@@ -203,19 +203,55 @@ fn forgetting_in_stages_does_not_drift() -> bartlett::Result<()> {
         GammaPoisson::new(Gamma::from_rate(1.3e-5, 2.0)?),
     );
     let ((mut classes, mut rate), counts) = (priors.clone(), [1e15, 1e8, 10.0]);
+    let mut chance = Beta::new(1.3e-5, 2.7e-5)?;
     for count in counts {
+        chance.observe(&[count, 0.7 * count])?;
         classes.observe(&[count, 0.0])?;
         rate.observe(count as u64, 1.0)?;
     }
     for count in counts {
+        chance.forget(&[count, 0.7 * count])?;
         classes.forget(&[count, 0.0])?;
         rate.forget(count as u64, 1.0)?;
     }
+    assert_relative_eq!(chance.a(), 1.3e-5, max_relative = 1e-10);
+    assert_relative_eq!(chance.b(), 2.7e-5, max_relative = 1e-10);
     assert_relative_eq!(
         classes.concentrations(),
         priors.0.concentrations(),
         max_relative = 1e-10
     );
     assert_relative_eq!(rate.gamma().shape(), 1.3e-5, max_relative = 1e-10);
+    Ok(())
+}
+
+/// The totals of the batch round off all of its small observation.
+#[test]
+fn forgetting_a_batch_in_stages_does_not_drift() -> bartlett::Result<()> {
+    let (mut tally, mut events) = (CountStats::new(2)?, PoissonStats::new());
+    let great = [1e17, 1e8];
+    for count in [great[0], 3.0, great[1]] {
+        let mut part = CountStats::new(2)?;
+        part.push(&[count, 0.1 * count])?;
+        part.merge(&tally)?;
+        tally = part;
+        events.push(count as u64, 0.1 * count)?;
+    }
+    let mut classes = Dirichlet::new([1.3, 2.0])?.posterior(&tally)?;
+    let mut chance = Beta::new(1.3, 2.0)?.posterior(&tally)?;
+    let mut rate = GammaPoisson::new(Gamma::from_rate(1.3, 2.0)?).posterior(&events)?;
+    for count in great {
+        classes.forget(&[count, 0.1 * count])?;
+        chance.forget(&[count, 0.1 * count])?;
+        rate.forget(count as u64, 0.1 * count)?;
+    }
+    for (first, second) in [
+        (classes.concentrations()[0], classes.concentrations()[1]),
+        (chance.a(), chance.b()),
+        (rate.gamma().shape(), rate.gamma().rate()),
+    ] {
+        assert_relative_eq!(first, 4.3, max_relative = 1e-12);
+        assert_relative_eq!(second, 2.3, max_relative = 1e-12);
+    }
     Ok(())
 }

@@ -105,10 +105,48 @@ fn what_a_great_count_has_rounded_off_comes_back() -> Result<()> {
     classes.forget(&[1e8, 0.0])?;
     assert_eq!(classes.concentrations().as_slice(), [0.3, 1.7]);
 
+    let mut chance = Beta::new(0.3, 1.7)?;
+    chance.observe(&[1e8, 1e7])?;
+    chance = reloaded(&chance);
+    chance.forget(&[1e8, 1e7])?;
+    assert_eq!(chance, Beta::new(0.3, 1.7)?);
+
     let mut pair = GammaPoisson::new(Gamma::from_rate(0.3, 1.7)?);
     pair.observe(100_000_000, 1e8)?;
     pair = reloaded(&pair);
     pair.forget(100_000_000, 1e8)?;
     assert_eq!((pair.gamma().shape(), pair.gamma().rate()), (0.3, 1.7));
+    Ok(())
+}
+
+#[test]
+fn what_a_far_guess_has_rounded_off_comes_back() -> Result<()> {
+    let mut model = MatrixGaussianInverseWishart::new(
+        dmatrix![1e9; -3e8],
+        dmatrix![1.6e20, -0.3e20; -0.3e20, 0.9e20],
+        InverseWishart::new(4.5, dmatrix![0.7])?,
+    )?;
+    // Both rows lie on the plane y = 0.3 x₁ − 1.1 x₂.
+    for x in [point(0.9), point(-2.5)] {
+        model.observe(&x, &[0.3 * x[0] - 1.1 * x[1]])?;
+        model = reloaded(&model);
+    }
+    let error = (model.coefficients() - dmatrix![0.3; -1.1]).amax();
+    assert!(error < 1e-10, "{error:e}");
+    Ok(())
+}
+
+#[test]
+fn what_a_batch_has_rounded_off_comes_back() -> Result<()> {
+    let mut tally = CountStats::from_rows(&dmatrix![0.3, 1.0; 1e8, 1.0])?;
+    tally = reloaded(&tally);
+    let mut chance = Beta::new(0.5, 0.5)?.posterior(&tally)?;
+    chance.forget(&[1e8, 1.0])?;
+    assert_eq!(chance, Beta::new(0.8, 1.5)?);
+
+    let events = reloaded(&PoissonStats::from_exposures(&[1, 1], &[0.3, 1e8])?);
+    let mut pair = GammaPoisson::new(Gamma::from_rate(0.5, 0.5)?).posterior(&events)?;
+    pair.forget(1, 1e8)?;
+    assert_eq!(pair.gamma().rate(), 0.8);
     Ok(())
 }
