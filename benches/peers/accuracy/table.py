@@ -66,6 +66,9 @@ def question(case: Case) -> str | None:
     words = {leaf for leaf in leaves([args, at]) if isinstance(leaf, str)}
     if words - {"inf", "-inf"} or not isinstance(case["want"], int | float):
         return None
+    # A conjugate pair is named without a constructor, and no peer has one.
+    if "::" not in make and make != "special":
+        return None
     if make in EQUIVALENTS:
         make, convert = EQUIVALENTS[make]
         args = convert(*args)
@@ -108,10 +111,10 @@ def cells(errors: list[float]) -> str:
 
 
 def main() -> None:
+    # The cases of the worked examples belong to no one family.
     files = sorted(Path(sys.argv[1]).glob("*.jsonl"))
+    files = [file for file in files if not file.name.startswith(("example_", "penguins"))]
     cases = [json.loads(line) for file in files for line in file.read_text().splitlines()]
-    # The worked example's cases are named for groups of birds, and belong to no one family.
-    cases = [case for case in cases if "::" in case["make"] or case["make"] == "special"]
     errors: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
 
     def record(side: str, case: Case, got: Any) -> None:
