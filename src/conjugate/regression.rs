@@ -13,7 +13,7 @@ use crate::linalg::{
     square_zeros, with_checked_copy, worn_by_rotation,
 };
 use crate::matrix::{MatrixGaussian, MatrixGaussianInverseWishart, MatrixT, row_squares};
-use crate::special::ln_quotient;
+use crate::special::{finite_or_zero, ln_quotient};
 use crate::traits::ConjugatePrior;
 use crate::vector::MultivariateT;
 
@@ -112,7 +112,7 @@ where
                 if j < k {
                     lower.as_mut_slice()[j * k..][..k].copy_from_slice(&column[..k]);
                     (0..p).for_each(|i| step[(j, i)] = column[k + i]);
-                    (0..p).for_each(|i| whitened[(j, i)] = column[k + p + i]);
+                    (0..p).for_each(|i| whitened[(j, i)] = finite_or_zero(column[k + p + i]));
                 } else {
                     residuals[(j - k) * p..][..p].copy_from_slice(&column[k..k + p]);
                 }
@@ -127,8 +127,12 @@ where
         })
     }
 
-    /// An entry of Lᵀ(B₀ − `start`) from the carried LᵀB₀, where B₀ itself would cancel.
+    /// An entry of Lᵀ(B₀ − `start`) from the carried LᵀB₀, where B₀ itself would cancel. From
+    /// B₀ as the start, the offset is exactly 0.
     fn sharper_offset(&self, start: &OMatrix<f64, K, P>, i: usize, j: usize) -> Option<f64> {
+        if std::ptr::eq(start, &self.coefficients) {
+            return None;
+        }
         let sum_and_size = |b: &OMatrix<f64, K, P>| {
             let terms = (i..b.nrows()).map(|row| self.rows.held()[(row, i)] * b[(row, j)]);
             terms.fold((0.0, 0.0), |(sum, size), term| {

@@ -8,7 +8,7 @@ use super::{InverseWishart, MatrixGaussian, MatrixT, Running};
 use crate::check;
 use crate::error::Result;
 use crate::linalg::{Allocate, IntoMatrix, IntoSpd, Spd, Structure, check_finite};
-use crate::special::LN_2PI;
+use crate::special::{LN_2PI, finite_or_zero};
 use crate::traits::Density;
 
 /// The conjugate prior of the regression Y = XB + E, where B is k×p, and each row of E is Gaussian
@@ -39,7 +39,8 @@ where
     /// V, held by the factor of its inverse, which data add to.
     pub(crate) rows: Spd<K>,
     /// LᵀB for V⁻¹ = LLᵀ, as rotations carry it. While B is huge in directions that no row has
-    /// reached, this keeps the digits of the other directions, which B rounds off.
+    /// reached, this keeps the digits of the other directions, which B rounds off. An entry that
+    /// has overflowed is 0.
     pub(crate) whitened: OMatrix<f64, K, P>,
     /// The rounding that the diagonal of V⁻¹ has gathered: see [`worn`](crate::linalg::worn).
     pub(crate) wear: OVector<f64, K>,
@@ -81,7 +82,9 @@ where
 
     /// LᵀB, where `rows` is held as (LLᵀ)⁻¹.
     pub(crate) fn whiten(rows: &Spd<K>, coefficients: &OMatrix<f64, K, P>) -> OMatrix<f64, K, P> {
-        coefficients.map_with_location(|i, j, _| rows.held().column(i).dot(&coefficients.column(j)))
+        coefficients.map_with_location(|i, j, _| {
+            finite_or_zero(rows.held().column(i).dot(&coefficients.column(j)))
+        })
     }
 
     /// The numbers k of regressors and p of responses.

@@ -52,8 +52,7 @@ impl Sum {
     /// What the sum holds beyond its [`value`](Self::value).
     #[inline]
     pub(crate) fn rounded_off(&self) -> f64 {
-        let rest = self.plus(-self.value()).value();
-        if rest.is_finite() { rest } else { 0.0 }
+        finite_or_zero(self.plus(-self.value()).value())
     }
 
     #[inline]
@@ -71,6 +70,12 @@ impl From<f64> for Sum {
     fn from(term: f64) -> Self {
         Self::default().plus(term)
     }
+}
+
+/// Drops a correction that has overflowed.
+#[inline]
+pub(crate) fn finite_or_zero(x: f64) -> f64 {
+    if x.is_finite() { x } else { 0.0 }
 }
 
 /// The index of the greatest of `values`, the first among equals.

@@ -178,7 +178,6 @@ pub(super) struct RegressionForm {
     version: Version,
     coefficients: Rows,
     row_covariance: SpdForm,
-    /// An entry that has overflowed is of no use, and is stored as 0.
     whitened: Rows,
     wear: Vec<f64>,
     precision: RunningWishartForm,
@@ -195,7 +194,7 @@ where
             version: Version,
             coefficients: Rows::of(&self.coefficients),
             row_covariance: self.rows.form(),
-            whitened: Rows::of(&self.whitened.map(|x| if x.is_finite() { x } else { 0.0 })),
+            whitened: Rows::of(&self.whitened),
             wear: self.wear.map(capped).form(),
             precision: self.spread.form(),
         }

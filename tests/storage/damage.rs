@@ -9,7 +9,7 @@ use crate::sample::{Sample, assert_round_trips};
 use crate::samples;
 
 /// The fields that may hold a negative number. A matrix may have one off its diagonal.
-const SIGNED: [&str; 7] = [
+const SIGNED: [&str; 8] = [
     "mean",
     "location",
     "coefficients",
@@ -17,6 +17,7 @@ const SIGNED: [&str; 7] = [
     "low",
     "high",
     "whitened",
+    "rounded_off",
 ];
 
 /// One node of one sample's JSON.
