@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::numbers::{Extended, restore_tallies, rounded_off};
+use super::numbers::{Extended, capped, check_stored_wear, restore_tallies, rounded_off};
 use super::{Stored, Version, field, forward_serde, forward_to_new};
+use crate::check;
 use crate::error::Result;
 use crate::scalar::*;
 
@@ -220,6 +221,8 @@ pub(super) struct GaussianGammaForm {
     location: f64,
     strength: f64,
     gamma: GammaForm,
+    wear: f64,
+    released: f64,
 }
 
 impl Stored for GaussianGamma {
@@ -231,11 +234,14 @@ impl Stored for GaussianGamma {
             location: self.location(),
             strength: self.strength(),
             gamma: self.gamma().form(),
+            wear: capped(self.history.wear),
+            released: capped(self.history.released),
         }
     }
 
     fn load(form: GaussianGammaForm) -> Result<Self> {
-        Self::new(form.location, form.strength, field("gamma", form.gamma)?)
+        let mut prior = Self::new(form.location, form.strength, field("gamma", form.gamma)?)?;
+        restore_history(&mut prior, form.wear, form.released).map(|()| prior)
     }
 }
 
@@ -248,6 +254,8 @@ pub(super) struct GaussianInverseGammaForm {
     location: f64,
     strength: f64,
     inverse_gamma: InverseGammaForm,
+    wear: f64,
+    released: f64,
 }
 
 impl Stored for GaussianInverseGamma {
@@ -259,13 +267,24 @@ impl Stored for GaussianInverseGamma {
             location: self.location(),
             strength: self.strength(),
             inverse_gamma: self.inverse_gamma().form(),
+            wear: capped(self.in_precision.history.wear),
+            released: capped(self.in_precision.history.released),
         }
     }
 
     fn load(form: GaussianInverseGammaForm) -> Result<Self> {
         let inverse_gamma = field("inverse_gamma", form.inverse_gamma)?;
-        Self::new(form.location, form.strength, inverse_gamma)
+        let mut prior = Self::new(form.location, form.strength, inverse_gamma)?;
+        restore_history(&mut prior.in_precision, form.wear, form.released).map(|()| prior)
     }
 }
 
 forward_serde!(GaussianInverseGamma);
+
+/// Gives a fresh `prior` back what guards its `forget`.
+fn restore_history(prior: &mut GaussianGamma, wear: f64, released: f64) -> Result<()> {
+    check_stored_wear(&[wear], 1)?;
+    prior.history.wear = wear;
+    prior.history.released = check::non_negative("released", released)?;
+    Ok(())
+}

@@ -55,6 +55,9 @@ fn priors_keep_their_wear() -> Result<()> {
     assert_prior_refuses(SphericalGaussianGamma::new(point(0.1), 0.3, gamma)?, point);
     assert_prior_refuses(KnownMean::new(point(0.1), inverse.clone())?, point);
     assert_prior_refuses(KnownMean::new(0.1, gamma)?, |x| x);
+    assert_prior_refuses(GaussianGamma::new(0.1, 0.3, gamma)?, |x| x);
+    let variance = InverseGamma::new(2.7, 1.9)?;
+    assert_prior_refuses(GaussianInverseGamma::new(0.1, 0.3, variance)?, |x| x);
     let regression = MatrixGaussianInverseWishart::new(matrix.clone(), matrix, inverse)?;
     assert_prior_refuses(regression, |x| (point(x), point(x.cos())));
     Ok(())
