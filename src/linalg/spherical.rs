@@ -34,13 +34,15 @@ pub struct Spherical<D: Dim = Dyn> {
 impl<D: Dim> Spherical<D> {
     /// The identity times a positive, finite `value`.
     pub fn new(dim: impl IntoDim<D>, value: f64) -> Result<Self> {
-        Self::named("value", dim.into_dim(), value, false)
+        let dim = dim.into_dim();
+        check::allocatable("dim", dim.value(), 1)?;
+        Self::named("value", dim, value, false)
     }
 
     /// The identity times `given`, or its inverse. Errors call it `name`.
     pub(crate) fn named(name: &str, dim: D, given: f64, inverted: bool) -> Result<Self> {
         check::not_empty("dim", dim.value())?;
-        check::allocatable("dim", dim.value(), 1)?;
+        check::readable("dim", dim.value(), 1)?;
         let whitening = whitening_factor(check::positive(name, given)?, inverted);
         Ok(Self {
             dim,
