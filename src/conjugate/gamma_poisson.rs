@@ -17,7 +17,7 @@ use crate::traits::ConjugatePrior;
 /// ```
 /// use bartlett::prelude::*;
 ///
-/// let mut faults = GammaPoisson::new(Gamma::from_rate(2.0, 1.0)?);
+/// let mut faults = GammaPoisson::new(Gamma::from_rate(2.0, 1.0)?)?;
 /// faults.observe(7, 3.5)?; // 7 faults in 3.5 years
 /// assert_eq!(faults.gamma().mean(), 2.0);
 /// assert!((faults.predictive(0.5)?.mean() - 1.0).abs() < 1e-14);
@@ -31,10 +31,11 @@ pub struct GammaPoisson {
 }
 
 impl GammaPoisson {
-    /// From the distribution of the rate.
-    pub fn new(gamma: Gamma) -> Self {
-        let tallies = [gamma.shape(), gamma.rate().min(f64::MAX)].map(Sum::from);
-        Self { gamma, tallies }
+    /// From the distribution of the rate. Refuses a gamma whose scale is too small to invert.
+    pub fn new(gamma: Gamma) -> Result<Self> {
+        check::positive("the gamma's rate", gamma.rate())?;
+        let tallies = [gamma.shape(), gamma.rate()].map(Sum::from);
+        Ok(Self { gamma, tallies })
     }
 
     /// The distribution of the rate.

@@ -244,7 +244,7 @@ impl Stored for GammaPoisson {
     }
 
     fn load(form: GammaPoissonForm) -> Result<Self> {
-        let mut pair = Self::new(field("gamma", form.gamma)?);
+        let mut pair = Self::new(field("gamma", form.gamma)?)?;
         restore_tallies(&mut pair.tallies, &form.rounded_off).map(|()| pair)
     }
 }

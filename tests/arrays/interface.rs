@@ -193,8 +193,9 @@ fn the_remaining_families_score_their_own_draws() -> Outcome {
     continuous!(variance: Lkj::new(3, 2.0), GaussianGamma::new(0.0, 1.0, gamma), GaussianInverseGamma::new(0.0, 1.0, inverse));
     conjugate!(GaussianGamma::new(0.0, 1.0, gamma), &stats, 0.7);
     conjugate!(KnownMean::new(0.0, inverse), &stats, 0.7);
+    assert!(GammaPoisson::new(Gamma::from_scale(1.0, 5e-324)?).is_err());
     shareable(&conjugate!(
-        Outcome::Ok(GammaPoisson::new(gamma)),
+        GammaPoisson::new(gamma),
         &PoissonStats::from_counts(&[4])?,
         4,
         1.0

@@ -73,7 +73,7 @@ fn beta_obeys_the_laws() {
 fn gamma_poisson_obeys_the_laws() {
     Model {
         name: "GammaPoisson",
-        prior: GammaPoisson::new(Gamma::from_scale(1.7, 2.3).unwrap()),
+        prior: GammaPoisson::new(Gamma::from_scale(1.7, 2.3).unwrap()).unwrap(),
         data: vec![(4, 1.5), (0, 0.3), (9, 2.0), (250, 61.0), (0, 0.0)],
         invalid: vec![(1, 0.0), (0, -1.0), (2, f64::NAN)],
         unknowns: vec![2.9, 4.4],
@@ -171,7 +171,7 @@ fn forgetting_stops_at_six_digits() -> bartlett::Result<()> {
     for (count, is_refused) in [(1e9, false), (1e11, true), (1e17, true)] {
         let mut classes = Dirichlet::new([1.3, 2.0])?.posterior(&[count, 0.0])?;
         let mut chance = Beta::new(2.0, 1.3)?.posterior(&[0.0, count])?;
-        let mut rate = GammaPoisson::new(Gamma::from_rate(1.3, 2.0)?);
+        let mut rate = GammaPoisson::new(Gamma::from_rate(1.3, 2.0)?)?;
         rate.observe(count as u64, 1.0)?;
         let outcomes = [
             classes
@@ -200,7 +200,7 @@ fn forgetting_stops_at_six_digits() -> bartlett::Result<()> {
 fn forgetting_in_stages_does_not_drift() -> bartlett::Result<()> {
     let priors = (
         Dirichlet::new([1.3e-5, 2.0])?,
-        GammaPoisson::new(Gamma::from_rate(1.3e-5, 2.0)?),
+        GammaPoisson::new(Gamma::from_rate(1.3e-5, 2.0)?)?,
     );
     let ((mut classes, mut rate), counts) = (priors.clone(), [1e15, 1e8, 10.0]);
     let mut chance = Beta::new(1.3e-5, 2.7e-5)?;
@@ -239,7 +239,7 @@ fn forgetting_a_batch_in_stages_does_not_drift() -> bartlett::Result<()> {
     }
     let mut classes = Dirichlet::new([1.3, 2.0])?.posterior(&tally)?;
     let mut chance = Beta::new(1.3, 2.0)?.posterior(&tally)?;
-    let mut rate = GammaPoisson::new(Gamma::from_rate(1.3, 2.0)?).posterior(&events)?;
+    let mut rate = GammaPoisson::new(Gamma::from_rate(1.3, 2.0)?)?.posterior(&events)?;
     for count in great {
         classes.forget(&[count, 0.1 * count])?;
         chance.forget(&[count, 0.1 * count])?;

@@ -97,7 +97,7 @@ fn answer(case: &Case) -> Result<Answer> {
         ("DirichletMultinomial", "ln_pmf") => polya()?.ln_pmf(&at.counts(0)).into(),
         ("DirichletMultinomial", "entropy") => polya()?.entropy().into(),
         ("GammaPoisson", "ln_evidence") => {
-            let prior = GammaPoisson::new(Gamma::from_rate(args.real(0), args.real(1))?);
+            let prior = GammaPoisson::new(Gamma::from_rate(args.real(0), args.real(1))?)?;
             prior
                 .ln_evidence(&PoissonStats::from_exposures(&at.counts(0), &at.reals(1))?)?
                 .into()

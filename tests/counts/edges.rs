@@ -34,7 +34,7 @@ fn an_invalid_parameter_is_named() {
             Dirichlet::new([1.0, 2.0])?.posterior(&[0.0, x]).map(drop)
         }),
         ("exposure", |x| {
-            GammaPoisson::new(Gamma::from_rate(1.0, 2.0)?)
+            GammaPoisson::new(Gamma::from_rate(1.0, 2.0)?)?
                 .predictive(x)
                 .map(drop)
         }),

@@ -283,7 +283,7 @@ fn counts() {
     for_all(2 * CASES, |c| {
         pair(
             c,
-            GammaPoisson::new(gamma(c)?),
+            GammaPoisson::new(gamma(c)?).ok()?,
             poisson_stats(c),
             c.size(),
             || (c.count(), c.size()),

@@ -114,7 +114,7 @@ fn what_a_great_count_has_rounded_off_comes_back() -> Result<()> {
     chance.forget(&[1e8, 1e7])?;
     assert_eq!(chance, Beta::new(0.3, 1.7)?);
 
-    let mut pair = GammaPoisson::new(Gamma::from_rate(0.3, 1.7)?);
+    let mut pair = GammaPoisson::new(Gamma::from_rate(0.3, 1.7)?)?;
     pair.observe(100_000_000, 1e8)?;
     pair = reloaded(&pair);
     pair.forget(100_000_000, 1e8)?;
@@ -148,7 +148,7 @@ fn what_a_batch_has_rounded_off_comes_back() -> Result<()> {
     assert_eq!(chance, Beta::new(0.8, 1.5)?);
 
     let events = reloaded(&PoissonStats::from_exposures(&[1, 1], &[0.3, 1e8])?);
-    let mut pair = GammaPoisson::new(Gamma::from_rate(0.5, 0.5)?).posterior(&events)?;
+    let mut pair = GammaPoisson::new(Gamma::from_rate(0.5, 0.5)?)?.posterior(&events)?;
     pair.forget(1, 1e8)?;
     assert_eq!(pair.gamma().rate(), 0.8);
     Ok(())

@@ -112,9 +112,9 @@ fn whatever_constructs_loads_again() {
         {
             check(KnownMean::new(0.0, gamma));
             check(GaussianGamma::new(0.0, b, gamma).map(|f| f.mean_marginal()));
-            EDGES
-                .iter()
-                .for_each(|&exposure| check(GammaPoisson::new(gamma).predictive(exposure)));
+            EDGES.iter().for_each(|&exposure| {
+                check(GammaPoisson::new(gamma).and_then(|pair| pair.predictive(exposure)))
+            });
         }
     }
 }

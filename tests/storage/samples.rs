@@ -80,7 +80,7 @@ fn scalars() -> Result<Named> {
 
 #[rustfmt::skip]
 fn counts() -> Result<Named> {
-    let pair = GammaPoisson::new(Gamma::from_rate(2.7, 1.9)?);
+    let pair = GammaPoisson::new(Gamma::from_rate(2.7, 1.9)?)?;
     let lopsided = Multinomial::new(9, [1e20, 0.7, 0.4])?;
     Ok(vec![
         ("bernoulli", family(Bernoulli::new(0.3)?, |f| f.ln_pmf(true))),
