@@ -83,7 +83,7 @@ pub fn draw_batch(
                 out.read().count() * triangle_cost(dim),
             );
             // Below this size the generator, which runs in series, takes most of the time.
-            let threads = if dim >= 48 { workers(cost) } else { 1 };
+            let threads = if dim >= 128 { workers(cost) } else { 1 };
             in_waves(dim, threads, noise, out, &|_, wave| {
                 with_scratch(
                     dim * MAX_WIDTH,

@@ -13,7 +13,7 @@ use super::lanes::{MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
 use super::points::{Points, with_slice};
 use super::scratch::with_scratch;
-use super::threads::{fold_parts, triangle_cost};
+use super::threads::{fold_parts, in_pool, triangle_cost, workers};
 
 /// The points in a block.
 const BLOCK: usize = 256;
@@ -23,7 +23,7 @@ const BAND: usize = 16;
 
 /// From this dimension on, threads share the columns of one scatter, not the points. A scatter for
 /// each thread would cost more to clear and pool than the sharing of the rest saves.
-const WIDE: usize = 256;
+const WIDE: usize = 400;
 
 /// A weight for each point, or none for weights of one.
 pub type Weights<'a> = Option<DVectorView<'a, f64, Dyn, Dyn>>;
@@ -80,9 +80,13 @@ impl Moments<'_> {
     /// finite leaves a result that is not finite.
     pub fn add_batch(&mut self, points: Points<'_>, weights: Weights<'_>) {
         let (dim, count) = (points.dim(), points.count());
-        // Parts depend on the dimension alone and are pooled in order, whatever the threads.
+        // Parts depend on the shape alone and are pooled in order, whatever the threads.
         let part = (262_144 / dim).next_multiple_of(BLOCK).max(2 * BLOCK);
-        if count <= part || dim >= WIDE && !self.is_diagonal() {
+        if dim >= WIDE && !self.is_diagonal() {
+            let threads = workers(count.min(BLOCK) * triangle_cost(dim));
+            return in_pool(threads, || self.add_part(points, weights, 0..count));
+        }
+        if count <= part {
             return self.add_part(points, weights, 0..count);
         }
         let cost = if self.is_diagonal() {

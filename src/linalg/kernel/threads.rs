@@ -35,6 +35,7 @@ pub fn share_chunks(
         use rayon::prelude::*;
         return values
             .par_chunks_mut(size)
+            .with_max_len(1)
             .enumerate()
             .map(call)
             .reduce(|| true, |a, b| a & b);
@@ -46,28 +47,46 @@ pub fn share_chunks(
         .fold(true, |a, b| a & b)
 }
 
-/// Cuts `count` points into runs of `part`. `gather` sums each run up in a slot of `size` zeros, on
+/// Cuts `count` points into runs of up to `part`. `gather` sums each in a slot of `size` zeros, on
 /// any thread, and `pool` is handed the slots in order.
 pub fn fold_parts(
     (count, part): (usize, usize),
     cost_of_point: usize,
     size: usize,
     gather: &(dyn Fn(Range<usize>, &mut [f64]) + Sync),
-    pool: &mut dyn FnMut(&[f64]),
+    pool: &mut (dyn FnMut(&[f64]) + Send),
 ) {
-    let threads = workers(count * cost_of_point).min(count.div_ceil(part));
-    with_scratch(threads * size, |slots| {
-        for start in (0..count).step_by(threads * part) {
-            let slots = &mut slots[..threads.min((count - start).div_ceil(part)) * size];
-            slots.fill(0.0);
-            share_chunks(slots, size, &|offset, slot| {
-                let first = start + offset / size * part;
-                gather(first..count.min(first + part), slot);
-                true
-            });
-            slots.chunks_exact(size).for_each(&mut *pool);
-        }
+    // Equal parts, and a number of them that two or four threads divide.
+    let parts = match count.div_ceil(part) {
+        few @ ..=2 => few.max(1),
+        many => many.next_multiple_of(4),
+    };
+    let part = count.div_ceil(parts).max(1).next_multiple_of(MAX_WIDTH);
+    let threads = workers(count * cost_of_point).min(parts);
+    in_pool(threads, || {
+        with_scratch(threads * size, |slots| {
+            for start in (0..count).step_by(threads * part) {
+                let slots = &mut slots[..threads.min((count - start).div_ceil(part)) * size];
+                share_chunks(slots, size, &|offset, slot| {
+                    let first = start + offset / size * part;
+                    slot.fill(0.0);
+                    gather(first..count.min(first + part), slot);
+                    true
+                });
+                slots.chunks_exact(size).for_each(&mut *pool);
+            }
+        })
     });
+}
+
+/// Runs `body`, which shares work several times, on a thread of the pool. From there the others
+/// stay awake between its rounds.
+pub fn in_pool(threads: usize, body: impl FnOnce() + Send) {
+    match threads {
+        #[cfg(feature = "rayon")]
+        2.. => rayon::scope(|_| body()),
+        _ => body(),
+    }
 }
 
 /// Calls `body(first, part, own)` on about `pieces` parts of `points`, cut between tiles. `each`
