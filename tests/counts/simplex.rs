@@ -228,7 +228,7 @@ fn pooling_adds_concentrations_and_needs_a_partition() -> Result<()> {
     );
     assert_eq!(
         refusal(&[&[0, 4]]),
-        "class is 4, but must be below 4 (the dimension)"
+        "a class of groups[0] is 4, but must be below 4 (the dimension)"
     );
     assert!(refusal(&[&[0, 1, 2, 3], &[]]).starts_with("groups[1] "));
     Ok(())
