@@ -26,6 +26,8 @@ where
     pub(crate) labels: Vec<usize>,
     /// The size and the posterior of each cluster. None is empty.
     pub(crate) clusters: Vec<(usize, GaussianWishart<D>)>,
+    /// The log of each size that a cluster can have.
+    ln_sizes: Vec<f64>,
 }
 
 impl<D: Dim> Sampler<D>
@@ -45,6 +47,7 @@ where
             concentration,
             labels,
             clusters: Vec::new(),
+            ln_sizes: (0..=data.len()).map(|size| (size as f64).ln()).collect(),
         };
         (0..data.len()).try_for_each(|i| sampler.join(sampler.labels[i], &data[i]))?;
         Ok(sampler)
@@ -52,18 +55,23 @@ where
 
     /// Draws each point's cluster afresh, given all the others.
     pub(crate) fn sweep(&mut self, data: &[OVector<f64, D>], rng: &mut impl Rng) -> Result<()> {
-        let mut scores = Vec::new();
+        let (mut scores, ln_concentration) = (Vec::new(), self.concentration.ln());
         for (i, x) in data.iter().enumerate() {
-            self.leave(self.labels[i], x)?;
-            let old = self
-                .clusters
-                .iter()
-                .map(|(size, posterior)| (*size as f64, posterior));
-            let choices = old.chain([(self.concentration, &self.prior)]);
+            let own = self.labels[i];
             scores.clear();
-            scores.extend(choices.map(|(weight, belief)| weight.ln() + belief.ln_predictive(x)));
+            for (label, (size, posterior)) in self.clusters.iter().enumerate() {
+                scores.push(match (label == own, *size) {
+                    (false, size) => self.ln_sizes[size] + posterior.ln_predictive(x),
+                    (true, 1) => f64::NEG_INFINITY,
+                    (true, size) => self.ln_sizes[size - 1] + posterior.ln_predictive_without(x)?,
+                });
+            }
+            scores.push(ln_concentration + self.prior.ln_predictive(x));
             self.labels[i] = sample_ln_weights(rng, &scores)?;
-            self.join(self.labels[i], x)?;
+            if self.labels[i] != own {
+                self.join(self.labels[i], x)?;
+                self.leave(own, x)?;
+            }
         }
         Ok(())
     }

@@ -69,6 +69,34 @@ where
         self.ln_next(x)
     }
 
+    /// The log-density of an observation that is already in, given all the others. It is
+    /// [`ln_predictive`](Self::ln_predictive) after [`forget`](Self::forget), and fails where that
+    /// does, but it changes nothing and is several times quicker.
+    ///
+    /// ```
+    /// use bartlett::nalgebra::Matrix2;
+    /// use bartlett::prelude::*;
+    ///
+    /// let mut belief = GaussianWishart::new([0.0, 0.0], 1.0, Wishart::from_rate(4.0, Matrix2::identity())?)?;
+    /// let before = belief.ln_predictive(&[0.5, -1.0]);
+    /// belief.observe(&[0.5, -1.0])?;
+    /// assert!((belief.ln_predictive_without(&[0.5, -1.0])? - before).abs() < 1e-14);
+    /// # Ok::<(), bartlett::Error>(())
+    /// ```
+    pub fn ln_predictive_without(&self, x: &(impl AsVector + ?Sized)) -> Result<f64> {
+        let (point, location) = (x.as_vector(), self.location.as_slice());
+        check::length("x", point.len(), self.dim())?;
+        let share = (self.strength - 1.0) / self.strength;
+        if let Some(value) = with_slice(point, |x| {
+            self.spread.ln_student_without(share, location, x)
+        }) {
+            return Ok(value);
+        }
+        let mut others = self.clone();
+        others.forget(x)?;
+        Ok(others.ln_predictive(x))
+    }
+
     update_methods!("O(D²)", x: &(impl AsVector + ?Sized));
 
     /// E ln N(x | μ, Λ⁻¹) under this law, the score of a point in a variational mixture.

@@ -10,10 +10,10 @@ use crate::check;
 use crate::error::Result;
 use crate::linalg::kernel::{Triangle, short_distance, with_scratch};
 use crate::linalg::{
-    Allocate, Spd, check_factor_wear, check_remainder, check_squarable, ln_product, overflowed,
-    worn, worn_by_rotation,
+    Allocate, Metric, Spd, check_factor_wear, check_remainder, check_squarable, ln_product,
+    overflowed, worn, worn_by_rotation,
 };
-use crate::special::{LN_PI, half, ln_gamma_ratio_scaled};
+use crate::special::{LN_PI, StudentKernel, half, ln_1p, ln_gamma_ratio_scaled};
 use crate::vector::{MultivariateT, Radial, Rescaled, StudentRadial, evaluate_once};
 
 /// A Wishart or an inverse Wishart held by the factor of its rate R, which data add to. (Updating
@@ -33,6 +33,8 @@ where
     /// The first prediction since the last change. A Gibbs sampler asks every cluster about each
     /// point, and changes few of them.
     forecast: OnceLock<Forecast>,
+    /// Likewise the share and the constant of the first [`ln_student_without`](Self::ln_student_without).
+    hindsight: OnceLock<(f64, f64)>,
 }
 
 /// What the log-density of [`Running::ln_student`] needs beside the point.
@@ -61,6 +63,7 @@ where
             diagonal,
             released: 0.0,
             forecast: OnceLock::new(),
+            hindsight: OnceLock::new(),
         }
     }
 
@@ -125,10 +128,35 @@ where
         }
     }
 
+    /// What [`ln_student`](Self::ln_student) would give once one point, x, had been taken out. With
+    /// r = 1 − (x − centre)ᵀR⁻¹(x − centre)/`share`, that leaves r of |R|, and the density is
+    /// proportional to r^{(ν−1)/2}. It declines where the subtraction would cost digits.
+    #[inline]
+    pub fn ln_student_without(&self, share: f64, centre: &[f64], x: &[f64]) -> Option<f64> {
+        let (rate, dof) = (self.rate(), self.predictive_dof() - 1.0);
+        let distance = short_distance(rate.lower, centre, x)
+            .unwrap_or_else(|| rate.substituted_distance(centre, x));
+        if !(share > 0.1 && distance < 0.9 * share && dof > 1e-6 * (1.0 + self.released)) {
+            return None;
+        }
+        let compute = || {
+            let ln_det =
+                -self.wishart().held_scale().ln_det() - x.len() as f64 * (share * dof).ln();
+            (
+                share,
+                StudentKernel::new(dof, x.len()).ln_normalizer() - 0.5 * ln_det,
+            )
+        };
+        let kept = *self.hindsight.get_or_init(compute);
+        let (_, constant) = if kept.0 == share { kept } else { compute() };
+        Some(constant + 0.5 * (self.wishart().dof() - 1.0) * ln_1p(-distance / share))
+    }
+
     /// Sets the degrees of freedom, and lets `change` work on the factor of the rate.
     #[inline]
     fn revise<T>(&mut self, dof: f64, change: impl FnOnce(&mut Spd<D>) -> T) -> T {
         self.forecast.take();
+        self.hindsight.take();
         self.family.of_precision_mut().revise(dof, change)
     }
 

@@ -274,3 +274,28 @@ fn expectations_are_those_of_the_draws() -> Result<()> {
     );
     Ok(())
 }
+
+/// Few points, weak priors and the outlier go through `forget`, and the rest by the closed form.
+#[test]
+fn leaving_one_out_is_the_predictive_before_it_came() -> Result<()> {
+    let rng = &mut rng(9);
+    for (dim, strength) in [(1, 1e-3), (2, 0.5), (5, 3.0), (8, 0.01), (19, 1.0)] {
+        let rate = Spd::new(inputs::positive_definite(rng, dim))?;
+        let location = inputs::vector(rng, dim);
+        let mut belief = GaussianWishart::build(&location, strength, dim as f64 - 0.7, rate)?;
+        assert!(belief.ln_predictive_without(&(&location * 1e3)).is_err());
+        for step in 0..60 {
+            let x = inputs::vector(rng, dim) * if step == 40 { 50.0 } else { 1.0 };
+            let before = belief.ln_predictive(&x);
+            belief.observe(&x)?;
+            let error = belief.ln_predictive_without(&x)? - before;
+            assert!(
+                error.abs() < 1e-11 * before.abs().max(1.0),
+                "D = {dim}, step {step}: {error}"
+            );
+        }
+        assert!(belief.ln_predictive_without(&vec![f64::NAN; dim]).is_err());
+        assert!(belief.ln_predictive_without(&vec![0.0; dim + 1]).is_err());
+    }
+    Ok(())
+}

@@ -31,7 +31,8 @@ SUITES = [
         "Whole jobs",
         "On one thread. A round of the variational mixture (100,000 points, 8 components) meets "
         "scikit-learn. A sweep of the Gibbs sampler (400 points, 4 clusters) meets the same "
-        "sampler on rv, with its caches. A Kalman step (D states, D/2 measurements) meets the "
+        "sampler on rv, with its caches; both update a cluster only when a point moves, which is "
+        "rare here. A Kalman step (D states, D/2 measurements) meets the "
         "compiled filter of statsmodels. Regression statistics, for a row of D numbers, meet "
         "NumPy's QR.",
         list(cells()),

@@ -54,30 +54,37 @@ pub fn time(bench: &mut Bench) {
     let score = prior.ln_pp_with_cache(&clusters[0].cache, &data[0]);
 
     let (mut rng, mut scores) = (SmallRng::seed_from_u64(1), Vec::new());
+    let ln_sizes: Vec<_> = (0..=data.len()).map(|size| (size as f64).ln()).collect();
     bench.time("rv", 1, || {
         for (i, x) in data.iter().enumerate() {
-            let label = labels[i];
-            if clusters[label].stats.n() > 1 {
-                clusters[label].change(&prior, |stats| stats.forget(x));
-            } else {
-                clusters.remove(label);
-                labels
-                    .iter_mut()
-                    .for_each(|other| *other -= usize::from(*other > label));
-            }
-            let old = clusters
-                .iter()
-                .map(|cluster| (cluster.stats.n() as f64, cluster));
-            let choices = old.chain([(CONCENTRATION, &empty)]);
+            // rv must build the posterior without the point. If the point stays, the cluster's own
+            // is still good.
+            let own = labels[i];
+            let mut without = clusters[own].stats.clone();
+            without.forget(x);
+            let without = Cluster::new(&prior, without);
+            let score = |cluster: &Cluster| prior.ln_pp_with_cache(&cluster.cache, x);
             scores.clear();
-            scores.extend(
-                choices.map(|(weight, c)| weight.ln() + prior.ln_pp_with_cache(&c.cache, x)),
-            );
+            scores.extend(clusters.iter().enumerate().map(|(label, cluster)| {
+                let cluster = if label == own { &without } else { cluster };
+                ln_sizes[cluster.stats.n()] + score(cluster)
+            }));
+            scores.push(CONCENTRATION.ln() + score(&empty));
             labels[i] = ln_pflip(&scores, false, &mut rng);
+            if labels[i] == own {
+                continue;
+            }
             if labels[i] == clusters.len() {
                 clusters.push(empty.clone());
             }
             clusters[labels[i]].change(&prior, |stats| stats.observe(x));
+            clusters[own] = without;
+            if clusters[own].stats.n() == 0 {
+                clusters.remove(own);
+                labels
+                    .iter_mut()
+                    .for_each(|other| *other -= usize::from(*other > own));
+            }
         }
     });
     bench.answer(score);
