@@ -198,7 +198,7 @@ impl<'a> Points<'a> {
         })
     }
 
-    /// The matrix, whose row stride must be 1, in a form that [`column`] can slice.
+    /// The matrix, whose row stride must be 1, in a form that [`column()`] can slice.
     #[inline(always)]
     pub fn adjacent(&self) -> DMatrixView<'_, f64> {
         (&self.matrix).into()
