@@ -7,6 +7,7 @@ use bytemuck::{Zeroable, cast_slice};
 
 use super::lanes::Lanes;
 use super::level::{Level, dispatch};
+use super::points::Points;
 use super::threads::{share_chunks, triangle_cost, workers};
 
 /// The side of a square of products whose sums stay in registers.
@@ -23,6 +24,8 @@ pub struct Block<'a> {
     pub stride: usize,
     /// The points, past which an axis has zeros to the end of its tile.
     pub count: usize,
+    /// The block as it lay in the caller's memory, where the next one follows.
+    pub source: Points<'a>,
 }
 
 impl<'a> Block<'a> {
@@ -82,17 +85,25 @@ impl<'a> Block<'a> {
     #[inline(always)]
     fn add_strip<S: Level>(self, simd: S, first: usize, strip: &mut [f64], dim: usize) {
         let end = first + strip.len() / dim;
+        // Each of the first squares fetches one axis's share of the next block, a line a step.
+        let mut axis = if first == 0 { 0 } else { dim };
         for i in (first..dim).step_by(SIDE) {
             let rows = self.group::<S>(i);
             for j in (first..end.min(i + 1)).step_by(SIDE) {
                 let mut sums = [S::f64s::zeroed(); SIDE * SIDE];
-                if i == j {
-                    square::<S, true, 0, SIDE>(simd, rows, rows, &mut sums);
-                } else if S::REGISTER_COUNT >= 32 {
-                    square::<S, false, 0, SIDE>(simd, rows, self.group::<S>(j), &mut sums);
+                let ahead = if axis < dim {
+                    self.source.next_run(axis)
                 } else {
-                    square::<S, false, 0, 2>(simd, rows, self.group::<S>(j), &mut sums);
-                    square::<S, false, 2, SIDE>(simd, rows, self.group::<S>(j), &mut sums);
+                    self.values.as_ptr()
+                };
+                axis += 1;
+                if i == j {
+                    square::<S, true, 0, SIDE>(simd, rows, rows, ahead, &mut sums);
+                } else if S::REGISTER_COUNT >= 32 {
+                    square::<S, false, 0, SIDE>(simd, rows, self.group::<S>(j), ahead, &mut sums);
+                } else {
+                    square::<S, false, 0, 2>(simd, rows, self.group::<S>(j), ahead, &mut sums);
+                    square::<S, false, 2, SIDE>(simd, rows, self.group::<S>(j), ahead, &mut sums);
                 }
                 for (column, totals) in (j..end).zip(totals(simd, sums)) {
                     let out = &mut strip[(column - first) * dim..][i..dim];
@@ -114,9 +125,11 @@ fn square<S: Level, const DIAGONAL: bool, const FROM: usize, const TO: usize>(
     simd: S,
     rows: [&[S::f64s]; SIDE],
     columns: [&[S::f64s]; SIDE],
+    ahead: *const f64,
     sums: &mut [S::f64s; SIDE * SIDE],
 ) {
     for k in 0..rows[0].len() {
+        simd.prefetch(ahead.wrapping_add(k * S::F64_LANES));
         for j in FROM..TO {
             for i in if DIAGONAL { j } else { 0 }..SIDE {
                 sums[j * SIDE + i] =

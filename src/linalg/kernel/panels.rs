@@ -119,8 +119,8 @@ impl<'a> Panels<'a> {
 
     /// Applies the triangle to a tile in place, and returns each point's squared norm.
     ///
-    /// The rows before `span` must be zero, and those after it are not wanted. `between` runs
-    /// once a panel, with the panel's rows.
+    /// The rows before `span` must be zero, and those after it are not wanted. `between` is
+    /// handed the axes a few at a time, evenly over the work, to prefetch by: a burst would stall.
     #[inline(always)]
     pub fn apply<S: Level>(
         &self,
@@ -130,6 +130,8 @@ impl<'a> Panels<'a> {
         between: impl Fn(Range<usize>),
     ) -> Wide<S> {
         let (mut norms, count) = (Wide::splat(simd, 0.0), self.layout.panels());
+        let squares = span.len().div_ceil(HEIGHT) * (span.len().div_ceil(HEIGHT) + 1) / 2;
+        let (pace, mut fetched) = (span.len().div_ceil(squares.max(1)), span.start);
         for step in 0..count {
             // A solve needs the finished rows above it, and a product the untouched ones.
             let panel = if self.solve { step } else { count - 1 - step };
@@ -137,7 +139,7 @@ impl<'a> Panels<'a> {
             if rows.end <= span.start || rows.start >= span.end {
                 continue;
             }
-            between(rows.clone());
+            fetch(&between, &mut fetched, pace, span.end);
             let (left, corner) = self.packed[self.layout.columns(panel)].split_at(rows.start);
             let (above, own) = tile[..rows.end].split_at_mut(rows.start);
             let mut sums = [Wide::splat(simd, 0.0); HEIGHT];
@@ -145,7 +147,13 @@ impl<'a> Panels<'a> {
                 norms = self.finish(sums, corner, own, norms);
             } else {
                 let skip = span.start.min(rows.start);
-                accumulate(simd, &mut sums, &left[skip..], &above[skip..]);
+                for (left, above) in left[skip..]
+                    .chunks(HEIGHT)
+                    .zip(above[skip..].chunks(HEIGHT))
+                {
+                    accumulate(simd, &mut sums, left, above);
+                    fetch(&between, &mut fetched, pace, span.end);
+                }
                 norms = self.finish(sums, &corner[..HEIGHT], &mut own[..HEIGHT], norms);
             }
         }
@@ -176,6 +184,15 @@ impl<'a> Panels<'a> {
             each_row!(false)
         }
         norms
+    }
+}
+
+/// Hands `between` the next `pace` axes, if there are any before `end`.
+#[inline(always)]
+fn fetch(between: &impl Fn(Range<usize>), fetched: &mut usize, pace: usize, end: usize) {
+    if *fetched < end {
+        between(*fetched..end.min(*fetched + pace));
+        *fetched += pace;
     }
 }
 

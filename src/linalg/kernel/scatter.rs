@@ -149,6 +149,7 @@ impl Moments<'_> {
                         values: rest,
                         stride,
                         count: block.count(),
+                        source: block,
                     };
                     if moments.is_diagonal() {
                         centred.add_squares(moments.scatter);
@@ -199,6 +200,13 @@ impl Moments<'_> {
             .unwrap_or(0);
 
         load_block(simd, block, axes, stride);
+        // The products fetch an axis of the next block with each of their squares.
+        let groups = if self.scatter.len() == self.mean.len() {
+            0
+        } else {
+            block.dim().div_ceil(SIDE)
+        };
+        let fetched = groups * (groups + 1) / 2;
         let total = self.weight + weight;
         let (reciprocal, pull) = if weight == 0.0 {
             (0.0, 0.0)
@@ -213,8 +221,12 @@ impl Moments<'_> {
             .zip(self.mean.iter_mut())
             .enumerate()
         {
-            // Each of the two passes fetches half of this axis's share of the next block.
-            let (mut ahead, step) = (block.next_run(index), S::F64_LANES);
+            // Each of the two passes fetches half of the share of an axis that they leave.
+            let (mut ahead, step) = if index < fetched {
+                (axis.as_ptr().cast(), 0)
+            } else {
+                (block.next_run(index), S::F64_LANES)
+            };
             let (axis, mut sum) = (&mut axis[..tiles], Wide::splat(simd, 0.0));
             let origin: f64 = cast_slice(axis)[heavy];
             for (&x, &weight) in axis.iter().zip(weights) {
