@@ -21,11 +21,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// assert_eq!(error.kind(), ErrorKind::OutOfRange);
 /// assert_eq!(error.to_string(), "variance is -2, but must be positive and finite");
 /// ```
+// One pointer wide, so that a `Result` is cheap to return.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
+#[error("{}", .0.message)]
+pub struct Error(Box<Refusal>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Refusal {
     kind: ErrorKind,
-    message: Box<str>,
+    message: String,
 }
 
 /// The cause of an [`Error`], for programs that recover from some causes.
@@ -58,13 +62,13 @@ pub enum ErrorKind {
 impl Error {
     /// The cause.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        let message = message.to_string().into();
-        Self { kind, message }
+        let message = message.to_string();
+        Self(Box::new(Refusal { kind, message }))
     }
 
     /// Reads "`argument` is `value`, but must `requirement`".
