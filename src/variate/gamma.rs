@@ -73,8 +73,7 @@ impl GammaVariate {
                 continue;
             }
             let uniform: f64 = rng.sample(Open01);
-            let square = normal * normal;
-            if uniform < 1.0 - 0.0331 * square * square || self.accepts(step, uniform) {
+            if is_surely_accepted(normal, step, uniform) || self.accepts(step, uniform) {
                 let root = 1.0 + step;
                 return self.centre * (root * root * root);
             }
@@ -87,6 +86,13 @@ impl GammaVariate {
         let remainder = step * step * (1.5 - step) - 3.0 * x_minus_ln_1p(step);
         uniform.ln() < self.centre * remainder
     }
+}
+
+/// A squeeze that is tighter than the paper's, and more so as the shape grows. For the normal x and
+/// the step s, the series of the full test bounds the chance to reject by x²s²/(12(1 + min(s, 0))).
+#[inline(always)]
+fn is_surely_accepted(normal: f64, step: f64, uniform: f64) -> bool {
+    (normal * step).powi(2) < 12.0 * (1.0 - uniform) * (1.0 + step.min(0.0))
 }
 
 /// The ratio of two independent gammas of unit scale: the odds of a beta.
@@ -125,5 +131,28 @@ impl GammaRatio {
     pub(crate) fn sample_ln<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
         let (numerator, denominator, exponent) = self.sample_parts(rng);
         ln_quotient(numerator, denominator) + exponent
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{GammaVariate, is_surely_accepted};
+
+    #[test]
+    fn the_squeeze_accepts_only_what_the_full_test_does() {
+        let mut squeezed = 0;
+        for shape in [0.01, 1.0001, 1.5, 4.0, 100.0] {
+            let gamma = GammaVariate::new(shape);
+            for normal in (-80..=80).map(|i| 0.1 * f64::from(i)) {
+                let step = gamma.spread * normal;
+                for uniform in (1..200).map(|i| 1.0 - 0.9f64.powi(i)) {
+                    if step > -1.0 && is_surely_accepted(normal, step, uniform) {
+                        assert!(gamma.accepts(step, uniform), "{shape}, {normal}, {uniform}");
+                        squeezed += 1;
+                    }
+                }
+            }
+        }
+        assert!(squeezed > 10_000);
     }
 }
