@@ -329,10 +329,11 @@ where
 
     /// Multiplies every weight so far by a `factor` in [0, 1], so that old data fade.
     pub fn discount(&mut self, factor: f64) -> Result<()> {
-        match self.ledger.discounted(factor)? {
-            Some(ledger) => self.ledger = ledger,
-            None => self.clear(),
-        }
+        let Some(ledger) = self.ledger.discounted(factor)? else {
+            self.clear();
+            return Ok(());
+        };
+        self.ledger = ledger;
         self.scatter
             .entries_mut()
             .iter_mut()

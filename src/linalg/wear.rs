@@ -73,7 +73,10 @@ pub(crate) fn check_wear(what: &str, wear: f64, old: f64, new: f64) -> Result<()
     // standard deviations of the rounding.
     let age = wear / FRESH;
     let ulps_squared = (age * age).min(9.0 * wear).max(1.0);
-    if share > 0.0 && share * share >= LEAST_REMAINDER * LEAST_REMAINDER * ulps_squared {
+    if share > 0.0
+        && new >= 0.0
+        && share * share >= LEAST_REMAINDER * LEAST_REMAINDER * ulps_squared
+    {
         return Ok(());
     }
     Err(cancellation(what, share / ulps_squared.sqrt()))
