@@ -13,7 +13,7 @@ use super::{GaussianStats, ScalarStats};
 use crate::check;
 use crate::error::Result;
 use crate::linalg::kernel::weighted_mean;
-use crate::linalg::{Allocate, IntoSpd, Spd, Structure, check_remainder, overflowed};
+use crate::linalg::{Allocate, IntoSpd, Spd, check_remainder, overflowed};
 use crate::scalar::Gaussian;
 use crate::special::{LN_2PI, clamp_positive};
 use crate::traits::{ConjugatePrior, Density};
@@ -50,6 +50,7 @@ where
 {
     pub(crate) first: P,
     noise: Spd<P::Dim>,
+    noise_variances: OVector<f64, P::Dim>,
     pub(crate) ledger: Ledger,
     pub(crate) mean: OVector<f64, P::Dim>,
     /// The greatest that each axis's mean has been since the data were none. With the greatest
@@ -117,6 +118,7 @@ where
         let mean = OVector::zeros_generic(noise.dim_generic(), U1);
         Ok(Self {
             first: prior,
+            noise_variances: noise.diagonal(),
             noise,
             ledger: Ledger::default(),
             reach: mean.clone(),
@@ -239,7 +241,7 @@ where
             let share = |size: f64| size / reach * (left.weight / left.peak);
             // A mean near zero needs its digits only on the scale of its standard error.
             if check_remainder("the mean", share(mean.abs())).is_err() {
-                let error = (Structure::variance(&self.noise, axis) / left.weight).sqrt();
+                let error = (self.noise_variances[axis] / left.weight).sqrt();
                 check_remainder("the mean", share(clamp_positive(mean.abs() + error)))?;
             }
         }

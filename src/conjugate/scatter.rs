@@ -105,8 +105,8 @@ impl Summary<'_> {
     where
         DefaultAllocator: Allocate<D>,
     {
-        let mut dense = square_zeros(D::from_usize(self.mean.len()));
-        dense.as_mut_slice().copy_from_slice(self.scatter);
+        let dim = D::from_usize(self.mean.len());
+        let mut dense = OMatrix::from_column_slice_generic(dim, dim, self.scatter);
         mirror(dense.as_mut_slice(), self.mean.len());
         dense
     }

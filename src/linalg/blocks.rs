@@ -2,9 +2,11 @@
 
 use nalgebra::{DMatrix, DVector, DefaultAllocator, Dim, Dyn, Matrix, OMatrix, RawStorage};
 
-use super::kernel::{self, Triangle, dot, with_scratch};
+use super::kernel::{
+    self, Orientation, Points, PointsMut, Triangle, View, dot, view, with_scratch,
+};
 use super::spd::square_zeros;
-use super::{Allocate, Spd, Structure, overflowed};
+use super::{Allocate, Map, Spd, overflowed};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -115,35 +117,52 @@ where
         }
     }
 
-    /// Adds MAMᵀ to the square of `lower`. `map` writes Mc, for a vector c, to its second argument.
-    pub(crate) fn absorb_into(
-        &self,
-        lower: &mut [f64],
-        size: usize,
-        map: impl Fn(&[f64], &mut [f64]),
-    ) {
-        let root = self.root();
-        with_scratch(size, |v| {
-            for column in root.as_slice().chunks_exact(self.dim()).rev() {
-                map(column, v);
-                kernel::absorb(lower, v);
+    /// Runs `body` on the columns of MC, where A = CCᵀ. Their outer products add up to MAMᵀ.
+    pub(crate) fn with_image<T>(&self, m: View<'_>, body: impl FnOnce(&[f64]) -> T) -> T {
+        with_scratch(m.len(), |image| {
+            for (j, column) in image.chunks_exact_mut(m.nrows()).enumerate() {
+                (0..m.nrows()).for_each(|i| column[i] = m[(i, j)]);
             }
+            self.map_columns(
+                Map::Root,
+                PointsMut::from_slice(image, m.nrows(), Orientation::Rows),
+            );
+            body(image)
+        })
+    }
+
+    /// Adds MAMᵀ to the square of `lower`.
+    pub(crate) fn absorb_into(&self, lower: &mut [f64], m: View<'_>) {
+        self.with_image(m, |image| {
+            kernel::absorb_all(
+                lower,
+                Points::from_slice(image, m.nrows(), Orientation::Columns),
+            );
         });
     }
 
     /// A + B.
     pub(crate) fn plus(&self, other: &Self) -> Self {
-        let mut lower = self.cholesky();
-        other.absorb_into(lower.as_mut_slice(), self.dim(), |column, v| {
-            v.copy_from_slice(column)
-        });
+        let (own, other) = if self.inverted {
+            (other, self)
+        } else {
+            (self, other)
+        };
+        let mut lower = own.cholesky();
+        kernel::absorb_all(
+            lower.as_mut_slice(),
+            Points::new(&other.root(), Orientation::Columns),
+        );
         Self::from_parts(lower, false)
     }
 }
 
 fn corner(matrix: &DMatrix<f64>, start: usize, size: usize) -> DMatrix<f64> {
-    let entries = (0..size * size).map(|k| matrix[(start + k % size, start + k / size)]);
-    DMatrix::from_vec(size, size, entries.collect())
+    let mut entries = Vec::with_capacity(size * size);
+    for j in start..start + size {
+        entries.extend_from_slice(&matrix.column(j).as_slice()[start..][..size]);
+    }
+    DMatrix::from_vec(size, size, entries)
 }
 
 /// Writes `matrix` times `x` to `out`.
@@ -186,15 +205,13 @@ where
         return Err(Error::new(ErrorKind::NotPositiveDefinite, message));
     }
     let mut lower = square_zeros::<R>(rows);
-    a.absorb_into(lower.as_mut_slice(), size, |column, v| {
-        multiply(m, column, v)
-    });
+    a.absorb_into(lower.as_mut_slice(), view(m));
     // A thin result may only reflect a thin A. Then the rank of M is judged in A's units alone.
     if thin_row::<R>(&lower, 1e-6).is_some() {
-        let mut alone = square_zeros::<R>(rows);
+        let (mut alone, variances) = (square_zeros::<R>(rows), a.diagonal());
         with_scratch(size, |v| {
             for (j, column) in m.column_iter().enumerate() {
-                let unit = a.variance(j).sqrt();
+                let unit = variances[j].sqrt();
                 v.iter_mut().zip(&column).for_each(|(v, x)| *v = x * unit);
                 kernel::absorb(alone.as_mut_slice(), v);
             }

@@ -2,7 +2,8 @@
 
 use std::fmt::Debug;
 
-use nalgebra::Dim;
+use nalgebra::allocator::Allocator;
+use nalgebra::{DefaultAllocator, Dim, OVector, U1};
 
 use super::kernel::{
     Factors, Noise, Points, PointsMut, Profile, Triangle, diagonal_distances, dot,
@@ -38,14 +39,7 @@ pub trait Metric {
     /// ‖W(x − centre)‖², with nothing prepared. A result that is not finite may be wrong.
     #[inline]
     fn substituted_distance(&self, centre: &[f64], x: &[f64]) -> f64 {
-        with_scratch(centre.len(), |z| {
-            z.iter_mut()
-                .zip(x)
-                .zip(centre)
-                .for_each(|((z, x), centre)| *z = x - centre);
-            self.whiten_point(z);
-            dot(z, z)
-        })
+        distance_in_scratch(self, centre, x)
     }
 
     /// Writes the profile of each point's distance, and tells whether all are finite.
@@ -58,6 +52,17 @@ pub trait Metric {
     ) -> bool;
 }
 
+fn distance_in_scratch(metric: &(impl Metric + ?Sized), centre: &[f64], x: &[f64]) -> f64 {
+    with_scratch(centre.len(), |z| {
+        z.iter_mut()
+            .zip(x)
+            .zip(centre)
+            .for_each(|((z, x), centre)| *z = x - centre);
+        metric.whiten_point(z);
+        dot(z, z)
+    })
+}
+
 /// A triangle W, as the metric that it whitens.
 impl Metric for Triangle<'_> {
     #[inline]
@@ -68,6 +73,12 @@ impl Metric for Triangle<'_> {
     #[inline]
     fn pull_back(&self, z: &mut [f64]) {
         self.transpose().apply(z);
+    }
+
+    #[inline(always)]
+    fn substituted_distance(&self, centre: &[f64], x: &[f64]) -> f64 {
+        self.tiny_distance(centre, x)
+            .unwrap_or_else(|| distance_in_scratch(self, centre, x))
     }
 
     fn distances(
@@ -121,8 +132,8 @@ pub trait Structure<D: Dim> {
     /// ln |Σ|, or the log of the pseudo-determinant of a singular Σ.
     fn ln_determinant(&self) -> f64;
 
-    /// The entry of Σ at (`axis`, `axis`).
-    fn variance(&self, axis: usize) -> f64;
+    /// Writes the diagonal of Σ over `zeros`.
+    fn write_variances(&self, zeros: &mut [f64]);
 
     /// Distances under Σ.
     fn metric(&self) -> impl Metric;
@@ -138,4 +149,14 @@ pub trait Structure<D: Dim> {
 
     /// tr(R⁻¹Σ) − D − ln |R⁻¹Σ| for the `reference` R, which is not negative.
     fn discrepancy(&self, reference: &Self) -> f64;
+}
+
+/// The diagonal of a covariance of dimension `dim`.
+pub(crate) fn variances<D: Dim>(covariance: &impl Structure<D>, dim: D) -> OVector<f64, D>
+where
+    DefaultAllocator: Allocator<D>,
+{
+    let mut variances = OVector::zeros_generic(dim, U1);
+    covariance.write_variances(variances.as_mut_slice());
+    variances
 }

@@ -160,11 +160,9 @@ where
 {
     forward_to_factors!();
 
-    fn variance(&self, axis: usize) -> f64 {
-        if self.inverted {
-            1.0 / self.given[axis]
-        } else {
-            self.given[axis]
+    fn write_variances(&self, zeros: &mut [f64]) {
+        for (variance, &given) in zeros.iter_mut().zip(self.given.as_slice()) {
+            *variance = if self.inverted { 1.0 / given } else { given };
         }
     }
 

@@ -28,7 +28,7 @@ pub(crate) fn factor_discrepancy(
             sum += root_deviance(a, b, root);
         }
     }
-    let rest = squares_below_diagonal(bottom.inverse(), top.lower);
+    let rest = squares_below_diagonal(bottom, top.lower);
     overflowed(sum - f64::ln(product) + rest * unit * unit)
 }
 
@@ -47,7 +47,7 @@ pub(crate) fn root_deviance(a: f64, b: f64, c: f64) -> f64 {
 pub(crate) fn ln_product(factors: impl Iterator<Item = f64>) -> f64 {
     let (mut sum, mut product) = (0.0, 1.0);
     for factor in factors {
-        if (f64::MIN_POSITIVE..f64::INFINITY).contains(&(product * factor)) {
+        if (1e-300..1e300).contains(&(product * factor)) {
             product *= factor;
         } else {
             sum += f64::ln(product) + factor.ln();

@@ -218,8 +218,9 @@ where
         self.ln_det()
     }
 
-    fn variance(&self, axis: usize) -> f64 {
-        self.noise_variances()[axis] + self.factor.row(axis).norm_squared()
+    fn write_variances(&self, zeros: &mut [f64]) {
+        zeros.copy_from_slice(self.noise_variances().as_slice());
+        Tall::new(self.factor.as_slice(), self.dim(), self.factor.ncols()).add_row_squares(zeros);
     }
 
     fn metric(&self) -> impl Metric {

@@ -53,7 +53,7 @@ pub use spherical::Spherical;
 
 pub(crate) use blocks::{Conditioned, congruence, multiply, other_axes};
 pub(crate) use correlation::normalize_rows;
-pub(crate) use covariance::{Metric, Structure};
+pub(crate) use covariance::{Metric, Structure, variances};
 pub(crate) use downdate::{downdate_semidefinite, row_square};
 pub(crate) use logs::{factor_discrepancy, ln_product, root_deviance};
 pub(crate) use operations::{Map, overflowed, saturate, with_checked_copy};

@@ -307,8 +307,8 @@ where
         self.ln_pseudo_det()
     }
 
-    fn variance(&self, axis: usize) -> f64 {
-        self.factor.row(axis).norm_squared()
+    fn write_variances(&self, zeros: &mut [f64]) {
+        Tall::new(self.factor.as_slice(), self.dim(), self.rank).add_row_squares(zeros);
     }
 
     fn metric(&self) -> impl Metric {

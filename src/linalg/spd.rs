@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage, U1};
+use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage};
 
-use super::covariance::{Metric, Structure};
+use super::covariance::{Metric, Structure, variances};
 use super::kernel::{
-    self, Colouring, Noise, Orientation, PointsMut, Shape, Triangle, Whitener, dot, view,
+    self, Colouring, Noise, Orientation, PointsMut, Shape, Tall, Triangle, Whitener, dot,
     with_scratch,
 };
 use super::logs::{factor_discrepancy, ln_product};
@@ -64,7 +64,7 @@ where
     pub fn from_cholesky(lower: impl IntoMatrix<D, D>) -> Result<Self> {
         let lower = lower.into_matrix("lower")?;
         check_square("lower", lower.shape())?;
-        check_factor("lower", view(&lower))?;
+        check_factor("lower", lower.as_slice(), lower.nrows())?;
         Ok(Self {
             lower,
             inverted: false,
@@ -158,7 +158,7 @@ where
 
     /// The diagonal of A.
     pub fn diagonal(&self) -> OVector<f64, D> {
-        OVector::from_fn_generic(self.dim_generic(), U1, |axis, _| self.variance(axis))
+        variances(self, self.dim_generic())
     }
 
     /// cA, for a positive `factor` c.
@@ -305,15 +305,17 @@ where
         self.ln_det()
     }
 
-    fn variance(&self, axis: usize) -> f64 {
+    fn write_variances(&self, zeros: &mut [f64]) {
+        let dim = self.dim();
         if !self.inverted {
-            return self.lower.row(axis).norm_squared();
+            return Tall::new(self.lower.as_slice(), dim, dim).add_row_squares(zeros);
         }
-        with_scratch(self.dim(), |unit| {
-            unit[axis] = 1.0;
-            self.triangle().inverse().apply(unit);
-            overflowed(dot(unit, unit))
-        })
+        with_scratch(dim * dim, |inverse| {
+            kernel::invert(self.triangle(), inverse);
+            for (variance, column) in zeros.iter_mut().zip(inverse.chunks_exact(dim)) {
+                *variance = overflowed(dot(column, column));
+            }
+        });
     }
 
     #[inline]

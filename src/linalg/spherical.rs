@@ -139,8 +139,8 @@ impl<D: Dim> Spherical<D> {
 impl<D: Dim> Structure<D> for Spherical<D> {
     forward_to_factors!();
 
-    fn variance(&self, _: usize) -> f64 {
-        self.value()
+    fn write_variances(&self, zeros: &mut [f64]) {
+        zeros.fill(self.value());
     }
 
     fn discrepancy(&self, reference: &Self) -> f64 {

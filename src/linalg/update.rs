@@ -194,15 +194,11 @@ pub(super) fn for_each_pivot(
             root.iter_mut()
                 .zip(&matrix[pivot * dim..])
                 .for_each(|(to, x)| *to = x / scale);
-            for (column, factor) in matrix.chunks_exact_mut(dim).zip(&*root) {
-                if *factor != 0.0 {
-                    column
-                        .iter_mut()
-                        .zip(&*root)
-                        .for_each(|(x, r)| *x -= factor * r);
-                }
-                column[pivot] = 0.0;
-            }
+            kernel::subtract_outer(matrix, root);
+            matrix[pivot..]
+                .iter_mut()
+                .step_by(dim)
+                .for_each(|x| *x = 0.0);
             matrix[pivot * dim..][..dim].fill(0.0);
             take(pivot, root);
         }

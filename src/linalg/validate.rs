@@ -1,6 +1,6 @@
 //! Whether a dense matrix is positive definite, judged as if it were scaled to a unit diagonal.
 
-use nalgebra::{Dim, Matrix, RawStorage};
+use nalgebra::{DMatrixView, Dim, Matrix, RawStorage};
 
 use super::kernel::{self, Triangle, View, dot, with_scratch};
 use crate::check;
@@ -19,7 +19,7 @@ pub(crate) fn check_finite<R: Dim, C: Dim>(
     matrix: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
 ) -> Result<()> {
     for (j, column) in matrix.column_iter().enumerate() {
-        if column.iter().fold(true, |all, x| all & x.is_finite()) {
+        if (0..column.len()).fold(true, |all, i| all & (column[(i, 0)].abs() < f64::INFINITY)) {
             continue;
         }
         for (i, &x) in column.iter().enumerate() {
@@ -53,10 +53,12 @@ pub(crate) fn check_symmetric(name: &str, matrix: View<'_>) -> Result<()> {
 }
 
 /// Refuses a square matrix unless it is finite and lower triangular, with a positive diagonal.
-pub(crate) fn check_factor(name: &str, lower: View<'_>) -> Result<()> {
-    check_finite(name, &lower)?;
-    for (j, column) in lower.column_iter().enumerate() {
-        for (i, &x) in column.iter().enumerate().take(j) {
+pub(crate) fn check_factor(name: &str, lower: &[f64], dim: usize) -> Result<()> {
+    check_finite(name, &DMatrixView::from_slice(lower, dim, dim))?;
+    for j in 0..dim {
+        let column = &lower[j * dim..][..dim];
+        let is_clear = column[..j].iter().fold(true, |all, &x| all & (x == 0.0));
+        for (i, &x) in column.iter().enumerate().take(if is_clear { 0 } else { j }) {
             check::require(
                 x == 0.0,
                 format_args!("{name}[{i}, {j}]"),

@@ -8,13 +8,13 @@ use super::Wishart;
 use super::spread::WishartForm;
 use crate::check;
 use crate::error::Result;
-use crate::linalg::kernel::{Triangle, short_distance, with_scratch};
+use crate::linalg::kernel::{Tall, Triangle, with_scratch};
 use crate::linalg::{
     Allocate, Metric, Spd, check_factor_wear, check_remainder, check_squarable, ln_product,
     overflowed, worn, worn_by_rotation,
 };
 use crate::special::{LN_PI, StudentKernel, half, ln_1p, ln_gamma_ratio_scaled};
-use crate::vector::{MultivariateT, Radial, Rescaled, StudentRadial, evaluate_once};
+use crate::vector::{MultivariateT, Rescaled, StudentRadial, evaluate_once};
 
 /// A Wishart or an inverse Wishart held by the factor of its rate R, which data add to. (Updating
 /// the scale instead would be a downdate, and lose digits.)
@@ -32,18 +32,23 @@ where
     pub released: f64,
     /// The first prediction since the last change. A Gibbs sampler asks every cluster about each
     /// point, and changes few of them.
-    forecast: OnceLock<Forecast>,
-    /// Likewise the share and the constant of the first [`ln_student_without`](Self::ln_student_without).
-    hindsight: OnceLock<(f64, f64)>,
+    forecast: Memo<(f64, StudentRadial)>,
+    /// Likewise the constant of the first [`ln_student_without`](Self::ln_student_without).
+    hindsight: Memo<f64>,
 }
 
-/// What the log-density of [`Running::ln_student`] needs beside the point.
-#[derive(Clone, Copy, Debug)]
-struct Forecast {
-    share: f64,
-    /// Turns a distance under the rate into one under the scale matrix.
-    shrink: f64,
-    radial: StudentRadial,
+/// The first value that was asked for, with the share that it is for.
+#[derive(Clone, Debug)]
+struct Memo<T>(OnceLock<(f64, T)>);
+
+impl<T: Copy> Memo<T> {
+    #[inline]
+    fn get(&self, share: f64, compute: impl Fn() -> T) -> T {
+        match self.0.get_or_init(|| (share, compute())) {
+            &(kept, value) if kept == share => value,
+            _ => compute(),
+        }
+    }
 }
 
 impl<D: Dim, W: WishartForm<D>> Running<D, W>
@@ -62,8 +67,8 @@ where
             wear: diagonal.map(|_| 1.0),
             diagonal,
             released: 0.0,
-            forecast: OnceLock::new(),
-            hindsight: OnceLock::new(),
+            forecast: Memo(OnceLock::new()),
+            hindsight: Memo(OnceLock::new()),
         }
     }
 
@@ -99,20 +104,13 @@ where
     /// The log-density at x of the t at `centre` with the scale matrix R/(`share` · (ν − D + 1)).
     #[inline]
     pub fn ln_student(&self, share: f64, centre: &[f64], x: &[f64]) -> f64 {
-        let Forecast { shrink, radial, .. } =
-            match self.forecast.get_or_init(|| self.forecast(share)) {
-                kept if kept.share == share => *kept,
-                _ => self.forecast(share),
-            };
-        let (rate, radial) = (self.rate(), Rescaled(shrink, radial));
-        match short_distance(rate.lower, centre, x) {
-            Some(q @ ..f64::INFINITY) => radial.at(q),
-            _ => evaluate_once(&rate, centre, x, &radial),
-        }
+        let (shrink, radial) = self.forecast.get(share, || self.forecast(share));
+        evaluate_once(&self.rate(), centre, x, &Rescaled(shrink, radial))
     }
 
+    /// What turns a distance under the rate into one under the scale matrix, and the t of that.
     #[inline]
-    fn forecast(&self, share: f64) -> Forecast {
+    fn forecast(&self, share: f64) -> (f64, StudentRadial) {
         let (dof, scale) = (self.predictive_dof(), self.wishart().held_scale());
         let shrink = share.sqrt() * dof.sqrt();
         let ln_det = 2.0
@@ -121,11 +119,7 @@ where
                     .roots()
                     .map(|root| (root / shrink).clamp(f64::MIN_POSITIVE, f64::MAX)),
             );
-        Forecast {
-            share,
-            shrink,
-            radial: StudentRadial::new(dof, scale.dim(), ln_det),
-        }
+        (shrink, StudentRadial::new(dof, scale.dim(), ln_det))
     }
 
     /// What [`ln_student`](Self::ln_student) would give once one point, x, had been taken out. With
@@ -134,29 +128,23 @@ where
     #[inline]
     pub fn ln_student_without(&self, share: f64, centre: &[f64], x: &[f64]) -> Option<f64> {
         let (rate, dof) = (self.rate(), self.predictive_dof() - 1.0);
-        let distance = short_distance(rate.lower, centre, x)
-            .unwrap_or_else(|| rate.substituted_distance(centre, x));
+        let distance = rate.substituted_distance(centre, x);
         if !(share > 0.1 && distance < 0.9 * share && dof > 1e-6 * (1.0 + self.released)) {
             return None;
         }
-        let compute = || {
+        let constant = self.hindsight.get(share, || {
             let ln_det =
                 -self.wishart().held_scale().ln_det() - x.len() as f64 * (share * dof).ln();
-            (
-                share,
-                StudentKernel::new(dof, x.len()).ln_normalizer() - 0.5 * ln_det,
-            )
-        };
-        let kept = *self.hindsight.get_or_init(compute);
-        let (_, constant) = if kept.0 == share { kept } else { compute() };
+            StudentKernel::new(dof, x.len()).ln_normalizer() - 0.5 * ln_det
+        });
         Some(constant + 0.5 * (self.wishart().dof() - 1.0) * ln_1p(-distance / share))
     }
 
     /// Sets the degrees of freedom, and lets `change` work on the factor of the rate.
     #[inline]
     fn revise<T>(&mut self, dof: f64, change: impl FnOnce(&mut Spd<D>) -> T) -> T {
-        self.forecast.take();
-        self.hindsight.take();
+        self.forecast.0.take();
+        self.hindsight.0.take();
         self.family.of_precision_mut().revise(dof, change)
     }
 
@@ -284,13 +272,8 @@ where
     DefaultAllocator: Allocate<D>,
 {
     let mut squares = OVector::<f64, D>::zeros_generic(matrix.dim_generic(), nalgebra::U1);
-    for column in matrix.held().as_slice().chunks_exact(matrix.dim()) {
-        squares
-            .as_mut_slice()
-            .iter_mut()
-            .zip(column)
-            .for_each(|(sum, x)| *sum += x * x);
-    }
+    Tall::new(matrix.held().as_slice(), matrix.dim(), matrix.dim())
+        .add_row_squares(squares.as_mut_slice());
     squares
 }
 

@@ -7,7 +7,7 @@ use rand::distr::Distribution;
 use super::{InverseWishart, MatrixGaussian};
 use crate::check;
 use crate::error::Result;
-use crate::linalg::kernel::{Orientation, Points, with_scratch};
+use crate::linalg::kernel::{Orientation, Points, absorb_all, dot, with_scratch};
 use crate::linalg::{Allocate, IntoMatrix, IntoSpd, Spd, overflowed};
 use crate::special::{digamma_difference, half, ln_gamma_ratio_scaled};
 use crate::traits::Density;
@@ -109,15 +109,16 @@ where
         x: &Matrix<f64, Height, Width, impl RawStorage<f64, Height, Width>>,
     ) -> f64 {
         let z = self.gaussian.whitened(x);
-        if x.iter().any(|x| x.is_nan()) {
+        let squares = dot(z.as_slice(), z.as_slice());
+        if squares.is_nan() && x.iter().any(|x| x.is_nan()) {
             return f64::NAN;
         }
         // |I + ZZᵀ| = |I + ZᵀZ|, so the smaller of the two serves.
         let (n, p) = z.shape_generic();
         let growth = if n.value() < p.value() {
-            ln_det_with_identity::<R>(n, Points::new(&z, Orientation::Columns))
+            ln_det_with_identity::<R>(n, Points::new(&z, Orientation::Columns), squares)
         } else {
-            ln_det_with_identity::<C>(p, Points::new(&z, Orientation::Rows))
+            ln_det_with_identity::<C>(p, Points::new(&z, Orientation::Rows), squares)
         };
         self.ln_normalizer - self.exponent() * overflowed(growth)
     }
@@ -171,12 +172,18 @@ fn shapes(dof: f64, (n, p): (usize, usize)) -> impl Iterator<Item = (f64, f64)> 
     (0..n.min(p)).map(move |i| (half(dof + i as f64), 0.5 * n.max(p) as f64))
 }
 
-/// ln |I + Σ zzᵀ|, over points z of length `dim`.
-fn ln_det_with_identity<D: Dim>(dim: D, points: Points<'_>) -> f64
+/// ln |I + Σ zzᵀ|, over points z of length `dim`, whose entries have this sum of `squares`.
+fn ln_det_with_identity<D: Dim>(dim: D, points: Points<'_>, squares: f64) -> f64
 where
     DefaultAllocator: Allocate<D>,
 {
-    let mut sum = Spd::<D>::from_parts(OMatrix::identity_generic(dim, dim), false);
+    let mut lower = OMatrix::<f64, D, D>::identity_generic(dim, dim);
+    // Where the determinant is well above 1, the finished factor holds all the digits of its log.
+    if (0.1 * dim.value() as f64..1e200).contains(&squares) {
+        absorb_all(lower.as_mut_slice(), points);
+        return Spd::<D>::from_parts(lower, false).ln_det();
+    }
+    let mut sum = Spd::<D>::from_parts(lower, false);
     with_scratch(dim.value(), |z| {
         let growth = |point| {
             points.with_point(point, |x| z.copy_from_slice(x));

@@ -7,7 +7,6 @@ use super::numbers::{Extended, Numbers, Rows, dimension, vector};
 use super::{Stored, Version, forward_serde};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::linalg::kernel::view;
 use crate::linalg::{
     Allocate, Diagonal, LowRank, Semidefinite, Spd, Spherical, check_factor, check_square,
 };
@@ -55,7 +54,7 @@ where
     fn load(form: SpdForm) -> Result<Self> {
         let lower = form.factor.load::<D, D>("factor")?;
         check_square("factor", lower.shape())?;
-        check_factor("factor", view(&lower))?;
+        check_factor("factor", lower.as_slice(), lower.nrows())?;
         Ok(Self::from_parts(lower, form.factor_of == Of::Inverse))
     }
 }
@@ -232,5 +231,10 @@ fn places(factor: &DMatrix<f64>, pivots: &[usize]) -> Result<Vec<usize>> {
         size,
         "be at most 1e160",
     )?;
-    check_factor("factor[pivots]", view(&factor.select_rows(pivots))).map(|()| places)
+    check_factor(
+        "factor[pivots]",
+        factor.select_rows(pivots).as_slice(),
+        pivots.len(),
+    )
+    .map(|()| places)
 }

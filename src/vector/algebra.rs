@@ -7,7 +7,7 @@ use super::elliptical::Elliptical;
 use super::{MultivariateGaussian, MultivariateT};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::linalg::kernel::{Triangle, dot, with_scratch};
+use crate::linalg::kernel::{Triangle, absorb, dot, view, with_scratch};
 use crate::linalg::{
     Allocate, AsVector, Conditioned, IntoSpd, Spd, check_finite, congruence, ln_product, multiply,
     other_axes, overflowed, square_zeros, with_checked_copy,
@@ -72,11 +72,7 @@ where
         check::dimension("noise", noise.dim(), a.nrows())?;
         let mean = self.shape.mapped_centre(a, &noise.shape.centre)?;
         let mut lower = noise.shape.spread.cholesky();
-        self.shape
-            .spread
-            .absorb_into(lower.as_mut_slice(), a.nrows(), |column, v| {
-                multiply(a, column, v)
-            });
+        self.shape.spread.absorb_into(lower.as_mut_slice(), view(a));
         Ok(gaussian::<R>(mean, Spd::<R>::from_parts(lower, false)))
     }
 
@@ -95,11 +91,11 @@ where
     /// integral.
     pub fn product(&self, other: &Self) -> Result<(Self, f64)> {
         check::dimension("other", other.dim(), self.dim())?;
-        let copy = |x: &[f64], out: &mut [f64]| out[..x.len()].copy_from_slice(x);
+        let innovation = &other.shape.centre - &self.shape.centre;
         self.observed(
-            copy,
+            self.shape.spread.root().as_slice(),
             other.shape.spread.cholesky().as_slice(),
-            other.mean().as_mut_slice(),
+            innovation.as_slice(),
         )
     }
 
@@ -130,19 +126,25 @@ where
         check_finite("h", h)?;
         noise.set_form(false);
         with_checked_copy("y", y, h.nrows(), |y| {
-            self.observed(|x, out| multiply(h, x, out), noise.held().as_slice(), y)
+            with_scratch(y.len(), |innovation| {
+                multiply(h, self.shape.centre.as_slice(), innovation);
+                innovation
+                    .iter_mut()
+                    .zip(&*y)
+                    .for_each(|(r, y)| *r = y - *r);
+                self.shape.spread.with_image(view(h), |image| {
+                    self.observed(image, noise.held().as_slice(), innovation)
+                })
+            })
         })
     }
 
     /// The array form of the update (Morf and Kailath 1975). The joint covariance of (y, x) has the
     /// factor [S 0; K L], where S is the factor for y, and L that for x given y.
-    fn observed(
-        &self,
-        h: impl Fn(&[f64], &mut [f64]),
-        noise: &[f64],
-        y: &mut [f64],
-    ) -> Result<(Self, f64)> {
-        let (dim, seen) = (self.dim(), y.len());
+    ///
+    /// It is given HC for the covariance CCᵀ, the factor of the noise, and y − Hμ.
+    fn observed(&self, image: &[f64], noise: &[f64], innovation: &[f64]) -> Result<(Self, f64)> {
+        let (dim, seen) = (self.dim(), innovation.len());
         let size = seen + dim;
         let (mut mean, mut lower) = (self.mean(), square_zeros(self.shape.spread.dim_generic()));
         let ln_evidence = with_scratch(size * (size + 1), |scratch| {
@@ -150,10 +152,17 @@ where
             for (to, from) in joint.chunks_exact_mut(size).zip(noise.chunks_exact(seen)) {
                 to[..seen].copy_from_slice(from);
             }
-            self.shape.spread.absorb_into(joint, size, |column, v| {
-                h(column, v);
-                v[seen..].copy_from_slice(column);
-            });
+            // From the last column back, rotations keep the zeros of a lower-triangular C.
+            let root = self.shape.spread.root();
+            for (top, column) in image
+                .chunks_exact(seen)
+                .zip(root.as_slice().chunks_exact(dim))
+                .rev()
+            {
+                residual[..seen].copy_from_slice(top);
+                residual[seen..].copy_from_slice(column);
+                absorb(joint, residual);
+            }
             for (to, from) in lower
                 .as_mut_slice()
                 .chunks_exact_mut(dim)
@@ -166,8 +175,8 @@ where
                 column.fill(0.0);
                 column[j] = 1.0;
             }
-            h(mean.as_slice(), residual);
-            residual.iter_mut().zip(&*y).for_each(|(r, y)| *r = y - *r);
+            residual[..seen].copy_from_slice(innovation);
+            residual[seen..].fill(0.0);
             Triangle::new(joint, size).inverse().apply(residual);
             let (z, gain) = residual.split_at(seen);
             mean.iter_mut()

@@ -128,6 +128,7 @@ where
     }
 
     /// `radial` of each point's distance.
+    #[inline(always)]
     pub(crate) fn evaluate_batch(
         &self,
         points: Points<'_>,
@@ -145,21 +146,28 @@ where
         }
         check_batch(points, self.centre.len(), out.len())?;
         for point in 0..points.count() {
-            out[(point, 0)] = points.with_point(point, |x| self.evaluate_slice(x, radial));
+            out[(point, 0)] = points.with_point(
+                point,
+                #[inline(always)]
+                |x| self.evaluate_slice(x, radial),
+            );
         }
         Ok(())
     }
 
     /// Fills each point of `out` with a draw.
-    pub(crate) fn draw_batch(&self, noise: &mut dyn Noise, mut out: PointsMut<'_>) -> Result<()> {
+    #[inline(always)]
+    pub(crate) fn draw_batch(&self, noise: &mut impl Noise, mut out: PointsMut<'_>) -> Result<()> {
         let (dim, count) = (self.centre.len(), out.read().count());
         check::dimension("out", out.read().dim(), dim)?;
         check::readable("out", count, dim)?;
         if is_few(dim, count) {
             (0..count).for_each(|point| {
-                out.with_point(point, |x| {
-                    draw_point(&self.spread, self.centre.as_slice(), noise, x)
-                })
+                out.with_point(
+                    point,
+                    #[inline(always)]
+                    |x| draw_point(&self.spread, self.centre.as_slice(), noise, x),
+                )
             });
         } else {
             self.spread.draw_batch(self.centre.as_slice(), noise, out);
@@ -219,6 +227,7 @@ pub(crate) fn draw_point<D: Dim>(
     saturate(x);
 }
 
+#[inline(always)]
 fn check_batch(points: Points<'_>, dim: usize, results: usize) -> Result<()> {
     check::dimension("points", points.dim(), dim)?;
     check::readable("points", points.count(), dim)?;
@@ -265,7 +274,7 @@ pub(crate) fn evaluate_batch(
 }
 
 /// `radial` of one point's distance, by substitution, for a spread that is used only once.
-#[inline]
+#[inline(always)]
 pub(crate) fn evaluate_once(
     metric: &impl Metric,
     centre: &[f64],

@@ -1,7 +1,7 @@
 //! The Gaussian over vectors, and its forms with a full, diagonal or spherical covariance.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector, U1};
+use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector};
 use rand::Rng;
 use rand::distr::Distribution;
 
@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::linalg::kernel::{Orientation, Points, PointsMut, gaussian_noise};
 use crate::linalg::{
     Allocate, AsVector, Covariance, Diagonal, IntoSpd, IntoVector, Map, Spd, Spherical, VectorOf,
+    variances,
 };
 use crate::special::LN_2PI;
 use crate::traits::Density;
@@ -86,7 +87,7 @@ where
     DefaultAllocator: Allocate<D>,
 {
     /// From the mean μ and the covariance Σ.
-    #[inline]
+    #[inline(always)]
     pub fn from_covariance(mean: impl VectorOf<D>, covariance: impl IntoSpd<D>) -> Result<Self> {
         let covariance = covariance.into_spd("covariance")?;
         Ok(Self::from_parts(
@@ -208,7 +209,7 @@ where
     DefaultAllocator: Allocator<D>,
 {
     /// The mean is finite, and of the covariance's dimension.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn from_parts(mean: OVector<f64, D>, covariance: C) -> Self {
         let rank = mean.len() - covariance.nullity();
         let ln_normalizer = -0.5 * (rank as f64 * LN_2PI + covariance.ln_determinant());
@@ -273,6 +274,7 @@ where
 
     batch_calls!();
 
+    #[inline]
     fn ln_pdf_batch(
         &self,
         points: Points<'_>,
@@ -317,9 +319,7 @@ where
 
     /// Each axis's variance.
     pub fn variances(&self) -> OVector<f64, D> {
-        OVector::from_fn_generic(self.dim_generic(), U1, |axis, _| {
-            self.shape.spread.variance(axis)
-        })
+        variances(&self.shape.spread, self.dim_generic())
     }
 
     /// The entropy, in nats.
@@ -340,6 +340,7 @@ where
         Ok(0.5 * (own.spread.discrepancy(&other.spread) + distance))
     }
 
+    #[inline]
     fn sample_batch<G: Rng + ?Sized>(&self, rng: &mut G, out: PointsMut<'_>) -> Result<()> {
         self.shape.draw_batch(&mut gaussian_noise(rng), out)
     }

@@ -24,7 +24,7 @@ pub use boxes::{Accuracy, BoxProbability};
 pub use degenerate::DegenerateGaussian;
 pub use dirichlet::Dirichlet;
 pub use dirichlet_multinomial::DirichletMultinomial;
-pub(crate) use elliptical::{Linear, Radial, Rescaled, draw_point, evaluate_batch, evaluate_once};
+pub(crate) use elliptical::{Linear, Rescaled, draw_point, evaluate_batch, evaluate_once};
 pub use gaussian::{DiagonalGaussian, MultivariateGaussian, SphericalGaussian, VectorGaussian};
 pub use gaussian_gamma::{DiagonalGaussianGamma, SphericalGaussianGamma, VectorGaussianGamma};
 pub use low_rank::LowRankGaussian;

@@ -1,7 +1,7 @@
 //! The multivariate t.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector, U1};
+use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector};
 use rand::Rng;
 use rand::distr::Distribution;
 
@@ -13,7 +13,7 @@ use crate::check;
 use crate::error::Result;
 use crate::linalg::kernel::{Noise, Points, PointsMut, Profile, Source};
 use crate::linalg::{
-    Allocate, AsVector, Covariance, IntoSpd, IntoVector, Spd, Spherical, VectorOf,
+    Allocate, AsVector, Covariance, IntoSpd, IntoVector, Spd, Spherical, VectorOf, variances,
 };
 use crate::special::{StudentKernel, clamp_positive, half};
 use crate::traits::Density;
@@ -264,14 +264,14 @@ where
 
     /// Each axis's variance. It is infinite for 1 < ν ≤ 2, and undefined below.
     pub fn variances(&self) -> Option<OVector<f64, D>> {
-        let variance = |axis, _| {
+        let inflate = |variance| {
             if self.dof() > 2.0 {
-                self.inflation() * self.shape.spread.variance(axis)
+                self.inflation() * variance
             } else {
                 f64::INFINITY
             }
         };
-        (self.dof() > 1.0).then(|| OVector::from_fn_generic(self.dim_generic(), U1, variance))
+        (self.dof() > 1.0).then(|| variances(&self.shape.spread, self.dim_generic()).map(inflate))
     }
 
     /// ν/(ν − 2).

@@ -1,10 +1,10 @@
-//! Marginals, conditionals, affine maps and divergences, at sizes past the reference cases.
+//! The Gaussian algebra and divergences, at sizes past the reference cases.
 
 use bartlett::prelude::*;
 use nalgebra::DMatrix;
 use rand::seq::SliceRandom;
 
-use crate::dense::{self, Elliptical, assert_close};
+use crate::dense::{self, Elliptical, assert_all_close, assert_close, both_forms};
 use crate::support::{inputs, rng};
 
 const DIMS: [usize; 4] = [2, 5, 17, 70];
@@ -31,7 +31,7 @@ fn joint_is_marginal_times_conditional() -> bartlett::Result<()> {
             Elliptical::from_root(&location.select_rows(given), root.clone(), dof).ln_pdf(&values)
         };
 
-        for held in dense::both_forms(&scale) {
+        for held in both_forms(&scale) {
             let gaussian = MultivariateGaussian::from_covariance(&location, &held)?;
             let t = MultivariateT::new(3.5, &location, &held)?;
             assert_close(
@@ -74,7 +74,7 @@ fn an_affine_map_moves_the_location_and_the_scale() -> bartlett::Result<()> {
         );
         let image =
             |dof| Elliptical::from_root(&(&a * &location + &b), root.clone(), dof).ln_pdf(&y);
-        for held in dense::both_forms(&scale) {
+        for held in both_forms(&scale) {
             let gaussian = MultivariateGaussian::from_covariance(&location, &held)?;
             assert_close(
                 "Gaussian",
@@ -104,10 +104,10 @@ fn gaussian_divergences_match_the_dense_formula() -> bartlett::Result<()> {
             (shape + apart.dot(&(&precision * &apart))) / 2.0
         };
         let [p, q] = [(); 2].map(|()| inputs::positive_definite(rng, dim));
-        for first in dense::both_forms(&p) {
+        for first in both_forms(&p) {
             let first = MultivariateGaussian::from_covariance(&m, first)?;
             assert!((0.0..1e-25).contains(&first.kl_divergence(&first)?));
-            for second in dense::both_forms(&q) {
+            for second in both_forms(&q) {
                 let second = MultivariateGaussian::from_covariance(&n, second)?;
                 assert_close("full", first.kl_divergence(&second)?, want(&p, &q));
             }
@@ -116,6 +116,82 @@ fn gaussian_divergences_match_the_dense_formula() -> bartlett::Result<()> {
         let second = DiagonalGaussian::from_precisions(&n, q.diagonal().map(f64::recip))?;
         let [p, q] = [p, q].map(|a| DMatrix::from_diagonal(&a.diagonal()));
         assert_close("diagonal", first.kl_divergence(&second)?, want(&p, &q));
+    }
+    Ok(())
+}
+
+/// Every pair of forms of two Gaussians.
+fn pairs_of_gaussians(dim: usize) -> impl Iterator<Item = [MultivariateGaussian; 2]> {
+    let rng = &mut rng(dim as u64);
+    let [own, others] = [(); 2].map(|()| {
+        let mean = inputs::vector(rng, dim);
+        both_forms(&inputs::positive_definite(rng, dim))
+            .map(|covariance| MultivariateGaussian::from_covariance(&mean, covariance).unwrap())
+    });
+    own.into_iter()
+        .flat_map(move |own| others.clone().map(|other| [own.clone(), other]))
+}
+
+#[test]
+fn sums_and_propagation_match_the_dense_formulas() -> bartlett::Result<()> {
+    for dim in [2, 5, 17, 70, 150] {
+        let map = inputs::matrix(&mut rng(1), dim, dim) / (dim as f64).sqrt();
+        for [state, noise] in pairs_of_gaussians(dim) {
+            let [p, q] = [&state, &noise].map(|law| law.covariance().to_matrix());
+            let sum = state.plus(&noise)?;
+            assert_all_close("sum", &sum.covariance().to_matrix(), &(&p + &q));
+            assert_all_close("variances", &state.variances(), &p.diagonal());
+            let (next, want) = (
+                state.propagate(&map, &noise)?,
+                &map * p * map.transpose() + q,
+            );
+            assert_all_close("propagated", &next.covariance().to_matrix(), &want);
+            assert_all_close("mean", &next.mean(), &(&map * state.mean() + noise.mean()));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn updates_and_products_obey_bayes_rule() -> bartlett::Result<()> {
+    for dim in DIMS {
+        let (rng, seen) = (&mut rng(2), dim / 2);
+        let (h, noise) = (
+            inputs::matrix(rng, seen, dim),
+            inputs::positive_definite(rng, seen),
+        );
+        let (x, y) = (inputs::vector(rng, dim), inputs::vector(rng, seen));
+        let likelihood = MultivariateGaussian::from_covariance(&h * &x, &noise)?.ln_pdf(&y);
+        for [prior, other] in pairs_of_gaussians(dim) {
+            let (posterior, ln_evidence) = prior.update_linear(&h, &noise, &y)?;
+            assert_close(
+                "update",
+                posterior.ln_pdf(&x) + ln_evidence,
+                prior.ln_pdf(&x) + likelihood,
+            );
+            let (product, ln_integral) = prior.product(&other)?;
+            assert_close(
+                "product",
+                product.ln_pdf(&x) + ln_integral,
+                prior.ln_pdf(&x) + other.ln_pdf(&x),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Near the location the determinant is all but 1, and a large ν shows every digit of its log.
+#[test]
+fn a_matrix_t_keeps_its_digits_near_and_far() -> bartlett::Result<()> {
+    for (n, p) in [(3, 2), (20, 45), (70, 33)] {
+        let (zero, offset) = (DMatrix::zeros(n, p), inputs::matrix(&mut rng(3), n, p));
+        let squares = offset.singular_values().map(|value| value * value);
+        for (dof, size) in [(3.5, 1.0), (3.5, 1e40), (1e12, 1e-6)] {
+            let t = MatrixT::new(dof, &zero, Spd::identity(n)?, Spd::identity(p)?)?;
+            let growth = squares.map(|square| (size * size * square).ln_1p()).sum();
+            let want = t.ln_normalizer() - 0.5 * (dof + (n + p - 1) as f64) * growth;
+            assert_close("matrix t", t.ln_pdf(&(&offset * size)), want);
+        }
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use crate::statistics::assert_statistics;
 use crate::subjects::{By, Subject, View, ViewMut, scores, subjects, view};
 use crate::support::{inputs, rng};
 
-const DIMS: [usize; 8] = [1, 2, 3, 5, 8, 9, 17, 131];
+const DIMS: [usize; 11] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 17, 131];
 const COUNTS: [usize; 5] = [0, 1, 7, 41, 1003];
 
 /// A matrix inside a larger memory, whose other entries are NaN.
@@ -217,6 +217,8 @@ fn every_simd_level_passes() {
                 "streams::",
                 "reference::",
                 "spd::",
+                "algebra::",
+                "statistics::",
                 "--skip",
                 "every_simd_level",
             ])

@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 use crate::dense::{self, assert_all_close, assert_close};
 use crate::support::{inputs, rng};
 
-const DIMS: [usize; 10] = [1, 2, 3, 4, 5, 8, 17, 33, 64, 131];
+const DIMS: [usize; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 11, 16, 17, 33, 64, 131];
 
 /// What a structure's calls return, as dense matrices.
 struct Results {

@@ -143,3 +143,70 @@ fn fixed_size_equals_dynamic_size() -> bartlett::Result<()> {
     assert_all_close("scatter", &fixed.scatter(), &dynamic.scatter());
     Ok(())
 }
+
+/// A batch is centred on the mean so far, which here is always far from the next points.
+#[test]
+fn drifting_data_and_weights_cost_no_digits() -> bartlett::Result<()> {
+    let count = 5003;
+    for dim in 1..=10 {
+        let points = data(dim, count)
+            .0
+            .map_with_location(|i, j, x| x + ((1 + i) * j) as f64);
+        let gaps = |j: usize| f64::from(j / 700 % 2 == 1);
+        let weighings: [&dyn Fn(usize) -> f64; 4] = [
+            &|_| 1.0,
+            &|j| 1.01f64.powi(j as i32),
+            &|j| 0.99f64.powi(j as i32),
+            &gaps,
+        ];
+        for weight in weighings {
+            let weights = DVector::from_fn(count, |j, _| weight(j));
+            let columns = GaussianStats::from_weighted_columns(&points, &weights)?;
+            let diagonal = DiagonalStats::from_weighted_columns(&points, &weights)?;
+            assert_all_close(
+                "diagonal",
+                &diagonal.scatter_diagonal(),
+                &columns.scatter_diagonal(),
+            );
+            let rows = GaussianStats::from_weighted_rows(&points.transpose(), &weights)?;
+            assert_statistics(&[columns, rows], &points, &weights);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_diagonal_of_many_axes_is_each_axis_alone() -> bartlett::Result<()> {
+    let (points, weights) = data(2500, 300);
+    let columns = DiagonalStats::from_weighted_columns(&points, &weights)?;
+    let rows = DiagonalStats::from_weighted_rows(&points.transpose(), &weights)?;
+    let want = DVector::from_fn(2500, |axis, _| {
+        let alone =
+            ScalarStats::from_weighted_slice(points.row(axis).transpose().as_slice(), &weights);
+        alone.unwrap().scatter()
+    });
+    assert_all_close("columns", &columns.scatter_diagonal(), &want);
+    assert_all_close("rows", &rows.scatter_diagonal(), &want);
+    Ok(())
+}
+
+/// Each square of 1 is half an ulp of the two large ones, and would be lost if added alone.
+#[test]
+fn the_scatter_of_a_few_points_is_rounded_once() -> bartlett::Result<()> {
+    let large = 2f64.powi(26);
+    let points = DMatrix::from_fn(3, 30, |_, j| {
+        [large, 1.0][usize::from(j > 1)] * [1.0, -1.0][j % 2]
+    });
+    let scatter = GaussianStats::from_columns(&points)?.scatter();
+    assert_eq!(scatter, DMatrix::repeat(3, 3, 2.0 * large * large + 28.0));
+    Ok(())
+}
+
+#[test]
+fn a_point_that_was_never_in_cannot_leave_a_negative_scatter() -> bartlett::Result<()> {
+    let mut stats = GaussianStats::from_columns(&data(2, 5).0)?;
+    stats.discount(-0.0)?;
+    (0..3).try_for_each(|_| stats.push(&[1.0, 2.0]))?;
+    assert!(stats.remove(&[3.0, 5.0]).is_err());
+    Ok(())
+}

@@ -7,7 +7,7 @@ use super::level::{Level, dispatch};
 use super::panels::{Layout, Panels};
 use super::points::{Points, column};
 use super::scratch::with_scratch;
-use super::short::{SHORT, short_distances};
+use super::short::{is_short, short_distances};
 use super::threads::{share_chunks, triangle_cost, workers};
 use super::triangle::Triangle;
 
@@ -115,8 +115,7 @@ pub fn triangular_distances(
     out: &mut [f64],
 ) -> bool {
     let dim = whitening.dim;
-    // Columns with gaps between them are quicker read in place, by the general kernel.
-    if dim <= SHORT && (points.is_packed() || !points.has_adjacent_axes()) {
+    if is_short(points) {
         return in_parts(points, triangle_cost(dim), out, |points, out| {
             profile.in_blocks(out, |first, line, out| {
                 short_distances(
@@ -161,18 +160,11 @@ fn triangular_tiles<S: Level>(
         |first| {
             points.load(
                 simd,
-                dim,
                 first,
                 #[inline(always)]
                 |axis, x| tile[panels.row_of(axis)] = (x - centre[axis]).raw,
             );
-            panels.apply(
-                simd,
-                tile,
-                0..dim,
-                #[inline(always)]
-                |rows| points.prefetch(simd, rows, first + ahead),
-            )
+            panels.apply_inline(simd, tile, 0..dim, Some(points.ahead::<S>(first + ahead)))
         },
     )
 }
@@ -312,14 +304,13 @@ fn diagonal_tiles<S: Level>(
         out,
         #[inline(always)]
         |first| {
-            let mut sum = Wide::splat(simd, 0.0);
+            let (mut sum, ahead) = (Wide::splat(simd, 0.0), points.ahead::<S>(first + 2 * width));
             points.load(
                 simd,
-                dim,
                 first,
                 #[inline(always)]
                 |axis, x| {
-                    points.prefetch(simd, axis..axis + 1, first + 2 * width);
+                    ahead.fetch(simd, axis);
                     let z = (x - centre[axis]) * whitening.get(axis);
                     sum = z.mul_add(z, sum);
                 },

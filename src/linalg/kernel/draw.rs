@@ -203,17 +203,8 @@ fn paint_triangular<S: Level>(
         {
             *row = Wide::load(simd, &normals[first % MAX_WIDTH..]).raw;
         }
-        panels.apply(
-            simd,
-            tile,
-            0..dim,
-            #[inline(always)]
-            |rows| {
-                wave.out
-                    .read()
-                    .prefetch(simd, rows, first + 2 * Wide::<S>::WIDTH)
-            },
-        );
+        let ahead = wave.out.read().ahead::<S>(first + 2 * Wide::<S>::WIDTH);
+        panels.apply(simd, tile, 0..dim, Some(ahead));
         let stretch = Wide::load(simd, &wave.stretches[first..]);
         wave.out.store(
             simd,
@@ -234,12 +225,14 @@ fn paint_triangular<S: Level>(
 fn paint_diagonal<S: Level>(simd: S, deviations: &[f64], centre: &[f64], wave: &mut Wave<'_, '_>) {
     for first in (0..wave.out.read().count()).step_by(Wide::<S>::WIDTH) {
         let normals = &wave.normals[first / MAX_WIDTH * centre.len()..];
+        let ahead = wave.out.read().ahead::<S>(first + 2 * Wide::<S>::WIDTH);
         let stretch = Wide::load(simd, &wave.stretches[first..]);
         wave.out.store(
             simd,
             first,
             #[inline(always)]
             |axis| {
+                ahead.fetch(simd, axis);
                 place(
                     Wide::load(simd, &normals[axis][first % MAX_WIDTH..]) * deviations[axis],
                     stretch,

@@ -45,27 +45,6 @@ impl<'a> Block<'a> {
         group
     }
 
-    /// Adds each axis's sum of squares to its entry of `sums`.
-    pub fn add_squares(self, sums: &mut [f64]) {
-        dispatch!(simd => self.add_squares_at(simd, sums));
-    }
-
-    #[inline(always)]
-    fn add_squares_at<S: Level>(self, simd: S, sums: &mut [f64]) {
-        for (index, sums) in sums.chunks_mut(SIDE).enumerate() {
-            let axes = self.group::<S>(index * SIDE);
-            let mut squares = [S::f64s::zeroed(); SIDE];
-            for k in 0..axes[0].len() {
-                for i in 0..SIDE {
-                    squares[i] = simd.mul_add_e_f64s(axes[i][k], axes[i][k], squares[i]);
-                }
-            }
-            for (sum, square) in sums.iter_mut().zip(squares) {
-                *sum += simd.reduce_sum_f64s(square);
-            }
-        }
-    }
-
     /// Adds the product of each pair of axes to the lower triangle of the D×D `sums`. If `shared`,
     /// threads may take a strip each.
     pub fn add_products(self, sums: &mut [f64], dim: usize, shared: bool) {

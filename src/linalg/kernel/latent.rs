@@ -1,6 +1,6 @@
 //! Draws from a factor model: centre + Fz + ε, for standard normal z and independent noise ε.
 //!
-//! As in [`draw`](super::draw), the order of the random own depends only on the shape of the batch.
+//! As in [`draw`](super::draw), the order of the normals depends only on the shape of the batch.
 
 use std::ops::Range;
 
@@ -124,12 +124,7 @@ impl FactorModel<'_> {
                         x[i] = (offset + centre[axis]).min(f64::MAX).max(f64::MIN).raw;
                     },
                 );
-                out.store(
-                    simd,
-                    first,
-                    #[inline(always)]
-                    |i| Wide::new(simd, x[i]),
-                );
+                out.store_tile(simd, first, x, false);
             }
         }
     }

@@ -118,55 +118,61 @@ pub static ARCH: LazyLock<pulp::Arch> =
 /// Compiles an expression once for each level, and runs the one that was chosen.
 ///
 /// Only code inlined into the expression gets the level's instructions, so every function and
-/// closure beneath it is `#[inline(always)]`. One that is not runs many times slower.
+/// closure beneath it is `#[inline(always)]`, or goes back through [`at_level!`]. One that does
+/// neither runs many times slower.
 macro_rules! dispatch {
     ($simd:ident => $body:expr) => {{
         use $crate::linalg::kernel::level;
         match *level::ARCH {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4(simd) => level::run(
-                simd,
-                #[inline(always)]
-                |$simd| $body,
-            ),
+            pulp::Arch::V4($simd) => level::at_level!($simd => $body),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3(simd) => level::run(
-                simd,
-                #[inline(always)]
-                |$simd| $body,
-            ),
+            pulp::Arch::V3($simd) => level::at_level!($simd => $body),
             #[cfg(target_arch = "aarch64")]
-            pulp::Arch::Neon(simd) => level::run(
-                simd,
-                #[inline(always)]
-                |$simd| $body,
-            ),
-            _ => level::run(
-                pulp::Scalar,
-                #[inline(always)]
-                |$simd| $body,
-            ),
+            pulp::Arch::Neon($simd) => level::at_level!($simd => $body),
+            _ => level::out_of_line(|| {
+                let $simd = pulp::Scalar;
+                $body
+            }),
         }
     }};
 }
-pub(super) use dispatch;
+
+/// Runs an expression with a level's instructions. An `#[inline(never)]` function that starts so is
+/// compiled once for each level, however many kernels call it.
+macro_rules! at_level {
+    ($simd:ident => $body:expr) => {
+        $crate::linalg::kernel::level::run(
+            $simd,
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(super) use {at_level, dispatch};
 
 /// Runs `body` with a level's instructions enabled.
 ///
 /// The bound makes the closure `FnOnce` itself. Any other kind is called through a shim that may
-/// not be inlined, and so lose the instructions. Staying out of line keeps each level's stack frame
-/// from the callers that use another.
-#[inline(never)]
-pub fn run<S: Level, T>(simd: S, body: impl FnOnce(S) -> T) -> T {
-    struct Task<S, F>(S, F);
+/// not be inlined, and so lose the instructions. `#[inline]` puts each kernel in the codegen unit of
+/// its own module, so that they compile in parallel.
+#[inline]
+pub fn run<S: Level, T>(simd: S, body: impl FnOnce() -> T) -> T {
+    struct Task<F>(F);
 
-    impl<S: Level, T, F: FnOnce(S) -> T> WithSimd for Task<S, F> {
+    impl<T, F: FnOnce() -> T> WithSimd for Task<F> {
         type Output = T;
 
         #[inline(always)]
         fn with_simd<Same: Simd>(self, _: Same) -> T {
-            (self.1)(self.0)
+            (self.0)()
         }
     }
-    simd.vectorize(Task(simd, body))
+    simd.vectorize(Task(body))
+}
+
+/// Keeps the scalar level's stack frame from the callers that use another.
+#[inline(never)]
+pub fn out_of_line<T>(body: impl FnOnce() -> T) -> T {
+    body()
 }

@@ -11,7 +11,9 @@
 #![allow(clippy::needless_range_loop)]
 
 mod box_muller;
+mod centred;
 mod cholesky;
+mod corner;
 mod distance;
 mod draw;
 mod elementary;
@@ -33,14 +35,15 @@ mod scatter;
 mod scratch;
 mod short;
 mod softmax;
-mod substitute;
+mod symmetry;
 mod tall;
 mod threads;
 mod triangle;
+mod weights;
 mod whitener;
 
 pub use box_muller::fill_normals;
-pub use cholesky::{factor, is_symmetric};
+pub use cholesky::factor;
 pub use distance::{Factors, Profile, diagonal_distance, diagonal_distances, triangular_distances};
 pub use draw::{Colouring, Noise, Source, draw_batch, gaussian_noise};
 pub use latent::FactorModel;
@@ -49,16 +52,17 @@ pub use points::{Orientation, Points, View, view, with_slice};
 pub use points_mut::PointsMut;
 pub use product::{
     Shape, invert, is_few, mirror, multiply_left, multiply_right, squares_below_diagonal,
-    times_transpose, transform,
+    subtract_outer, times_transpose, transform,
 };
-pub use qr::{add_factor, factor_batch};
+pub use qr::{absorb_all, add_factor, factor_batch};
 pub use reflect::{Reduction, Reflections, norm, position_of_largest};
 pub use residual::{Residual, Subspace};
 pub use rotate::{absorb, release};
-pub use scatter::{Moments, Weights, weighted_mean};
+pub use scatter::{Moments, weighted_mean};
 pub use scratch::with_scratch;
 pub use softmax::softmax_points;
-pub use substitute::short_distance;
+pub use symmetry::is_symmetric;
 pub use tall::Tall;
 pub use triangle::{Triangle, dot};
+pub use weights::Weights;
 pub use whitener::Whitener;

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::lanes::{Row, Wide};
-use super::level::Level;
+use super::level::{Level, at_level};
+use super::points::Ahead;
 use super::triangle::Triangle;
 
 /// The rows in a panel.
@@ -119,19 +120,30 @@ impl<'a> Panels<'a> {
 
     /// Applies the triangle to a tile in place, and returns each point's squared norm.
     ///
-    /// The rows before `span` must be zero, and those after it are not wanted. `between` is
-    /// handed the axes a few at a time, evenly over the work, to prefetch by: a burst would stall.
-    #[inline(always)]
+    /// The rows before `span` must be zero, and those after it are not wanted. The memory `ahead`
+    /// is fetched evenly over the work, since a burst would stall.
+    #[inline(never)]
     pub fn apply<S: Level>(
         &self,
         simd: S,
         tile: &mut [Row<S>],
         span: Range<usize>,
-        between: impl Fn(Range<usize>),
+        ahead: Option<Ahead>,
+    ) -> Wide<S> {
+        at_level!(simd => self.apply_inline(simd, tile, span, ahead))
+    }
+
+    #[inline(always)]
+    pub fn apply_inline<S: Level>(
+        &self,
+        simd: S,
+        tile: &mut [Row<S>],
+        span: Range<usize>,
+        ahead: Option<Ahead>,
     ) -> Wide<S> {
         let (mut norms, count) = (Wide::splat(simd, 0.0), self.layout.panels());
         let squares = span.len().div_ceil(HEIGHT) * (span.len().div_ceil(HEIGHT) + 1) / 2;
-        let (pace, mut fetched) = (span.len().div_ceil(squares.max(1)), span.start);
+        let (pace, mut unfetched) = (span.len().div_ceil(squares.max(1)), span.clone());
         for step in 0..count {
             // A solve needs the finished rows above it, and a product the untouched ones.
             let panel = if self.solve { step } else { count - 1 - step };
@@ -139,7 +151,7 @@ impl<'a> Panels<'a> {
             if rows.end <= span.start || rows.start >= span.end {
                 continue;
             }
-            fetch(&between, &mut fetched, pace, span.end);
+            fetch(simd, ahead, &mut unfetched, pace);
             let (left, corner) = self.packed[self.layout.columns(panel)].split_at(rows.start);
             let (above, own) = tile[..rows.end].split_at_mut(rows.start);
             let mut sums = [Wide::splat(simd, 0.0); HEIGHT];
@@ -152,7 +164,7 @@ impl<'a> Panels<'a> {
                     .zip(above[skip..].chunks(HEIGHT))
                 {
                     accumulate(simd, &mut sums, left, above);
-                    fetch(&between, &mut fetched, pace, span.end);
+                    fetch(simd, ahead, &mut unfetched, pace);
                 }
                 norms = self.finish(sums, &corner[..HEIGHT], &mut own[..HEIGHT], norms);
             }
@@ -187,12 +199,16 @@ impl<'a> Panels<'a> {
     }
 }
 
-/// Hands `between` the next `pace` axes, if there are any before `end`.
+/// Fetches the next `pace` of the `axes` that are left.
 #[inline(always)]
-fn fetch(between: &impl Fn(Range<usize>), fetched: &mut usize, pace: usize, end: usize) {
-    if *fetched < end {
-        between(*fetched..end.min(*fetched + pace));
-        *fetched += pace;
+fn fetch<S: Level>(simd: S, ahead: Option<Ahead>, axes: &mut Range<usize>, pace: usize) {
+    if axes.start < axes.end
+        && let Some(ahead) = ahead
+    {
+        for axis in axes.start..axes.end.min(axes.start + pace) {
+            ahead.fetch(simd, axis);
+        }
+        axes.start += pace;
     }
 }
 

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use nalgebra::{DMatrixView, DVectorView, Dim, Dyn, Matrix, RawStorage, U1};
 
-use super::lanes::{MAX_WIDTH, Wide, deinterleave};
-use super::level::Level;
+use super::lanes::{MAX_WIDTH, Row, Wide, deinterleave};
+use super::level::{Level, at_level, dispatch};
 use super::scratch::with_scratch;
 
 /// A matrix with any strides.
@@ -140,7 +140,7 @@ impl<'a> Points<'a> {
         let size = if dim > 4096 {
             1
         } else {
-            (4096 / dim).next_multiple_of(MAX_WIDTH)
+            (2048 / dim).max(1).next_multiple_of(MAX_WIDTH)
         }
         .min(count);
         with_scratch(size * dim, |scratch| {
@@ -161,27 +161,59 @@ impl<'a> Points<'a> {
 
     /// A dense copy. It reads the original in sequence, unless that makes the inner loop short.
     fn copy_to<'b>(&self, scratch: &'b mut [f64]) -> Points<'b> {
-        let (matrix, (down, across)) = (self.matrix, self.matrix.strides());
-        let (copy, (rows, columns)) = (&mut scratch[..matrix.len()], matrix.shape());
+        let (copy, (rows, columns)) = (&mut scratch[..self.matrix.len()], self.matrix.shape());
+        let (down, across) = self.matrix.strides();
         let by_columns = match self.dim() {
-            ..=8 => self.orientation == Orientation::Rows,
+            ..=4 => self.orientation == Orientation::Rows,
             _ => down <= across,
         };
+        dispatch!(simd => self.copy_lines(simd, by_columns, copy));
+        match (by_columns, self.orientation) {
+            (true, same) => Points::from_slice(copy, rows, same),
+            (false, Orientation::Rows) => Points::from_slice(copy, columns, Orientation::Columns),
+            (false, Orientation::Columns) => Points::from_slice(copy, columns, Orientation::Rows),
+        }
+    }
+
+    #[inline(always)]
+    fn copy_lines<S: Level>(&self, simd: S, by_columns: bool, copy: &mut [f64]) {
+        let (matrix, (rows, columns), (down, across)) =
+            (self.matrix, self.matrix.shape(), self.matrix.strides());
+        let next = self.ahead::<S>(self.count()).start;
         if by_columns {
-            for (j, line) in copy.chunks_exact_mut(rows).enumerate().take(columns) {
-                (0..rows).for_each(|i| line[i] = matrix[(i, j)]);
+            for (j, line) in (0..columns).zip(copy.chunks_exact_mut(rows)) {
+                (0..rows).step_by(8).for_each(
+                    #[inline(always)]
+                    |i| simd.prefetch(next.wrapping_add(j * rows + i)),
+                );
+                (0..rows).for_each(
+                    #[inline(always)]
+                    |i| line[i] = matrix[(i, j)],
+                );
             }
-            return Points::from_slice(copy, rows, self.orientation);
-        }
-        for (i, line) in copy.chunks_exact_mut(columns).enumerate().take(rows) {
-            (0..columns).for_each(|j| line[j] = matrix[(i, j)]);
-        }
-        let turned = if self.orientation == Orientation::Rows {
-            Orientation::Columns
+        } else if across == 1 && columns >= 4 {
+            for (i, line) in (0..rows).zip(copy.chunks_exact_mut(columns)) {
+                for group in 0..columns.div_ceil(4) {
+                    // The last group overlaps its neighbour. Each becomes one load and one store.
+                    let j = (4 * group).min(columns - 4);
+                    simd.prefetch(next.wrapping_add(i * down + j));
+                    let last = matrix[(i, j + 3)];
+                    line[j..][..4].copy_from_slice(&[
+                        matrix[(i, j)],
+                        matrix[(i, j + 1)],
+                        matrix[(i, j + 2)],
+                        last,
+                    ]);
+                }
+            }
         } else {
-            Orientation::Rows
-        };
-        Points::from_slice(copy, columns, turned)
+            for (i, line) in (0..rows).zip(copy.chunks_exact_mut(columns)) {
+                (0..columns).for_each(
+                    #[inline(always)]
+                    |j| line[j] = matrix[(i, j)],
+                );
+            }
+        }
     }
 
     /// Runs `body` on one point.
@@ -218,17 +250,10 @@ impl<'a> Points<'a> {
     }
 
     /// Hands `put` each axis of the tile that starts at point `first`, in ascending order. Lanes
-    /// past the last point hold zeros or copies of it. `dim` is `self.dim()`, which the caller may
-    /// know as a constant.
+    /// past the last point hold zeros or copies of it.
     #[inline(always)]
-    pub fn load<S: Level>(
-        &self,
-        simd: S,
-        dim: usize,
-        first: usize,
-        mut put: impl FnMut(usize, Wide<S>),
-    ) {
-        let adjacent = self.matrix.strides().0 == 1;
+    pub fn load<S: Level>(&self, simd: S, first: usize, mut put: impl FnMut(usize, Wide<S>)) {
+        let (dim, adjacent) = (self.dim(), self.matrix.strides().0 == 1);
         if adjacent && self.orientation == Orientation::Rows {
             for axis in 0..dim {
                 put(
@@ -257,6 +282,18 @@ impl<'a> Points<'a> {
                 put(axis, Wide::load(simd, &self.gather(axis, first)));
             }
         }
+    }
+
+    /// Copies the tile that starts at point `first` to the rows of `tile`, in order or `reversed`.
+    #[inline(never)]
+    pub fn load_tile<S: Level>(&self, simd: S, first: usize, tile: &mut [Row<S>], reversed: bool) {
+        let dim = self.dim();
+        at_level!(simd => self.load(
+            simd,
+            first,
+            #[inline(always)]
+            |axis, x| tile[if reversed { dim - 1 - axis } else { axis }] = x.raw,
+        ));
     }
 
     /// Transposes so many `fields` of each point at a time.
@@ -321,25 +358,38 @@ impl<'a> Points<'a> {
             .wrapping_add(self.count() * point_stride + axis * step)
     }
 
-    /// Asks for the memory of some axes of the tile that starts at point `first`, which may lie
-    /// past the end.
+    /// The memory of the tile that starts at point `first`, which may lie past the end.
     #[inline(always)]
-    pub fn prefetch<S: Level>(&self, simd: S, axes: Range<usize>, first: usize) {
+    pub fn ahead<S: Level>(&self, first: usize) -> Ahead {
         let (axis_stride, point_stride) = self.orientation.order(self.matrix.strides());
-        let tile = self
-            .matrix
-            .as_ptr()
-            .wrapping_add(first.wrapping_mul(point_stride));
-        // Where each point is adjacent, the tile is one run of memory, fetched in step with the axes.
-        let step = if axis_stride == 1 {
-            Wide::<S>::WIDTH
-        } else {
-            axis_stride
-        };
-        for axis in axes {
-            for line in (0..Wide::<S>::WIDTH).step_by(8) {
-                simd.prefetch(tile.wrapping_add(axis * step + line));
-            }
+        Ahead {
+            start: self
+                .matrix
+                .as_ptr()
+                .wrapping_add(first.wrapping_mul(point_stride)),
+            // Where each point is adjacent, the tile is one run, fetched in step with the axes.
+            step: if axis_stride == 1 {
+                Wide::<S>::WIDTH
+            } else {
+                axis_stride
+            },
+        }
+    }
+}
+
+/// The memory of a tile that will be wanted soon.
+#[derive(Clone, Copy)]
+pub struct Ahead {
+    start: *const f64,
+    step: usize,
+}
+
+impl Ahead {
+    /// Asks for one axis's share of it.
+    #[inline(always)]
+    pub fn fetch<S: Level>(self, simd: S, axis: usize) {
+        for line in (0..Wide::<S>::WIDTH).step_by(8) {
+            simd.prefetch(self.start.wrapping_add(axis * self.step + line));
         }
     }
 }

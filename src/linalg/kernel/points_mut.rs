@@ -5,8 +5,8 @@ use std::ops::Range;
 use bytemuck::{Zeroable, cast_slice};
 use nalgebra::{DMatrixViewMut, Dim, Dyn, Matrix, RawStorageMut, U1};
 
-use super::lanes::{Wide, interleave};
-use super::level::Level;
+use super::lanes::{Row, Wide, interleave};
+use super::level::{Level, at_level};
 use super::points::{Orientation, Points};
 use super::scratch::with_scratch;
 
@@ -95,6 +95,16 @@ impl<'a> PointsMut<'a> {
         });
     }
 
+    /// Overwrites the points with those that start `values`, one after another.
+    pub fn copy_from(&mut self, values: &[f64]) {
+        let (dim, count) = (self.read().dim(), self.read().count());
+        for axis in 0..dim {
+            for (point, value) in (0..count).zip(values.chunks_exact(dim)) {
+                self.matrix[self.orientation.order((axis, point))] = value[axis];
+            }
+        }
+    }
+
     /// Lets `body` change all the entries, which must be adjacent.
     #[inline(always)]
     pub fn with_slice(&mut self, body: impl FnOnce(&mut [f64])) {
@@ -133,6 +143,18 @@ impl<'a> PointsMut<'a> {
                 tile.scatter(axis, cast_slice(&get(axis).raw));
             }
         }
+    }
+
+    /// The inverse of [`Points::load_tile`].
+    #[inline(never)]
+    pub fn store_tile<S: Level>(&mut self, simd: S, first: usize, tile: &[Row<S>], reversed: bool) {
+        let dim = self.read().dim();
+        at_level!(simd => self.store(
+            simd,
+            first,
+            #[inline(always)]
+            |axis| Wide::new(simd, tile[if reversed { dim - 1 - axis } else { axis }]),
+        ));
     }
 
     /// The inverse of [`Points::load_columns`], for the points of one tile.

@@ -9,7 +9,7 @@ use super::points::{Orientation, Points};
 use super::points_mut::PointsMut;
 use super::scratch::with_scratch;
 use super::threads::{share_points, triangle_cost, workers};
-use super::triangle::Triangle;
+use super::triangle::{Triangle, add_multiple, by_tiny};
 
 /// What is known of a square matrix of points, so that work can be skipped.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,40 +77,26 @@ fn transform_tiles<S: Level>(
         };
         // The panel that holds the first row of the span reads the rows above it too.
         tile[span.start.saturating_sub(HEIGHT)..span.start].fill(Wide::splat(simd, 0.0).raw);
-        let mut part = points.part(axes.clone(), first..end);
-        part.read().load(
-            simd,
-            axes.len(),
-            0,
-            #[inline(always)]
-            |axis, x| {
-                tile[panels.row_of(axes.start + axis)] = x.raw;
-            },
-        );
-        panels.apply(
-            simd,
-            tile,
-            span,
-            #[inline(always)]
-            |_| {},
-        );
-        part.store(
-            simd,
-            0,
-            #[inline(always)]
-            |axis| Wide::new(simd, tile[panels.row_of(axes.start + axis)]),
-        );
+        let rows = if panels.reversed {
+            dim - axes.end..dim - axes.start
+        } else {
+            axes.clone()
+        };
+        let mut part = points.part(axes, first..end);
+        part.read()
+            .load_tile(simd, 0, &mut tile[rows.clone()], panels.reversed);
+        panels.apply(simd, tile, span, None);
+        part.store_tile(simd, 0, &tile[rows], panels.reversed);
         first = end;
     }
 }
 
 /// Replaces a lower-triangular X by MX, where M is L or L⁻¹.
 pub fn multiply_left(map: Triangle<'_>, lower: &mut [f64]) {
-    if is_few(map.dim, map.dim) {
-        return map.apply_to_lower(lower);
+    if map.tiny_product(lower).is_none() {
+        let columns = PointsMut::from_slice(lower, map.dim, Orientation::Columns);
+        transform(map, columns, Shape::Triangular);
     }
-    let columns = PointsMut::from_slice(lower, map.dim, Orientation::Columns);
-    transform(map, columns, Shape::Triangular);
 }
 
 /// Replaces a lower-triangular X by XM, where M is L or L⁻¹.
@@ -119,14 +105,17 @@ pub fn multiply_right(lower: &mut [f64], map: Triangle<'_>) {
     transform(map.transpose(), rows, Shape::Triangular);
 }
 
-/// The sum of the squares below the diagonal of MX, for a lower-triangular X and an M that is L or
-/// L⁻¹. A large product is never stored.
+/// The sum of the squares below the diagonal of L⁻¹X, for a lower-triangular X. A large product is
+/// never stored.
 #[inline]
-pub fn squares_below_diagonal(map: Triangle<'_>, lower: &[f64]) -> f64 {
+pub fn squares_below_diagonal(factor: Triangle<'_>, lower: &[f64]) -> f64 {
+    factor
+        .tiny_squares(lower)
+        .unwrap_or_else(|| large_squares(factor.inverse(), lower))
+}
+
+fn large_squares(map: Triangle<'_>, lower: &[f64]) -> f64 {
     let dim = map.dim;
-    if is_few(dim, dim) {
-        return map.squares_below_diagonal(lower);
-    }
     with_scratch(Layout { dim }.size() + dim * MAX_WIDTH, |scratch| {
         let (tile, packed) = scratch.split_at_mut(dim * MAX_WIDTH);
         let panels = Panels::new(map, packed);
@@ -149,20 +138,8 @@ fn squares_by_tile<S: Level>(
     for first in (0..dim - 1).step_by(width) {
         tile[first.saturating_sub(HEIGHT)..first].fill(Wide::splat(simd, 0.0).raw);
         let part = columns.part(first..dim, first..dim);
-        part.load(
-            simd,
-            dim - first,
-            0,
-            #[inline(always)]
-            |axis, x| tile[first + axis] = x.raw,
-        );
-        panels.apply(
-            simd,
-            tile,
-            first..dim,
-            #[inline(always)]
-            |_| {},
-        );
+        part.load_tile(simd, 0, &mut tile[first..], false);
+        panels.apply(simd, tile, first..dim, None);
         for (offset, row) in tile[first..dim].iter().enumerate() {
             // A row's lanes from its diagonal entry on read as zeros.
             let x = Wide::load_padded(simd, &cast_slice(row)[..offset.min(width)]);
@@ -183,23 +160,19 @@ pub fn invert(lower: Triangle<'_>, zeros: &mut [f64]) {
 
 /// Writes LLᵀ to `out`.
 pub fn times_transpose(lower: Triangle<'_>, out: &mut [f64]) {
-    let dim = lower.dim;
-    if dim <= 6 {
-        for (i, j) in (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-            let sum = (0..=j)
-                .map(|k| lower.column(k)[i] * lower.column(k)[j])
-                .sum();
-            (out[i + j * dim], out[j + i * dim]) = (sum, sum);
+    by_tiny!(lower.dim, dim => {
+        let (lower, out) = (lower.sized(dim), &mut out[..dim * dim]);
+        for j in 0..dim {
+            // Whole columns, zeros included, keep the loops' lengths constant.
+            for i in 0..dim {
+                out[i + j * dim] = (0..dim).map(|k| lower.column(k)[i] * lower.column(k)[j]).sum();
+            }
         }
-        return;
-    }
-    out.copy_from_slice(lower.lower);
-    transform(
-        lower,
-        PointsMut::from_slice(out, dim, Orientation::Rows),
-        Shape::Symmetric,
-    );
-    mirror(out, dim);
+    }, else {
+        out.copy_from_slice(lower.lower);
+        transform(lower, PointsMut::from_slice(out, lower.dim, Orientation::Rows), Shape::Symmetric);
+        mirror(out, lower.dim);
+    })
 }
 
 /// Copies the lower triangle of a square matrix over the upper one.
@@ -225,4 +198,13 @@ fn mirror_tiles<S: Level>(simd: S, matrix: &mut [f64], dim: usize) {
             }
         }
     }
+}
+
+/// Takes vvᵀ from a square matrix.
+pub fn subtract_outer(matrix: &mut [f64], v: &[f64]) {
+    dispatch!(_simd => for (column, &factor) in matrix.chunks_exact_mut(v.len()).zip(v) {
+        if factor != 0.0 {
+            add_multiple(column, -factor, v);
+        }
+    });
 }

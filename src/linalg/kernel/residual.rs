@@ -6,7 +6,7 @@ use bytemuck::cast_slice_mut;
 
 use super::distance::{Factors, Profile, diagonal_distances, in_parts};
 use super::lanes::{MAX_WIDTH, Row, Wide};
-use super::level::{Level, dispatch};
+use super::level::{Level, at_level, dispatch};
 use super::panels::{Layout, Panels};
 use super::points::Points;
 use super::reflect::Reflections;
@@ -124,13 +124,7 @@ impl Strips<'_> {
         let mut norms = [zero; STRIP];
         for tile in 0..tiles {
             let c = &mut c[tile * rank..][..rank];
-            self.coupling.apply(
-                simd,
-                c,
-                0..rank,
-                #[inline(always)]
-                |_| {},
-            );
+            self.coupling.apply(simd, c, 0..rank, None);
             blocks[1].combine(
                 simd,
                 0..rank,
@@ -146,18 +140,17 @@ impl Strips<'_> {
                 if dim > BLOCK {
                     self.load(simd, points, start, first, x);
                 }
-                let mut sum = zero;
+                let (mut sum, ahead) = (
+                    zero,
+                    points.ahead::<S>(first + self.strip.max(AHEAD) * width),
+                );
                 blocks[0].combine(
                     simd,
                     start..start + x.len(),
                     &c[tile * rank..][..rank],
                     #[inline(always)]
                     |axis, fitted| {
-                        points.prefetch(
-                            simd,
-                            axis..axis + 1,
-                            first + self.strip.max(AHEAD) * width,
-                        );
+                        ahead.fetch(simd, axis);
                         let rest = Wide::new(simd, x[axis - start]) - fitted;
                         sum = (rest * free[0][axis]).mul_add(rest, sum);
                     },
@@ -169,7 +162,7 @@ impl Strips<'_> {
     }
 
     /// Fills `x` with the weighted offsets of a tile, from the axis `start` on.
-    #[inline(always)]
+    #[inline(never)]
     fn load<S: Level>(
         self,
         simd: S,
@@ -181,13 +174,12 @@ impl Strips<'_> {
         let axes = start..start + x.len();
         let centre = &self.centre[axes.clone()];
         let weights = &self.residual.weights[axes.clone()];
-        points.part(axes, 0..points.count()).load(
+        at_level!(simd => points.part(axes, 0..points.count()).load(
             simd,
-            x.len(),
             first,
             #[inline(always)]
             |i, value| x[i] = ((value - centre[i]) * weights[i]).raw,
-        );
+        ));
     }
 }
 
@@ -242,23 +234,16 @@ impl Subspace<'_> {
         tile: &mut [Row<S>],
     ) -> Wide<S> {
         let (dim, rank, zero) = (centre.len(), self.leading.dim, Wide::splat(simd, 0.0));
-        let ahead = first + AHEAD * Wide::<S>::WIDTH;
+        let ahead = points.ahead::<S>(first + AHEAD * Wide::<S>::WIDTH);
         points.load(
             simd,
-            dim,
             first,
             #[inline(always)]
             |axis, x| tile[self.places[axis]] = (x - centre[axis]).raw,
         );
         let (z, rest) = tile.split_at_mut(rank);
         let distance = match solve {
-            Some(solve) => solve.apply(
-                simd,
-                z,
-                0..rank,
-                #[inline(always)]
-                |rows| points.prefetch(simd, rows, ahead),
-            ),
+            Some(solve) => solve.apply(simd, z, 0..rank, Some(ahead)),
             None => zero,
         };
         let (length, mut excess) = (distance.sqrt(), zero);
@@ -268,7 +253,7 @@ impl Subspace<'_> {
             z,
             #[inline(always)]
             |i, fitted| {
-                points.prefetch(simd, rank + i..rank + i + 1, ahead);
+                ahead.fetch(simd, rank + i);
                 let slack = length.mul_add(self.slopes[i], self.floors[i]);
                 let over = (Wide::new(simd, rest[i]) - fitted).abs() - slack;
                 // Unlike `max`, this keeps a NaN.

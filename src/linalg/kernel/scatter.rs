@@ -1,32 +1,27 @@
 //! The weight, mean and centred scatter of a batch.
 //!
-//! Each block of points is centred on its own mean while it is in cache, so the data are read
-//! once and no sum of squares cancels.
+//! A batch is read once, in stages. Each stage is centred on the mean of those before it, so that a
+//! small correction turns its products into scatter. One that far outweighs them is read twice, and
+//! centred on its own mean. So no sum of squares cancels by more than a factor of three.
 
 use std::ops::Range;
 
-use bytemuck::{cast_slice, cast_slice_mut};
-use nalgebra::{DVectorView, Dyn};
-
-use super::gram::{Block, SIDE};
-use super::lanes::{MAX_WIDTH, Row, Wide};
-use super::level::{Level, dispatch};
-use super::points::{Points, with_slice};
+use super::centred::{BLOCK, add_products, add_squares, room_for};
+use super::lanes::MAX_WIDTH;
+use super::level::dispatch;
+use super::points::Points;
 use super::scratch::with_scratch;
+use super::short::{add_short_products, is_short};
 use super::threads::{fold_parts, in_pool, triangle_cost, workers};
+use super::triangle::INLINE_DIM;
+use super::weights::{Stage, Weights};
 
-/// The points in a block.
-const BLOCK: usize = 256;
-
-/// The most axes in a block of a diagonal scatter, so that it does not grow with the dimension.
-const BAND: usize = 16;
+/// The most points in a stage. It bounds the terms of any one running sum.
+const STAGE: usize = 2048;
 
 /// From this dimension on, threads share the columns of one scatter, not the points. A scatter for
 /// each thread would cost more to clear and pool than the sharing of the rest saves.
-const WIDE: usize = 400;
-
-/// A weight for each point, or none for weights of one.
-pub type Weights<'a> = Option<DVectorView<'a, f64, Dyn, Dyn>>;
+pub const WIDE: usize = 400;
 
 /// Statistics being gathered. The scatter is D×D, of which only the lower triangle is kept up, or
 /// it is the D entries of the diagonal.
@@ -49,23 +44,8 @@ impl Moments<'_> {
         if weight == 0.0 {
             return;
         }
-        let (dim, total) = (mean.len(), self.weight + weight);
-        let coupling = self.weight * (weight / total);
-        if self.is_diagonal() {
-            for (sum, (new, old)) in self.scatter.iter_mut().zip(mean.iter().zip(&*self.mean)) {
-                *sum += coupling * (new - old) * (new - old);
-            }
-        } else {
-            for (j, column) in self.scatter.chunks_exact_mut(dim).enumerate() {
-                let factor = coupling * (mean[j] - self.mean[j]);
-                for (sum, (new, old)) in column[j..]
-                    .iter_mut()
-                    .zip(mean[j..].iter().zip(&self.mean[j..]))
-                {
-                    *sum += factor * (new - old);
-                }
-            }
-        }
+        let total = self.weight + weight;
+        self.add_outer(self.weight * (weight / total), mean, |new, old| new - old);
         self.scatter
             .iter_mut()
             .zip(scatter)
@@ -76,8 +56,39 @@ impl Moments<'_> {
         self.weight = total;
     }
 
-    /// Adds a batch. A negative weight or a value that is not
-    /// finite leaves a result that is not finite.
+    /// Adds `coupling` · vvᵀ to the scatter, where v is `entry` of `values` and of the mean.
+    #[inline]
+    fn add_outer(&mut self, coupling: f64, values: &[f64], entry: impl Fn(f64, f64) -> f64) {
+        match values.len() {
+            _ if coupling == 0.0 => {}
+            ..=INLINE_DIM => self.add_outer_inline(coupling, values, entry),
+            _ => dispatch!(_simd => self.add_outer_inline(coupling, values, entry)),
+        }
+    }
+
+    #[inline(always)]
+    fn add_outer_inline(&mut self, coupling: f64, values: &[f64], entry: impl Fn(f64, f64) -> f64) {
+        let (dim, mean) = (values.len(), &self.mean[..values.len()]);
+        if self.scatter.len() == dim {
+            for i in 0..dim {
+                let v = entry(values[i], mean[i]);
+                self.scatter[i] += coupling * v * v;
+            }
+            return;
+        }
+        for (j, column) in self.scatter.chunks_exact_mut(dim).enumerate() {
+            let factor = coupling * entry(values[j], mean[j]);
+            for (sum, (&x, &mean)) in column[j..]
+                .iter_mut()
+                .zip(values[j..].iter().zip(&mean[j..]))
+            {
+                *sum += factor * entry(x, mean);
+            }
+        }
+    }
+
+    /// Adds a batch. A negative weight or a value that is not finite leaves a result that is not
+    /// finite.
     pub fn add_batch(&mut self, points: Points<'_>, weights: Weights<'_>) {
         let (dim, count) = (points.dim(), points.count());
         // Parts depend on the shape alone and are pooled in order, whatever the threads.
@@ -117,166 +128,100 @@ impl Moments<'_> {
     }
 
     fn add_part(&mut self, points: Points<'_>, weights: Weights<'_>, range: Range<usize>) {
-        let dim = points.dim();
-        // The axes of a diagonal never meet, so they go through the cache a band at a time.
-        let band = if self.is_diagonal() {
-            dim.div_ceil(dim.div_ceil(BAND))
+        let (dim, longest) = (
+            points.dim(),
+            range.len().min(STAGE).next_multiple_of(MAX_WIDTH),
+        );
+        let room = if is_short(points) {
+            0
         } else {
-            dim
+            room_for(dim, longest, self.is_diagonal())
         };
-        let length = range.len().min(BLOCK).next_multiple_of(MAX_WIDTH);
-        // The gap keeps the axes out of each other's cache sets.
-        let stride = length + MAX_WIDTH;
-        with_scratch((band.next_multiple_of(SIDE) + 2) * stride, |scratch| {
-            for first in range.clone().step_by(BLOCK) {
-                let block = first..range.end.min(first + BLOCK);
-                let (shares, rest) = scratch.split_at_mut(2 * stride);
-                copy_weights(weights, block.clone(), &mut shares[..stride]);
-                let (before, width) = (self.weight, self.scatter.len() / dim * band);
-                let bands = self
-                    .mean
-                    .chunks_mut(band)
-                    .zip(self.scatter.chunks_mut(width));
-                for (start, (mean, scatter)) in (0..).step_by(band).zip(bands) {
-                    let block = points.part(start..start + mean.len(), block.clone());
-                    let mut moments = Moments {
-                        weight: before,
-                        mean,
-                        scatter,
-                    };
-                    block.with_dense(&mut |block| dispatch!(simd => moments.centre(simd, block, weights.is_some(), shares, rest)));
-                    let centred = Block {
-                        values: rest,
-                        stride,
-                        count: block.count(),
-                        source: block,
-                    };
-                    if moments.is_diagonal() {
-                        centred.add_squares(moments.scatter);
-                    } else {
-                        centred.add_products(moments.scatter, dim, dim >= WIDE);
-                    }
-                    self.weight = moments.weight;
+        with_scratch(room + 2 * dim, |scratch| {
+            with_scratch(longest, |shares| {
+                let (room, vectors) = scratch.split_at_mut(room);
+                let mut first = range.start;
+                while first < range.end {
+                    // A stage is no longer than all those before it, so plain data are read twice only once.
+                    let end = range
+                        .end
+                        .min(first + (first - range.start).clamp(BLOCK, STAGE));
+                    let stage = Stage::new(points.part(0..dim, first..end), weights, first, shares);
+                    self.add_stage(&stage, vectors, room);
+                    first = end;
                 }
-            }
+            })
         });
     }
 
-    /// Pools a block's weight and mean, and writes to `axes` the points whose products are the rest.
-    /// `shares` holds the block's weights, and has as much room again for their roots.
-    #[inline(always)]
-    fn centre<S: Level>(
-        &mut self,
-        simd: S,
-        block: Points<'_>,
-        weighted: bool,
-        shares: &mut [f64],
-        axes: &mut [f64],
-    ) {
-        let width = Wide::<S>::WIDTH;
-        let (stride, tiles) = (shares.len() / 2 / width, block.count().div_ceil(width));
-        let axes: &mut [Row<S>] = cast_slice_mut(axes);
-        let (weights, roots) = cast_slice_mut::<_, Row<S>>(shares).split_at_mut(stride);
-        let (weights, roots) = (&weights[..tiles], &mut roots[..tiles]);
-
-        let (mut sum, mut greatest) = (Wide::splat(simd, 0.0), Wide::splat(simd, 0.0));
-        for (&weight, root) in weights.iter().zip(roots.iter_mut()) {
-            let weight = Wide::new(simd, weight);
-            *root = if weighted { weight.sqrt() } else { weight }.raw;
-            // The root of a negative weight is NaN, and spoils the sum.
-            (sum, greatest) = (
-                Wide::new(simd, *root).mul_add(0.0, sum + weight),
-                greatest.max(weight),
-            );
+    /// `vectors` has room for two points.
+    fn add_stage(&mut self, stage: &Stage<'_>, vectors: &mut [f64], room: &mut [f64]) {
+        let (centre, step) = vectors.split_at_mut(self.mean.len());
+        if stage.weight <= 2.0 * self.weight {
+            self.weight += stage.weight;
+            measure(stage, self.mean, self.weight, step, self.scatter, room);
+            self.take_out(self.weight, step);
+            return add(self.mean, step);
         }
-        let (weight, greatest) = (
-            sum.sum(),
-            simd.reduce_max_f64s(simd.max_f64s(greatest.raw[0], greatest.raw[1])),
-        );
         // Offsets from a heavy point are small, and are exactly zero on a constant axis.
-        let heavy = cast_slice::<_, f64>(weights)
-            .iter()
-            .position(|&w| w >= 0.5 * greatest)
-            .unwrap_or(0);
+        stage
+            .points
+            .with_point(stage.heavy_point(), |x| centre.copy_from_slice(x));
+        measure(stage, centre, stage.weight, step, &mut [], room);
+        add(centre, step);
+        measure(stage, centre, stage.weight, step, self.scatter, room);
+        self.take_out(stage.weight, step);
+        add(centre, step);
+        self.pool(stage.weight, centre, &[]);
+    }
 
-        load_block(simd, block, axes, stride);
-        // The products fetch an axis of the next block with each of their squares.
-        let groups = if self.scatter.len() == self.mean.len() {
-            0
+    /// Takes `weight` · step · stepᵀ from the scatter, unless that is below its rounding.
+    fn take_out(&mut self, weight: f64, step: &[f64]) {
+        let apart = if self.is_diagonal() {
+            1
         } else {
-            block.dim().div_ceil(SIDE)
+            step.len() + 1
         };
-        let fetched = groups * (groups + 1) / 2;
-        let total = self.weight + weight;
-        let (reciprocal, pull) = if weight == 0.0 {
-            (0.0, 0.0)
-        } else {
-            (
-                1.0 / weight.max(f64::MIN_POSITIVE),
-                (self.weight / total).sqrt(),
-            )
-        };
-        for (index, (axis, mean)) in axes
-            .chunks_exact_mut(stride)
-            .zip(self.mean.iter_mut())
-            .enumerate()
-        {
-            // Each of the two passes fetches half of the share of an axis that they leave.
-            let (mut ahead, step) = if index < fetched {
-                (axis.as_ptr().cast(), 0)
-            } else {
-                (block.next_run(index), S::F64_LANES)
-            };
-            let (axis, mut sum) = (&mut axis[..tiles], Wide::splat(simd, 0.0));
-            let origin: f64 = cast_slice(axis)[heavy];
-            for (&x, &weight) in axis.iter().zip(weights) {
-                simd.prefetch(ahead);
-                ahead = ahead.wrapping_add(step);
-                sum = (Wide::new(simd, x) - origin).mul_add(Wide::new(simd, weight), sum);
-            }
-            let offset = sum.sum() * reciprocal;
-            // Centring a little off the block's mean adds just the scatter between the two means.
-            let shift = offset + pull * (origin - *mean + offset);
-            for (x, &root) in axis.iter_mut().zip(roots.iter()) {
-                simd.prefetch(ahead);
-                ahead = ahead.wrapping_add(step);
-                *x = ((Wide::new(simd, *x) - origin - shift) * Wide::new(simd, root)).raw;
-            }
-            *mean = match weight {
-                0.0 => *mean + offset,
-                _ => weighted_mean((self.weight, *mean), (weight, origin + offset)),
-            };
+        let mut axes = step.iter().zip(self.scatter.iter().step_by(apart));
+        if axes.any(|(step, squares)| weight * step * step > 1e-17 * squares) {
+            self.add_outer(-weight, step, |step, _| step);
+            // Squares that underflowed leave nothing to take from.
+            self.scatter
+                .iter_mut()
+                .step_by(apart)
+                .for_each(|x| *x = x.clamp(0.0, f64::INFINITY));
         }
-        self.weight = total;
     }
 }
 
-/// Writes the weights of the points in `range` to the front of `out`, and zeros after them.
-pub(super) fn copy_weights(weights: Weights<'_>, range: Range<usize>, out: &mut [f64]) {
-    let (own, padding) = out.split_at_mut(range.len());
-    match weights {
-        Some(weights) => with_slice(weights.rows_range(range), |w| own.copy_from_slice(w)),
-        None => own.fill(1.0),
+/// Adds the weighted products of a stage's offsets from `centre` to `scatter`, which may be empty.
+/// Writes to `step` the weighted sum of the offsets, over `weight`.
+fn measure(
+    stage: &Stage<'_>,
+    centre: &[f64],
+    weight: f64,
+    step: &mut [f64],
+    scatter: &mut [f64],
+    room: &mut [f64],
+) {
+    step.fill(0.0);
+    if is_short(stage.points) {
+        add_short_products(stage, centre, step, scatter);
+    } else if scatter.len() <= centre.len() {
+        add_squares(stage, centre, step, scatter, room);
+    } else {
+        add_products(stage, centre, step, scatter, room);
     }
-    padding.fill(0.0);
+    // With no weight the sums are zeros, or NaN for a bad value.
+    if weight != 0.0 {
+        step.iter_mut().for_each(|sum| *sum /= weight);
+    }
 }
 
-/// Copies a block of points axis by axis. Each axis starts `stride` after the last.
-#[inline(always)]
-pub(super) fn load_block<S: Level>(simd: S, block: Points<'_>, axes: &mut [Row<S>], stride: usize) {
-    let width = Wide::<S>::WIDTH;
-    for tile in 0..block.count().div_ceil(width) {
-        block.load(
-            simd,
-            block.dim(),
-            tile * width,
-            #[inline(always)]
-            |axis, x| {
-                block.prefetch(simd, axis..axis + 1, (tile + 2) * width);
-                axes[axis * stride + tile] = x.raw;
-            },
-        );
-    }
+fn add(sums: &mut [f64], terms: &[f64]) {
+    sums.iter_mut()
+        .zip(terms)
+        .for_each(|(sum, term)| *sum += term);
 }
 
 /// The mean of two (weight, value) pairs, as a step from the heavier.

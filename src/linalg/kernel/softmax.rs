@@ -45,26 +45,21 @@ fn softmax_tiles<S: Level>(
 ) {
     let dim = points.read().dim();
     for first in (0..ln_sums.len()).step_by(Wide::<S>::WIDTH) {
+        points.read().load_tile(simd, first, tile, false);
         let mut greatest = Wide::splat(simd, f64::NEG_INFINITY);
-        points.read().load(
-            simd,
-            dim,
-            first,
-            #[inline(always)]
-            |axis, x| (tile[axis], greatest) = (x.raw, greatest.max(x)),
-        );
+        for &x in &tile[..dim] {
+            greatest = greatest.max(Wide::new(simd, x));
+        }
         let mut sum = Wide::splat(simd, 0.0);
         for x in &mut tile[..dim] {
             let weight = exp(Wide::new(simd, *x) - greatest);
             (*x, sum) = (weight.raw, sum + weight);
         }
         let reciprocal = Wide::splat(simd, 1.0) / sum;
-        points.store(
-            simd,
-            first,
-            #[inline(always)]
-            |axis| Wide::new(simd, tile[axis]) * reciprocal,
-        );
+        for x in &mut tile[..dim] {
+            *x = (Wide::new(simd, *x) * reciprocal).raw;
+        }
+        points.store_tile(simd, first, tile, false);
         (greatest + sum.ln()).store(&mut ln_sums[first..]);
     }
 }

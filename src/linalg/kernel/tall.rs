@@ -62,6 +62,15 @@ impl<'a> Tall<'a> {
         dispatch!(_simd => self.add_product(c, sum));
     }
 
+    /// Adds each row's sum of squares to its entry of `sums`.
+    pub fn add_row_squares(&self, sums: &mut [f64]) {
+        for j in 0..self.columns {
+            for (sum, a) in sums.iter_mut().zip(self.column(j)) {
+                *sum += a * a;
+            }
+        }
+    }
+
     /// Adds Aᵀx to `sums`, for a tile x that holds the rows from `start` on.
     #[inline(always)]
     pub fn project<S: Level>(&self, simd: S, start: usize, x: &[Row<S>], sums: &mut [Row<S>]) {

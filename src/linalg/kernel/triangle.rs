@@ -14,28 +14,37 @@ pub struct Triangle<'a> {
     pub solve: bool,
 }
 
+/// Up to this size, code is compiled for each size.
+const TINY: usize = 8;
+
+/// Runs `$body` compiled for its size, if that is at most [`TINY`], and `$larger` if not.
+macro_rules! by_tiny {
+    ($size:expr, $dim:ident => $body:expr, else $larger:expr) => {
+        $crate::linalg::kernel::triangle::by_tiny!(@ $size, [1 2 3 4 5 6 7 8], $dim => $body, $larger)
+    };
+    (@ $size:expr, [$($tiny:literal)*], $dim:ident => $body:expr, $larger:expr) => {
+        match $size {
+            $($tiny => {
+                let $dim = $tiny;
+                $body
+            })*
+            _ => $larger,
+        }
+    };
+}
+
 /// Runs a body written for one vector: compiled for its length if that is tiny, and in the widest
 /// registers if it is long.
 macro_rules! by_size {
     ($length:expr, $dim:ident => $body:expr) => {
-        match $length {
-            1 => by_size!(@ $dim = 1, $body),
-            2 => by_size!(@ $dim = 2, $body),
-            3 => by_size!(@ $dim = 3, $body),
-            4 => by_size!(@ $dim = 4, $body),
-            5 => by_size!(@ $dim = 5, $body),
-            6 => by_size!(@ $dim = 6, $body),
+        $crate::linalg::kernel::triangle::by_tiny!($length, $dim => $body, else match $length {
             $dim @ ..=INLINE_DIM => $body,
             $dim => dispatch!(_simd => $body),
-        }
+        })
     };
-    (@ $dim:ident = $length:literal, $body:expr) => {{
-        let $dim = $length;
-        $body
-    }};
 }
 
-pub(super) use by_size;
+pub(super) use {by_size, by_tiny};
 
 impl<'a> Triangle<'a> {
     #[inline(always)]
@@ -69,9 +78,19 @@ impl<'a> Triangle<'a> {
         &self.lower[index * self.dim..][..self.dim]
     }
 
+    /// The same map, to a compiler that knows `dim`.
+    #[inline(always)]
+    pub(super) fn sized(self, dim: usize) -> Self {
+        Self {
+            dim,
+            lower: &self.lower[..dim * dim],
+            ..self
+        }
+    }
+
     /// Maps one vector in place.
     pub fn apply(self, x: &mut [f64]) {
-        by_size!(self.dim, dim => Self { dim, lower: &self.lower[..dim * dim], ..self }.substitute(&mut x[..dim], 0));
+        by_size!(self.dim, dim => self.sized(dim).apply_inline(x));
     }
 
     /// [`apply`](Self::apply), compiled into a caller that knows the size.
@@ -80,25 +99,46 @@ impl<'a> Triangle<'a> {
         self.substitute(&mut x[..self.dim], 0);
     }
 
-    /// Maps each column of a small lower-triangular matrix by L or L⁻¹.
-    pub(super) fn apply_to_lower(self, matrix: &mut [f64]) {
-        by_size!(self.dim, dim => for j in 0..dim {
-            Self { dim, lower: &self.lower[..dim * dim], transposed: false, ..self }.substitute(&mut matrix[j * dim..][..dim], j);
-        });
+    /// ‖M(x − centre)‖² for this map M, if the point is tiny enough to stay in registers.
+    #[inline(always)]
+    pub fn tiny_distance(self, centre: &[f64], x: &[f64]) -> Option<f64> {
+        by_tiny!(self.dim, dim => {
+            let z = &mut [0.0; TINY][..dim];
+            for i in 0..dim {
+                z[i] = x[i] - centre[i];
+            }
+            self.sized(dim).apply_inline(z);
+            Some(dot(z, z))
+        }, else None)
     }
 
-    /// [`squares_below_diagonal`](super::squares_below_diagonal), for fewer than 8 rows.
-    pub(super) fn squares_below_diagonal(self, matrix: &[f64]) -> f64 {
-        by_size!(self.dim, dim => {
-            let (map, mut sum) = (Self { dim, lower: &self.lower[..dim * dim], transposed: false, ..self }, 0.0);
+    /// Maps each column of a lower-triangular matrix by L or L⁻¹, if it is tiny.
+    pub(super) fn tiny_product(self, matrix: &mut [f64]) -> Option<()> {
+        let map = Self {
+            transposed: false,
+            ..self
+        };
+        by_tiny!(self.dim, dim => {
+            for j in 0..dim {
+                map.sized(dim).substitute(&mut matrix[j * dim..][..dim], j);
+            }
+            Some(())
+        }, else None)
+    }
+
+    /// The sum of the squares below the diagonal of L⁻¹X, for a lower-triangular X that is tiny.
+    pub(super) fn tiny_squares(self, matrix: &[f64]) -> Option<f64> {
+        let map = Self::new(self.lower, self.dim).inverse();
+        by_tiny!(self.dim, dim => {
+            let mut sum = 0.0;
             for j in 0..dim - 1 {
-                let x = &mut [0.0; 8][..dim];
+                let x = &mut [0.0; TINY][..dim];
                 (j..dim).for_each(|i| x[i] = matrix[i + j * dim]);
-                map.substitute(x, j);
+                map.sized(dim).substitute(x, j);
                 sum += dot(&x[j + 1..], &x[j + 1..]);
             }
-            sum
-        })
+            Some(sum)
+        }, else None)
     }
 
     /// The entries of `x` before `first` are zero, and stay so.
@@ -193,7 +233,7 @@ pub(super) fn divide(x: f64, y: f64) -> f64 {
 // the vector, and the processor forwards each store to the next load.
 
 #[inline(always)]
-fn add_multiple(sum: &mut [f64], factor: f64, term: &[f64]) {
+pub(super) fn add_multiple(sum: &mut [f64], factor: f64, term: &[f64]) {
     let ((sum_head, sums), (term_head, terms)) =
         (sum.as_rchunks_mut::<4>(), term.as_rchunks::<4>());
     for (sum, term) in sum_head.iter_mut().zip(term_head).take(3) {

@@ -21,9 +21,12 @@ impl Whitener {
         let dim = whitening.dim;
         let mut start = 0;
         if dim <= HEIGHT {
-            for (j, column) in zeros.chunks_exact_mut(dim).enumerate() {
+            let pairs = Pairs::new(dim, whitening.transposed);
+            for j in 0..dim {
+                let column = &mut [0.0; HEIGHT][..dim];
                 column[j] = 1.0;
                 whitening.apply(column);
+                (0..dim).for_each(|i| zeros[i + pairs.column(i, j) * dim] = column[i]);
             }
         } else {
             start = to_cache_line(zeros).min(zeros.len() - Layout { dim }.size());
@@ -110,25 +113,72 @@ fn add_column<S: Level>(simd: S, sums: &mut [[Lanes<S>; HEIGHT]; 2], column: &Co
     }
 }
 
+/// How a dense triangle is read two axes at a time, in the two lanes that every processor has.
+///
+/// The second row of a pair meets each pair of columns crosswise. So a pair of offsets is used as it
+/// is and swapped, and is never spread over both lanes.
+#[derive(Clone, Copy)]
+struct Pairs {
+    dim: usize,
+    /// 1 if the first axis has no mate. The lone axis of an odd size is that of the full column.
+    shift: usize,
+}
+
+impl Pairs {
+    #[inline(always)]
+    fn new(dim: usize, upper: bool) -> Self {
+        Self {
+            dim,
+            shift: if upper { 0 } else { dim % 2 },
+        }
+    }
+
+    /// The pair of an axis, and its lane.
+    #[inline(always)]
+    fn place(self, axis: usize) -> (usize, usize) {
+        ((axis + self.shift) / 2, (axis + self.shift) % 2)
+    }
+
+    /// The column whose entry in row i is stored in column j.
+    #[inline(always)]
+    fn column(self, i: usize, j: usize) -> usize {
+        let mate = ((j + self.shift) ^ 1).wrapping_sub(self.shift);
+        if self.place(i).1 == 1 && mate < self.dim {
+            mate
+        } else {
+            j
+        }
+    }
+}
+
 #[inline(always)]
 fn triangular<const DIM: usize, const UPPER: bool>(
     matrix: &[f64],
     centre: &[f64],
     x: &[f64],
 ) -> f64 {
-    let mut z = [-0.0; DIM];
+    let (pairs, mut z, mut offsets) = (Pairs::new(DIM, UPPER), [-0.0; DIM], [0.0; DIM]);
     for j in 0..DIM {
-        let offset = x[j] - centre[j];
-        // Whole pairs of rows, zeros included, fill the two lanes that every processor has.
+        offsets[j] = x[j] - centre[j];
+    }
+    for j in 0..DIM {
         for i in 0..DIM {
-            if i / 2 == j / 2 || (i < j) == UPPER {
-                z[i] += matrix[i + j * DIM] * offset;
+            if pairs.place(i).0 == pairs.place(j).0 || (i < j) == UPPER {
+                z[i] += matrix[i + j * DIM] * offsets[pairs.column(i, j)];
             }
         }
     }
     let mut squares = [-0.0; 2];
-    for i in 0..DIM {
-        squares[i % 2] += z[i] * z[i];
+    for pair in z[pairs.shift..].as_chunks::<2>().0 {
+        squares = [
+            squares[0] + pair[0] * pair[0],
+            squares[1] + pair[1] * pair[1],
+        ];
     }
-    squares[0] + squares[1]
+    let lone = if DIM % 2 == 0 {
+        -0.0
+    } else {
+        z[if UPPER { DIM - 1 } else { 0 }].powi(2)
+    };
+    squares[0] + squares[1] + lone
 }

@@ -1,0 +1,115 @@
+//! Draws of short points.
+
+use super::{GROUP, SHORT, by_dim, prefetch_beyond};
+use crate::linalg::kernel::draw::{Wave, place};
+use crate::linalg::kernel::lanes::{Lanes, MAX_WIDTH, interleave};
+use crate::linalg::kernel::level::{Level, dispatch};
+use crate::linalg::kernel::{Orientation, PointsMut, with_scratch};
+
+/// A colouring matrix written out in full, and a centre.
+pub struct ShortColouring<'a> {
+    columns: [[f64; SHORT]; SHORT],
+    centre: &'a [f64],
+}
+
+impl<'a> ShortColouring<'a> {
+    /// `colour` applies the matrix to a vector.
+    pub fn new(centre: &'a [f64], colour: impl Fn(&mut [f64])) -> Self {
+        let mut columns = [[0.0; SHORT]; SHORT];
+        for (j, column) in columns.iter_mut().enumerate().take(centre.len()) {
+            column[j] = 1.0;
+            colour(&mut column[..centre.len()]);
+        }
+        Self { columns, centre }
+    }
+
+    /// Turns a wave's noise into its draws.
+    pub fn paint(&self, wave: &mut Wave<'_, '_>) {
+        let (dim, count) = (self.centre.len(), wave.out.read().count());
+        let noise = (wave.normals, wave.stretches);
+        if count % GROUP == 0 && wave.out.read().is_packed() {
+            return self.run(noise, &mut wave.out);
+        }
+        with_scratch(count.next_multiple_of(GROUP) * dim, |scratch| {
+            self.run(
+                noise,
+                &mut PointsMut::from_slice(scratch, dim, Orientation::Columns),
+            );
+            wave.out.copy_from(scratch);
+        });
+    }
+
+    fn run(&self, noise: (&[[f64; MAX_WIDTH]], &[f64]), out: &mut PointsMut<'_>) {
+        by_dim!(self.centre.len(), self.sweep(noise, out));
+    }
+
+    #[inline(always)]
+    fn sweep<S: Level, const DIM: usize>(
+        &self,
+        simd: S,
+        noise: (&[[f64; MAX_WIDTH]], &[f64]),
+        out: &mut PointsMut<'_>,
+    ) {
+        let (lanes, count) = (S::F64_LANES, out.read().count());
+        let fields = (1 << DIM.ilog2()).min(lanes).min(4);
+        if out.read().has_adjacent_axes() {
+            return out.with_slice(
+                #[inline(always)]
+                |flat| {
+                    for (index, points) in flat.chunks_exact_mut(lanes * DIM).enumerate() {
+                        prefetch_beyond(simd, points);
+                        let x: [_; DIM] = self.draws(simd, noise, index * lanes);
+                        for group in 0..DIM.div_ceil(fields) {
+                            let (start, mut registers) =
+                                ((group * fields).min(DIM - fields), [x[0].raw[0]; 4]);
+                            for i in 0..fields {
+                                [registers[i]] = x[start + i].raw;
+                            }
+                            let records = interleave(simd, fields, registers);
+                            let records = bytemuck::cast_slice(&records);
+                            for lane in 0..lanes {
+                                points[lane * DIM + start..][..fields]
+                                    .copy_from_slice(&records[lane * fields..][..fields]);
+                            }
+                        }
+                    }
+                },
+            );
+        }
+        for index in 0..count / lanes {
+            let x: [_; DIM] = self.draws(simd, noise, index * lanes);
+            for axis in 0..DIM {
+                out.with_column(
+                    axis,
+                    #[inline(always)]
+                    |column| x[axis].store(&mut column[index * lanes..][..lanes]),
+                );
+            }
+        }
+    }
+
+    /// The axes of as many draws as there are lanes, from point `first` on.
+    #[inline(always)]
+    fn draws<S: Level, const DIM: usize>(
+        &self,
+        simd: S,
+        (normals, stretches): (&[[f64; MAX_WIDTH]], &[f64]),
+        first: usize,
+    ) -> [Lanes<S>; DIM] {
+        let (normals, centre) = (
+            &normals[first / MAX_WIDTH * DIM..][..DIM],
+            &self.centre[..DIM],
+        );
+        let mut x = [Lanes::splat(simd, -0.0); DIM];
+        for j in 0..DIM {
+            let z = Lanes::load(simd, &normals[j][first % MAX_WIDTH..]);
+            for i in 0..DIM {
+                x[i] = z.mul_add(self.columns[j][i], x[i]);
+            }
+        }
+        for i in 0..DIM {
+            x[i] = place(x[i], Lanes::load(simd, &stretches[first..]), centre[i]);
+        }
+        x
+    }
+}

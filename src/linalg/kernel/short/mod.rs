@@ -1,0 +1,129 @@
+//! Batch kernels for up to eight axes, compiled for each size so that a point stays in registers.
+
+mod distance;
+mod draw;
+mod products;
+
+use std::ops::Range;
+
+pub use distance::short_distances;
+pub use draw::ShortColouring;
+pub use products::add_short_products;
+
+use super::lanes::{Lanes, deinterleave};
+use super::level::Level;
+use super::points::{Orientation, Points, column};
+
+/// The most axes that these kernels take.
+pub const SHORT: usize = 8;
+
+/// The kernels take points in groups of so many, which every level's lanes divide.
+const GROUP: usize = 8;
+
+/// Calls a method that is generic over the SIMD level and the dimension.
+macro_rules! by_dim {
+    ($dim:expr, $($call:tt)*) => {
+        by_dim!(@ $dim, [1 2 3 4 5 6 7], $($call)*)
+    };
+    (@ $dim:expr, [$($size:literal)*], $kernel:ident.$method:ident($first:ident, $second:ident)) => {
+        match $dim {
+            $($size => dispatch!(simd => $kernel.$method::<_, $size>(simd, $first, $second)),)*
+            _ => dispatch!(simd => $kernel.$method::<_, SHORT>(simd, $first, $second)),
+        }
+    };
+}
+use by_dim;
+
+/// Whether these kernels should read the points. Columns with gaps between them are quicker read in
+/// place, by the general ones.
+pub fn is_short(points: Points<'_>) -> bool {
+    points.dim() <= SHORT && (points.is_packed() || !points.has_adjacent_axes())
+}
+
+/// Calls `body(points, range)` on the whole groups of a [packed](Points::is_packed) batch, and then
+/// on a copy of the rest that zeros pad to a group.
+#[inline]
+fn in_groups(points: Points<'_>, mut body: impl FnMut(Points<'_>, Range<usize>)) {
+    let (dim, count) = (points.dim(), points.count());
+    // Three axes are read as four, so need a point to spare.
+    let whole = count.saturating_sub(usize::from(dim == 3)) / GROUP * GROUP;
+    if whole > 0 {
+        body(points, 0..whole);
+    }
+    if whole < count {
+        let mut rest = [0.0; GROUP * SHORT];
+        for axis in 0..dim {
+            for point in whole..count {
+                rest[axis * GROUP + point - whole] = points.get(axis, point);
+            }
+        }
+        let rest = Points::from_slice(&rest[..GROUP * dim], GROUP, Orientation::Rows);
+        body(rest, whole..count);
+    }
+}
+
+/// For each of `items`, hands `body` the offsets from `centre` of as many more points as there are
+/// lanes.
+#[inline(always)]
+fn for_each_offset<S: Level, T, const DIM: usize>(
+    simd: S,
+    points: Points<'_>,
+    centre: &[f64],
+    items: impl ExactSizeIterator<Item = T>,
+    mut body: impl FnMut([Lanes<S>; DIM], T),
+) {
+    let (matrix, flat) = (points.adjacent(), points.as_slice());
+    let (mut axes, mut origin) = ([&[][..]; DIM], [0.0; DIM]);
+    origin.copy_from_slice(centre);
+    if flat.is_none() {
+        for axis in 0..DIM {
+            axes[axis] = &column(&matrix, axis)[..items.len() * S::F64_LANES];
+        }
+    }
+    for (index, item) in items.enumerate() {
+        let (first, mut x) = (index * S::F64_LANES, [Lanes::splat(simd, 0.0); DIM]);
+        match flat {
+            Some(flat) => x = transposed(simd, &flat[first * DIM..]),
+            None => {
+                for axis in 0..DIM {
+                    x[axis] = Lanes::load(simd, &axes[axis][first..]);
+                }
+            }
+        }
+        for axis in 0..DIM {
+            x[axis] = x[axis] - origin[axis];
+        }
+        body(x, item);
+    }
+}
+
+/// The axes of as many points as there are lanes, from consecutive points.
+#[inline(always)]
+fn transposed<S: Level, const DIM: usize>(simd: S, points: &[f64]) -> [Lanes<S>; DIM] {
+    let lanes = S::F64_LANES;
+    let fields = DIM.next_power_of_two().min(lanes).min(4);
+    let points = &points[..(lanes - 1) * DIM + DIM.max(fields)];
+    prefetch_beyond(simd, &points[..lanes * DIM]);
+    let mut x = [Lanes::splat(simd, 0.0); DIM];
+    for group in 0..DIM.div_ceil(fields) {
+        let start = (group * fields).min(DIM.saturating_sub(fields));
+        let registers = deinterleave(
+            simd,
+            fields,
+            #[inline(always)]
+            |lane| &points[lane * DIM + start..],
+        );
+        for axis in group * fields..DIM.min(start + fields) {
+            x[axis] = Lanes::new(simd, [registers[axis - start]]);
+        }
+    }
+    x
+}
+
+/// Asks for as much memory as `values` has, a page further on.
+#[inline(always)]
+fn prefetch_beyond<S: Level>(simd: S, values: &[f64]) {
+    for line in (0..values.len()).step_by(8) {
+        simd.prefetch(values.as_ptr().wrapping_add(line + 512));
+    }
+}
