@@ -15,7 +15,7 @@ from ..sides import (
     owned,
 )
 
-SIZES = sorted((2, 8, 32, 128, 512, *UNTUNED_SIZES))
+SIZES = sorted((2, 3, 4, 8, 13, 32, 128, 512, *UNTUNED_SIZES))
 WISHART_SIZES = (3, 5, 10, 21, 39, 50, 65, 100, 200, 300)
 WISHART_WORKS = (
     "Wishart draw",

@@ -15,7 +15,7 @@ pub fn time(bench: &mut Bench) {
     let works = ["density", "draws", "single density", "construction"];
     if works.contains(&bench.work.as_str()) {
         time_size(bench, Dyn(bench.dim));
-        protocol::with_fixed_size!(bench, time_fixed, [2, 3, 5, 8, 11, 21, 32, 39]);
+        protocol::with_fixed_size!(bench, time_fixed, [2, 3, 4, 5, 8, 11, 13, 21, 32, 39]);
     }
 }
 

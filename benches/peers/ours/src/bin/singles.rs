@@ -8,7 +8,7 @@ use bartlett::prelude::*;
 use protocol::{Bench, SINGLE_POINTS, inputs};
 
 fn main() {
-    protocol::serve(|bench| ours::at_each_sizing!(bench, time, [2, 5, 8, 32]));
+    protocol::serve(|bench| ours::at_each_sizing!(bench, time, [2, 3, 4, 5, 8, 32]));
 }
 
 fn time<D: Dim>(bench: &mut Bench, dim: D)
