@@ -1,6 +1,6 @@
 //! The batch calls of the vector families, by rows and by columns.
 
-use nalgebra::{DVector, DVectorViewMut, Dyn};
+use nalgebra::{DVector, DVectorViewMut, Dyn, U1, VecStorage};
 
 use crate::error::Result;
 use crate::linalg::AsVectorMut;
@@ -14,7 +14,7 @@ pub(crate) fn collect(
     crate::check::allocatable("points", count, 1)?;
     let mut results = vec![0.0; count];
     fill(results.as_vector_mut())?;
-    Ok(results.into())
+    Ok(DVector::from_data(VecStorage::new(Dyn(count), U1, results)))
 }
 
 /// Writes a batch call that gives a number for each point, in its four forms. They forward to

@@ -7,7 +7,7 @@ use super::level::{Level, dispatch};
 use super::panels::{Layout, Panels};
 use super::points::{Points, column};
 use super::scratch::with_scratch;
-use super::short::{is_short, short_distances};
+use super::short::{SHORT, short_distances};
 use super::threads::{share_chunks, triangle_cost, workers};
 use super::triangle::Triangle;
 
@@ -115,7 +115,7 @@ pub fn triangular_distances(
     out: &mut [f64],
 ) -> bool {
     let dim = whitening.dim;
-    if is_short(points) {
+    if dim <= SHORT {
         return in_parts(points, triangle_cost(dim), out, |points, out| {
             profile.in_blocks(out, |first, line, out| {
                 short_distances(

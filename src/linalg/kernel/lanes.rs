@@ -182,28 +182,43 @@ pub fn deinterleave<'a, S: Level>(
 ) -> [S::f64s; 4] {
     let mut registers = [S::f64s::zeroed(); 4];
     for lane in 0..S::F64_LANES {
-        cast_slice_mut(&mut registers)[lane * fields..][..fields]
+        cast_slice_mut(&mut registers)[place_of::<S>(lane, fields)..][..fields]
             .copy_from_slice(&record(lane)[..fields]);
     }
-    for _ in 0..fields.ilog2() {
-        let before = registers;
-        for i in 0..fields / 2 {
-            [registers[i], registers[fields / 2 + i]] =
-                simd.unzip([before[2 * i], before[2 * i + 1]]);
-        }
+    match fields {
+        4 => registers = simd.transpose_fours(registers),
+        2 => [registers[0], registers[1]] = simd.unzip([registers[0], registers[1]]),
+        _ => {}
     }
     registers
 }
 
-/// The inverse of [`deinterleave`]: the result holds the records, one after another.
+/// The inverse of [`deinterleave`]: it hands `put` each lane and its record.
 #[inline(always)]
-pub fn interleave<S: Level>(simd: S, fields: usize, mut registers: [S::f64s; 4]) -> [S::f64s; 4] {
-    for _ in 0..fields.ilog2() {
-        let before = registers;
-        for i in 0..fields / 2 {
-            [registers[2 * i], registers[2 * i + 1]] =
-                simd.zip([before[i], before[fields / 2 + i]]);
-        }
+pub fn interleave<S: Level>(
+    simd: S,
+    fields: usize,
+    mut registers: [S::f64s; 4],
+    mut put: impl FnMut(usize, &[f64]),
+) {
+    match fields {
+        4 => registers = simd.transpose_fours(registers),
+        2 => [registers[0], registers[1]] = simd.zip([registers[0], registers[1]]),
+        _ => {}
     }
-    registers
+    for lane in 0..S::F64_LANES {
+        put(
+            lane,
+            &cast_slice(&registers)[place_of::<S>(lane, fields)..][..fields],
+        );
+    }
+}
+
+/// Where a lane's record lies in the registers, before they are turned into fields.
+#[inline(always)]
+fn place_of<S: Level>(lane: usize, fields: usize) -> usize {
+    match fields {
+        4 => lane % 4 * S::F64_LANES + lane / 4 * 4,
+        _ => lane * fields,
+    }
 }

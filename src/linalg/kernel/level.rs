@@ -26,6 +26,23 @@ pub trait Level: Simd {
         pair
     }
 
+    /// Splits three consecutive vectors into every third lane.
+    #[inline(always)]
+    fn unzip_three(self, three: [Self::f64s; 3]) -> [Self::f64s; 3] {
+        let mut result = three;
+        let to: &mut [f64] = bytemuck::cast_slice_mut(&mut result);
+        for (i, &x) in bytemuck::cast_slice::<_, f64>(&three).iter().enumerate() {
+            to[i / 3 + i % 3 * Self::F64_LANES] = x;
+        }
+        result
+    }
+
+    /// Transposes each 4×4 square of four vectors. A level with fewer lanes has none.
+    #[inline(always)]
+    fn transpose_fours(self, four: [Self::f64s; 4]) -> [Self::f64s; 4] {
+        four
+    }
+
     /// The biased exponent of each non-negative lane, as an integer.
     #[inline(always)]
     fn exponent_bits(self, mut bits: Self::u64s) -> Self::u64s {
@@ -65,6 +82,19 @@ mod x86 {
         }
 
         #[inline(always)]
+        fn transpose_fours(self, four: [Self::f64s; 4]) -> [Self::f64s; 4] {
+            let (avx, [a, b, c, d]) = (self.avx, cast(four));
+            let even = [avx._mm256_unpacklo_pd(a, b), avx._mm256_unpacklo_pd(c, d)];
+            let odd = [avx._mm256_unpackhi_pd(a, b), avx._mm256_unpackhi_pd(c, d)];
+            cast([
+                avx._mm256_permute2f128_pd::<0x20>(even[0], even[1]),
+                avx._mm256_permute2f128_pd::<0x20>(odd[0], odd[1]),
+                avx._mm256_permute2f128_pd::<0x31>(even[0], even[1]),
+                avx._mm256_permute2f128_pd::<0x31>(odd[0], odd[1]),
+            ])
+        }
+
+        #[inline(always)]
         fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
             self.shr_const_u64x4::<52>(bits)
         }
@@ -91,6 +121,40 @@ mod x86 {
             cast([
                 avx._mm512_permutex2var_pd(a, cast([0u64, 2, 4, 6, 8, 10, 12, 14]), b),
                 avx._mm512_permutex2var_pd(a, cast([1u64, 3, 5, 7, 9, 11, 13, 15]), b),
+            ])
+        }
+
+        #[inline(always)]
+        fn unzip_three(self, [a, b, c]: [Self::f64s; 3]) -> [Self::f64s; 3] {
+            let (avx, mut result) = (self.avx512f, [a; 3]);
+            for axis in 0..3 {
+                // An axis is in different lanes of the three, so blends gather it in one register.
+                let thirds = [0b0100_1001, 0b1001_0010, 0b0010_0100];
+                let front = avx._mm512_mask_blend_pd(thirds[(axis + 1) % 3], cast(a), cast(b));
+                let all = avx._mm512_mask_blend_pd(thirds[(axis + 2) % 3], front, cast(c));
+                let places = cast(
+                    [
+                        [0u64, 3, 6, 1, 4, 7, 2, 5],
+                        [1, 4, 7, 2, 5, 0, 3, 6],
+                        [2, 5, 0, 3, 6, 1, 4, 7],
+                    ][axis],
+                );
+                result[axis] = cast(avx._mm512_permutexvar_pd(places, all));
+            }
+            result
+        }
+
+        #[inline(always)]
+        fn transpose_fours(self, four: [Self::f64s; 4]) -> [Self::f64s; 4] {
+            let (avx, [a, b, c, d]) = (self.avx512f, cast(four));
+            let even = [avx._mm512_unpacklo_pd(a, b), avx._mm512_unpacklo_pd(c, d)];
+            let odd = [avx._mm512_unpackhi_pd(a, b), avx._mm512_unpackhi_pd(c, d)];
+            let [low, high] = cast([[0u64, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]]);
+            cast([
+                avx._mm512_permutex2var_pd(even[0], low, even[1]),
+                avx._mm512_permutex2var_pd(odd[0], low, odd[1]),
+                avx._mm512_permutex2var_pd(even[0], high, even[1]),
+                avx._mm512_permutex2var_pd(odd[0], high, odd[1]),
             ])
         }
 

@@ -14,6 +14,7 @@ mod box_muller;
 mod centred;
 mod cholesky;
 mod corner;
+mod dense;
 mod distance;
 mod draw;
 mod elementary;

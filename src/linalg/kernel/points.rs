@@ -8,7 +8,7 @@ use std::ops::Range;
 use nalgebra::{DMatrixView, DVectorView, Dim, Dyn, Matrix, RawStorage, U1};
 
 use super::lanes::{MAX_WIDTH, Row, Wide, deinterleave};
-use super::level::{Level, at_level, dispatch};
+use super::level::{Level, at_level};
 use super::scratch::with_scratch;
 
 /// A matrix with any strides.
@@ -62,7 +62,7 @@ pub fn with_slice<T>(vector: DVectorView<'_, f64, Dyn, Dyn>, body: impl FnOnce(&
 #[derive(Clone, Copy)]
 pub struct Points<'a> {
     matrix: View<'a>,
-    orientation: Orientation,
+    pub(super) orientation: Orientation,
 }
 
 impl<'a> Points<'a> {
@@ -121,99 +121,6 @@ impl<'a> Points<'a> {
     #[inline(always)]
     pub fn has_adjacent_axes(&self) -> bool {
         self.orientation == Orientation::Columns && self.matrix.strides().0 == 1
-    }
-
-    /// Whether the points are rows of row stride 1, or columns with no gaps at all.
-    #[inline(always)]
-    pub fn is_packed(&self) -> bool {
-        self.orientation == Orientation::Rows && self.matrix.strides().0 == 1
-            || self.as_slice().is_some()
-    }
-
-    /// Calls `body(first, block)` on the points if their row stride is 1, and otherwise on dense copies
-    /// of a few at a time.
-    pub fn in_dense_blocks(&self, body: &mut dyn FnMut(usize, Points<'_>)) {
-        let (dim, count) = (self.dim(), self.count());
-        if self.matrix.strides().0 == 1 {
-            return body(0, *self);
-        }
-        let size = if dim > 4096 {
-            1
-        } else {
-            (2048 / dim).max(1).next_multiple_of(MAX_WIDTH)
-        }
-        .min(count);
-        with_scratch(size * dim, |scratch| {
-            for first in (0..count).step_by(size.max(1)) {
-                let block = self.part(0..dim, first..count.min(first + size));
-                body(first, block.copy_to(scratch));
-            }
-        });
-    }
-
-    /// Calls `body` on the points, or if their row stride is not 1 on a dense copy of them all.
-    pub fn with_dense(&self, body: &mut dyn FnMut(Points<'_>)) {
-        if self.matrix.strides().0 == 1 {
-            return body(*self);
-        }
-        with_scratch(self.matrix.len(), |scratch| body(self.copy_to(scratch)));
-    }
-
-    /// A dense copy. It reads the original in sequence, unless that makes the inner loop short.
-    fn copy_to<'b>(&self, scratch: &'b mut [f64]) -> Points<'b> {
-        let (copy, (rows, columns)) = (&mut scratch[..self.matrix.len()], self.matrix.shape());
-        let (down, across) = self.matrix.strides();
-        let by_columns = match self.dim() {
-            ..=4 => self.orientation == Orientation::Rows,
-            _ => down <= across,
-        };
-        dispatch!(simd => self.copy_lines(simd, by_columns, copy));
-        match (by_columns, self.orientation) {
-            (true, same) => Points::from_slice(copy, rows, same),
-            (false, Orientation::Rows) => Points::from_slice(copy, columns, Orientation::Columns),
-            (false, Orientation::Columns) => Points::from_slice(copy, columns, Orientation::Rows),
-        }
-    }
-
-    #[inline(always)]
-    fn copy_lines<S: Level>(&self, simd: S, by_columns: bool, copy: &mut [f64]) {
-        let (matrix, (rows, columns), (down, across)) =
-            (self.matrix, self.matrix.shape(), self.matrix.strides());
-        let next = self.ahead::<S>(self.count()).start;
-        if by_columns {
-            for (j, line) in (0..columns).zip(copy.chunks_exact_mut(rows)) {
-                (0..rows).step_by(8).for_each(
-                    #[inline(always)]
-                    |i| simd.prefetch(next.wrapping_add(j * rows + i)),
-                );
-                (0..rows).for_each(
-                    #[inline(always)]
-                    |i| line[i] = matrix[(i, j)],
-                );
-            }
-        } else if across == 1 && columns >= 4 {
-            for (i, line) in (0..rows).zip(copy.chunks_exact_mut(columns)) {
-                for group in 0..columns.div_ceil(4) {
-                    // The last group overlaps its neighbour. Each becomes one load and one store.
-                    let j = (4 * group).min(columns - 4);
-                    simd.prefetch(next.wrapping_add(i * down + j));
-                    let last = matrix[(i, j + 3)];
-                    line[j..][..4].copy_from_slice(&[
-                        matrix[(i, j)],
-                        matrix[(i, j + 1)],
-                        matrix[(i, j + 2)],
-                        last,
-                    ]);
-                }
-            }
-        } else {
-            for (i, line) in (0..rows).zip(copy.chunks_exact_mut(columns)) {
-                (0..columns).for_each(
-                    #[inline(always)]
-                    |j| line[j] = matrix[(i, j)],
-                );
-            }
-        }
     }
 
     /// Runs `body` on one point.
@@ -380,7 +287,7 @@ impl<'a> Points<'a> {
 /// The memory of a tile that will be wanted soon.
 #[derive(Clone, Copy)]
 pub struct Ahead {
-    start: *const f64,
+    pub start: *const f64,
     step: usize,
 }
 

@@ -221,14 +221,13 @@ fn records<S: Level>(
             [halves[0][i], halves[1][i]] = get(start + i).raw;
         }
         for half in 0..2 {
-            let records = interleave(simd, fields, halves[half]);
-            for lane in 0..S::F64_LANES {
-                put(
-                    half * S::F64_LANES + lane,
-                    start,
-                    &cast_slice(&records)[lane * fields..][..fields],
-                );
-            }
+            interleave(
+                simd,
+                fields,
+                halves[half],
+                #[inline(always)]
+                |lane, record| put(half * S::F64_LANES + lane, start, record),
+            );
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Changes of rank one to a triangular factor, by plane rotations.
 
 use super::level::dispatch;
-use super::triangle::{INLINE_DIM, by_size, divide};
+use super::triangle::{by_size, divide};
 
 /// Replaces each pair (aᵢ, bᵢ) by `f` of it.
 #[inline(always)]

@@ -11,7 +11,7 @@ use super::lanes::MAX_WIDTH;
 use super::level::dispatch;
 use super::points::Points;
 use super::scratch::with_scratch;
-use super::short::{add_short_products, is_short};
+use super::short::{SHORT, add_short_products};
 use super::threads::{fold_parts, in_pool, triangle_cost, workers};
 use super::triangle::INLINE_DIM;
 use super::weights::{Stage, Weights};
@@ -132,7 +132,7 @@ impl Moments<'_> {
             points.dim(),
             range.len().min(STAGE).next_multiple_of(MAX_WIDTH),
         );
-        let room = if is_short(points) {
+        let room = if dim <= SHORT {
             0
         } else {
             room_for(dim, longest, self.is_diagonal())
@@ -205,7 +205,7 @@ fn measure(
     room: &mut [f64],
 ) {
     step.fill(0.0);
-    if is_short(stage.points) {
+    if centre.len() <= SHORT {
         add_short_products(stage, centre, step, scatter);
     } else if scatter.len() <= centre.len() {
         add_squares(stage, centre, step, scatter, room);

@@ -37,9 +37,9 @@ macro_rules! by_tiny {
 /// registers if it is long.
 macro_rules! by_size {
     ($length:expr, $dim:ident => $body:expr) => {
-        $crate::linalg::kernel::triangle::by_tiny!($length, $dim => $body, else match $length {
-            $dim @ ..=INLINE_DIM => $body,
-            $dim => dispatch!(_simd => $body),
+        $crate::linalg::kernel::triangle::by_tiny!(@ $length, [1 2 3 4 5 6 7 8 9 10 11 12], $dim => $body, {
+            let $dim = $length;
+            dispatch!(_simd => $body)
         })
     };
 }

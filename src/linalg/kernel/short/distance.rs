@@ -6,7 +6,7 @@ use crate::linalg::kernel::level::{Level, dispatch};
 use crate::linalg::kernel::{Points, Triangle};
 
 /// Writes `offset + slope · ‖W(x − centre)‖²` for each point, and tells whether all are finite.
-/// `whitening` is L⁻¹ or Lᵀ, and the points are [`packed`](Points::is_packed).
+/// `whitening` is L⁻¹ or Lᵀ, and the points are [dense](Points::is_dense).
 pub fn short_distances(
     whitening: Triangle<'_>,
     centre: &[f64],

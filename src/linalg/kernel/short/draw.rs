@@ -27,7 +27,7 @@ impl<'a> ShortColouring<'a> {
     pub fn paint(&self, wave: &mut Wave<'_, '_>) {
         let (dim, count) = (self.centre.len(), wave.out.read().count());
         let noise = (wave.normals, wave.stretches);
-        if count % GROUP == 0 && wave.out.read().is_packed() {
+        if count % GROUP == 0 && wave.out.read().is_dense() {
             return self.run(noise, &mut wave.out);
         }
         with_scratch(count.next_multiple_of(GROUP) * dim, |scratch| {
@@ -51,65 +51,85 @@ impl<'a> ShortColouring<'a> {
         out: &mut PointsMut<'_>,
     ) {
         let (lanes, count) = (S::F64_LANES, out.read().count());
-        let fields = (1 << DIM.ilog2()).min(lanes).min(4);
         if out.read().has_adjacent_axes() {
             return out.with_slice(
                 #[inline(always)]
                 |flat| {
-                    for (index, points) in flat.chunks_exact_mut(lanes * DIM).enumerate() {
-                        prefetch_beyond(simd, points);
-                        let x: [_; DIM] = self.draws(simd, noise, index * lanes);
-                        for group in 0..DIM.div_ceil(fields) {
-                            let (start, mut registers) =
-                                ((group * fields).min(DIM - fields), [x[0].raw[0]; 4]);
-                            for i in 0..fields {
-                                [registers[i]] = x[start + i].raw;
-                            }
-                            let records = interleave(simd, fields, registers);
-                            let records = bytemuck::cast_slice(&records);
-                            for lane in 0..lanes {
-                                points[lane * DIM + start..][..fields]
-                                    .copy_from_slice(&records[lane * fields..][..fields]);
-                            }
-                        }
-                    }
+                    let groups = flat.chunks_exact_mut(lanes * DIM);
+                    self.for_each_draw(
+                        simd,
+                        noise,
+                        groups,
+                        #[inline(always)]
+                        |x: [_; DIM], points| untransposed(simd, x, points),
+                    );
                 },
             );
         }
-        for index in 0..count / lanes {
-            let x: [_; DIM] = self.draws(simd, noise, index * lanes);
-            for axis in 0..DIM {
-                out.with_column(
-                    axis,
-                    #[inline(always)]
-                    |column| x[axis].store(&mut column[index * lanes..][..lanes]),
-                );
-            }
-        }
+        self.for_each_draw(
+            simd,
+            noise,
+            0..count / lanes,
+            #[inline(always)]
+            |x: [_; DIM], index| {
+                for axis in 0..DIM {
+                    out.with_column(
+                        axis,
+                        #[inline(always)]
+                        |column| x[axis].store(&mut column[index * lanes..][..lanes]),
+                    );
+                }
+            },
+        );
     }
 
-    /// The axes of as many draws as there are lanes, from point `first` on.
+    /// For each of `items`, hands `body` the axes of as many more draws as there are lanes.
     #[inline(always)]
-    fn draws<S: Level, const DIM: usize>(
+    fn for_each_draw<S: Level, T, const DIM: usize>(
         &self,
         simd: S,
         (normals, stretches): (&[[f64; MAX_WIDTH]], &[f64]),
-        first: usize,
-    ) -> [Lanes<S>; DIM] {
-        let (normals, centre) = (
-            &normals[first / MAX_WIDTH * DIM..][..DIM],
-            &self.centre[..DIM],
-        );
-        let mut x = [Lanes::splat(simd, -0.0); DIM];
-        for j in 0..DIM {
-            let z = Lanes::load(simd, &normals[j][first % MAX_WIDTH..]);
-            for i in 0..DIM {
-                x[i] = z.mul_add(self.columns[j][i], x[i]);
+        items: impl Iterator<Item = T>,
+        mut body: impl FnMut([Lanes<S>; DIM], T),
+    ) {
+        let (columns, mut centre) = (self.columns, [0.0; DIM]);
+        centre.copy_from_slice(self.centre);
+        let (tiles, _) = normals.as_chunks::<DIM>();
+        for (index, (item, stretch)) in items.zip(stretches.chunks_exact(S::F64_LANES)).enumerate()
+        {
+            let first = index * S::F64_LANES;
+            let (normals, mut x) = (&tiles[first / MAX_WIDTH], [Lanes::splat(simd, -0.0); DIM]);
+            for j in 0..DIM {
+                let z = Lanes::load(simd, &normals[j][first % MAX_WIDTH..]);
+                for i in 0..DIM {
+                    x[i] = z.mul_add(columns[j][i], x[i]);
+                }
             }
+            for i in 0..DIM {
+                x[i] = place(x[i], Lanes::load(simd, stretch), centre[i]);
+            }
+            body(x, item);
         }
-        for i in 0..DIM {
-            x[i] = place(x[i], Lanes::load(simd, &stretches[first..]), centre[i]);
+    }
+}
+
+/// Writes the axes `x` as consecutive points.
+#[inline(always)]
+fn untransposed<S: Level, const DIM: usize>(simd: S, x: [Lanes<S>; DIM], points: &mut [f64]) {
+    let lanes = S::F64_LANES;
+    let fields = (1 << DIM.ilog2()).min(lanes).min(4);
+    prefetch_beyond(simd, points);
+    for group in 0..DIM.div_ceil(fields) {
+        let (start, mut registers) = ((group * fields).min(DIM - fields), [x[0].raw[0]; 4]);
+        for i in 0..fields {
+            [registers[i]] = x[start + i].raw;
         }
-        x
+        interleave(
+            simd,
+            fields,
+            registers,
+            #[inline(always)]
+            |lane, record| points[lane * DIM + start..][..fields].copy_from_slice(record),
+        );
     }
 }

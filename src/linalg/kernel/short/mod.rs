@@ -34,19 +34,12 @@ macro_rules! by_dim {
 }
 use by_dim;
 
-/// Whether these kernels should read the points. Columns with gaps between them are quicker read in
-/// place, by the general ones.
-pub fn is_short(points: Points<'_>) -> bool {
-    points.dim() <= SHORT && (points.is_packed() || !points.has_adjacent_axes())
-}
-
-/// Calls `body(points, range)` on the whole groups of a [packed](Points::is_packed) batch, and then
+/// Calls `body(points, range)` on the whole groups of a [dense](Points::is_dense) batch, and then
 /// on a copy of the rest that zeros pad to a group.
 #[inline]
 fn in_groups(points: Points<'_>, mut body: impl FnMut(Points<'_>, Range<usize>)) {
     let (dim, count) = (points.dim(), points.count());
-    // Three axes are read as four, so need a point to spare.
-    let whole = count.saturating_sub(usize::from(dim == 3)) / GROUP * GROUP;
+    let whole = count / GROUP * GROUP;
     if whole > 0 {
         body(points, 0..whole);
     }
@@ -101,19 +94,26 @@ fn for_each_offset<S: Level, T, const DIM: usize>(
 #[inline(always)]
 fn transposed<S: Level, const DIM: usize>(simd: S, points: &[f64]) -> [Lanes<S>; DIM] {
     let lanes = S::F64_LANES;
-    let fields = DIM.next_power_of_two().min(lanes).min(4);
-    let points = &points[..(lanes - 1) * DIM + DIM.max(fields)];
-    prefetch_beyond(simd, &points[..lanes * DIM]);
+    let fields = (1 << DIM.ilog2()).min(lanes).min(4);
+    let points = &points[..lanes * DIM];
+    prefetch_beyond(simd, points);
     let mut x = [Lanes::splat(simd, 0.0); DIM];
+    if DIM == 3 {
+        let three = simd.unzip_three(Lanes::<S, 3>::load(simd, points).raw);
+        for axis in 0..DIM {
+            x[axis].raw = [three[axis]];
+        }
+        return x;
+    }
     for group in 0..DIM.div_ceil(fields) {
-        let start = (group * fields).min(DIM.saturating_sub(fields));
+        let start = (group * fields).min(DIM - fields);
         let registers = deinterleave(
             simd,
             fields,
             #[inline(always)]
             |lane| &points[lane * DIM + start..],
         );
-        for axis in group * fields..DIM.min(start + fields) {
+        for axis in group * fields..start + fields {
             x[axis] = Lanes::new(simd, [registers[axis - start]]);
         }
     }
