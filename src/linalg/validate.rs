@@ -75,8 +75,8 @@ pub(crate) fn check_factor(name: &str, lower: &[f64], dim: usize) -> Result<()> 
 #[inline(always)]
 pub(crate) fn factor_checked(name: &str, matrix: &mut [f64], dim: usize) -> Result<()> {
     // A tiny matrix is over before scratch memory is cleared.
-    if dim <= 4 {
-        factor_with(name, matrix, &mut [0.0; 4][..dim])
+    if dim <= 2 {
+        factor_with(name, matrix, &mut [0.0; 2][..dim])
     } else {
         factor_larger(name, matrix, dim)
     }

@@ -53,7 +53,6 @@ pub fn add_squares(
                 points,
                 centre: &centre[axes.clone()],
                 shares: &stage.shares[first..],
-                is_weighted: stage.is_weighted,
                 stride: MAX_WIDTH,
             };
             offsets.gather(0, &mut room[..axes.len() * MAX_WIDTH]);
@@ -80,7 +79,6 @@ pub fn add_products(
                 points,
                 centre,
                 shares: &stage.shares[first..],
-                is_weighted: stage.is_weighted,
                 stride,
             };
             let threads = if dim >= WIDE {
@@ -118,7 +116,6 @@ struct Offsets<'a> {
     points: Points<'a>,
     centre: &'a [f64],
     shares: &'a [f64],
-    is_weighted: bool,
     /// If it leaves no room for the offsets, their squares are summed instead.
     stride: usize,
 }
@@ -150,12 +147,7 @@ impl Offsets<'_> {
             axis[0] = Wide::splat(simd, 0.0).raw;
         }
         for tile in 0..count.div_ceil(width) {
-            let shares = Wide::load(simd, &self.shares[tile * width..]);
-            let roots = if self.is_weighted {
-                shares.sqrt()
-            } else {
-                shares
-            };
+            let roots = Wide::load(simd, &self.shares[tile * width..]).sqrt();
             let ahead = points.ahead::<S>((tile + 3) * width);
             points.load(
                 simd,

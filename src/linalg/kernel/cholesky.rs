@@ -29,14 +29,14 @@ pub fn factor(matrix: &mut [f64], diagonal: &mut [f64]) -> bool {
     match dim {
         1 => whole::<1>(matrix),
         2 => whole::<2>(matrix),
-        3 => whole::<3>(matrix),
-        4 => whole::<4>(matrix),
         _ => larger(matrix, diagonal),
     }
 }
 
 fn larger(matrix: &mut [f64], diagonal: &[f64]) -> bool {
     match diagonal.len() {
+        3 => whole::<3>(matrix),
+        4 => whole::<4>(matrix),
         5 => whole::<5>(matrix),
         6 => whole::<6>(matrix),
         7 => whole::<7>(matrix),

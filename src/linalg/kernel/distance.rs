@@ -5,7 +5,7 @@ use bytemuck::cast_slice_mut;
 use super::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
 use super::panels::{Layout, Panels};
-use super::points::{Points, column};
+use super::points::Points;
 use super::scratch::with_scratch;
 use super::short::{SHORT, short_distances};
 use super::threads::{share_chunks, triangle_cost, workers};
@@ -284,21 +284,7 @@ fn diagonal_tiles<S: Level>(
     profile: Profile,
     out: &mut [f64],
 ) -> bool {
-    let (dim, width) = (centre.len(), Wide::<S>::WIDTH);
-    if points.has_adjacent_axes() && dim >= 24 {
-        return profile.fill(
-            simd,
-            out,
-            #[inline(always)]
-            |first| {
-                let mut distances = [0.0; MAX_WIDTH];
-                for (q, point) in distances[..width].iter_mut().zip(first..points.count()) {
-                    *q = along_point(simd, whitening, centre, column(&points.adjacent(), point));
-                }
-                Wide::load(simd, &distances)
-            },
-        );
-    }
+    let width = Wide::<S>::WIDTH;
     profile.fill(
         simd,
         out,

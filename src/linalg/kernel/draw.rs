@@ -15,7 +15,7 @@ use super::level::{Level, dispatch};
 use super::panels::{Layout, Panels};
 use super::points_mut::PointsMut;
 use super::scratch::with_scratch;
-use super::short::{SHORT, ShortColouring};
+use super::short::{SHORT_DRAW, ShortColouring};
 use super::threads::{share_points, triangle_cost, workers};
 use super::triangle::Triangle;
 
@@ -69,7 +69,7 @@ pub fn draw_batch(
     out: PointsMut<'_>,
 ) {
     let dim = centre.len();
-    if dim <= SHORT {
+    if dim <= SHORT_DRAW {
         let short = ShortColouring::new(centre, |z| match colouring {
             Colouring::Triangular(map) => map.apply(z),
             Colouring::Diagonal(whitening) => whitening.divide(z),

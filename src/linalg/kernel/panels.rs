@@ -133,6 +133,7 @@ impl<'a> Panels<'a> {
         at_level!(simd => self.apply_inline(simd, tile, span, ahead))
     }
 
+    /// [`apply`](Self::apply), for a caller whose tiles are so short that the call would show.
     #[inline(always)]
     pub fn apply_inline<S: Level>(
         &self,

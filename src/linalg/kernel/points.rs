@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
 use nalgebra::{DMatrixView, DVectorView, Dim, Dyn, Matrix, RawStorage, U1};
 
 use super::lanes::{MAX_WIDTH, Row, Wide, deinterleave};
@@ -170,18 +171,6 @@ impl<'a> Points<'a> {
             }
         } else if adjacent && dim >= 4 {
             self.load_columns(simd, S::F64_LANES.min(4), first, put);
-        } else if dim == 2
-            && let Some(tile) = self.tile(first, Wide::<S>::WIDTH)
-        {
-            // Pairs are so short that their addresses must be constants.
-            transpose(
-                simd,
-                2,
-                S::F64_LANES.min(2),
-                #[inline(always)]
-                |lane| &tile[2 * lane..][..2],
-                put,
-            );
         } else if adjacent && dim >= 2 {
             self.load_columns(simd, S::F64_LANES.min(2), first, put);
         } else {
@@ -210,35 +199,31 @@ impl<'a> Points<'a> {
         simd: S,
         fields: usize,
         first: usize,
-        put: impl FnMut(usize, Wide<S>),
+        mut put: impl FnMut(usize, Wide<S>),
     ) {
         let (matrix, width) = (self.adjacent(), Wide::<S>::WIDTH);
         let (dim, last, mut points) = (matrix.nrows(), matrix.ncols() - 1, [&[][..]; MAX_WIDTH]);
-        if let Some(tile) = self.tile(first, width) {
-            for lane in 0..width {
-                points[lane] = &tile[lane * dim..][..dim];
+        for lane in 0..width {
+            points[lane] = column(&matrix, last.min(first + lane));
+        }
+        for group in 0..dim.div_ceil(fields) {
+            // The last group overlaps its neighbour, so as not to read past the point.
+            let start = (group * fields).min(dim - fields);
+            let mut halves = [[S::f64s::zeroed(); 4]; 2];
+            for half in 0..2 {
+                halves[half] = deinterleave(
+                    simd,
+                    fields,
+                    #[inline(always)]
+                    |lane| &points[half * S::F64_LANES + lane][..dim][start..],
+                );
             }
-        } else {
-            for lane in 0..width {
-                points[lane] = column(&matrix, last.min(first + lane));
+            for i in 0..fields {
+                if start + i >= group * fields {
+                    put(start + i, Wide::new(simd, [halves[0][i], halves[1][i]]));
+                }
             }
         }
-        transpose(
-            simd,
-            dim,
-            fields,
-            #[inline(always)]
-            |lane| &points[lane][..dim],
-            put,
-        );
-    }
-
-    /// The entries of `count` points, if there are so many and each is adjacent to the next.
-    #[inline(always)]
-    fn tile(&self, first: usize, count: usize) -> Option<&[f64]> {
-        self.as_slice()?
-            .get(first * self.dim()..)?
-            .get(..count * self.dim())
     }
 
     #[inline(never)]
@@ -297,38 +282,6 @@ impl Ahead {
     pub fn fetch<S: Level>(self, simd: S, axis: usize) {
         for line in (0..Wide::<S>::WIDTH).step_by(8) {
             simd.prefetch(self.start.wrapping_add(axis * self.step + line));
-        }
-    }
-}
-
-/// Hands `put` each axis of the tile whose lanes hold `point(0)`, `point(1)` and so on.
-#[inline(always)]
-fn transpose<'a, S: Level>(
-    simd: S,
-    dim: usize,
-    fields: usize,
-    point: impl Fn(usize) -> &'a [f64],
-    mut put: impl FnMut(usize, Wide<S>),
-) {
-    for group in 0..dim.div_ceil(fields) {
-        // The last group overlaps its neighbour, so as not to read past the point.
-        let start = (group * fields).min(dim - fields);
-        let low = deinterleave(
-            simd,
-            fields,
-            #[inline(always)]
-            |lane| &point(lane)[start..],
-        );
-        let high = deinterleave(
-            simd,
-            fields,
-            #[inline(always)]
-            |lane| &point(S::F64_LANES + lane)[start..],
-        );
-        for i in 0..fields {
-            if start + i >= group * fields {
-                put(start + i, Wide::new(simd, [low[i], high[i]]));
-            }
         }
     }
 }

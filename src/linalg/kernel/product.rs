@@ -93,10 +93,8 @@ fn transform_tiles<S: Level>(
 
 /// Replaces a lower-triangular X by MX, where M is L or L⁻¹.
 pub fn multiply_left(map: Triangle<'_>, lower: &mut [f64]) {
-    if map.tiny_product(lower).is_none() {
-        let columns = PointsMut::from_slice(lower, map.dim, Orientation::Columns);
-        transform(map, columns, Shape::Triangular);
-    }
+    let columns = PointsMut::from_slice(lower, map.dim, Orientation::Columns);
+    transform(map, columns, Shape::Triangular);
 }
 
 /// Replaces a lower-triangular X by XM, where M is L or L⁻¹.

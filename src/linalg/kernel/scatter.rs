@@ -13,7 +13,6 @@ use super::points::Points;
 use super::scratch::with_scratch;
 use super::short::{SHORT, add_short_products};
 use super::threads::{fold_parts, in_pool, triangle_cost, workers};
-use super::triangle::INLINE_DIM;
 use super::weights::{Stage, Weights};
 
 /// The most points in a stage. It bounds the terms of any one running sum.
@@ -59,10 +58,8 @@ impl Moments<'_> {
     /// Adds `coupling` · vvᵀ to the scatter, where v is `entry` of `values` and of the mean.
     #[inline]
     fn add_outer(&mut self, coupling: f64, values: &[f64], entry: impl Fn(f64, f64) -> f64) {
-        match values.len() {
-            _ if coupling == 0.0 => {}
-            ..=INLINE_DIM => self.add_outer_inline(coupling, values, entry),
-            _ => dispatch!(_simd => self.add_outer_inline(coupling, values, entry)),
+        if coupling != 0.0 {
+            dispatch!(_simd => self.add_outer_inline(coupling, values, entry));
         }
     }
 
@@ -175,21 +172,17 @@ impl Moments<'_> {
         self.pool(stage.weight, centre, &[]);
     }
 
-    /// Takes `weight` · step · stepᵀ from the scatter, unless that is below its rounding.
+    /// Takes `weight` · step · stepᵀ from the scatter.
     fn take_out(&mut self, weight: f64, step: &[f64]) {
+        self.add_outer(-weight, step, |step, _| step);
+        // Squares that underflowed leave nothing to take from.
         let apart = if self.is_diagonal() {
             1
         } else {
             step.len() + 1
         };
-        let mut axes = step.iter().zip(self.scatter.iter().step_by(apart));
-        if axes.any(|(step, squares)| weight * step * step > 1e-17 * squares) {
-            self.add_outer(-weight, step, |step, _| step);
-            // Squares that underflowed leave nothing to take from.
-            self.scatter
-                .iter_mut()
-                .step_by(apart)
-                .for_each(|x| *x = x.clamp(0.0, f64::INFINITY));
+        for squares in self.scatter.iter_mut().step_by(apart) {
+            *squares = squares.clamp(0.0, f64::INFINITY);
         }
     }
 }

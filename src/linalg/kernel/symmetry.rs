@@ -69,15 +69,6 @@ pub fn load_symmetric<S: Level>(
 ) -> bool {
     let (length, dim) = (tile.len(), slacks.len());
     let own_slacks = Wide::load(simd, &slacks[first..]);
-    // Read in step, the columns are too many streams for the processor to foresee.
-    for column in matrix[first * dim..]
-        .chunks_exact(dim)
-        .take(Wide::<S>::WIDTH)
-    {
-        for line in column[..length].chunks(8) {
-            simd.prefetch(line.as_ptr());
-        }
-    }
     let columns = Points::from_slice(matrix, dim, Orientation::Columns);
     columns
         .part(0..length, 0..dim)

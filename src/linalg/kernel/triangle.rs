@@ -2,9 +2,6 @@
 
 use super::level::dispatch;
 
-/// Up to this size, plain inlined loops beat a call into wider registers.
-pub(super) const INLINE_DIM: usize = 12;
-
 /// The map L, Lᵀ, L⁻¹ or L⁻ᵀ, for a column-major L with zeros above its diagonal.
 #[derive(Clone, Copy)]
 pub struct Triangle<'a> {
@@ -109,20 +106,6 @@ impl<'a> Triangle<'a> {
             }
             self.sized(dim).apply_inline(z);
             Some(dot(z, z))
-        }, else None)
-    }
-
-    /// Maps each column of a lower-triangular matrix by L or L⁻¹, if it is tiny.
-    pub(super) fn tiny_product(self, matrix: &mut [f64]) -> Option<()> {
-        let map = Self {
-            transposed: false,
-            ..self
-        };
-        by_tiny!(self.dim, dim => {
-            for j in 0..dim {
-                map.sized(dim).substitute(&mut matrix[j * dim..][..dim], j);
-            }
-            Some(())
         }, else None)
     }
 

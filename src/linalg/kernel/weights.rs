@@ -26,7 +26,6 @@ pub struct Stage<'a> {
     pub points: Points<'a>,
     /// The weights, and zeros up to a multiple of `MAX_WIDTH`.
     pub shares: &'a [f64],
-    pub is_weighted: bool,
     /// Their sum, which is NaN if one is negative.
     pub weight: f64,
 }
@@ -49,7 +48,6 @@ impl<'a> Stage<'a> {
         Self {
             points,
             shares,
-            is_weighted: weights.is_some(),
             weight: weights.map_or(count as f64, |_| dispatch!(simd => total(simd, shares))),
         }
     }

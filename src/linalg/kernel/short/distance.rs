@@ -51,7 +51,7 @@ struct Kernel<'a> {
 
 impl Kernel<'_> {
     fn run(&self, points: Points<'_>, out: &mut [f64]) -> bool {
-        by_dim!(self.centre.len(), self.sweep(points, out))
+        by_dim!(self.centre.len(), [1 2 3 4 5 6 7 8], self.sweep(points, out))
     }
 
     #[inline(always)]

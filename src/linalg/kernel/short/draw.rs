@@ -1,21 +1,24 @@
 //! Draws of short points.
 
-use super::{GROUP, SHORT, by_dim, prefetch_beyond};
+use super::{GROUP, by_dim, prefetch_beyond};
 use crate::linalg::kernel::draw::{Wave, place};
 use crate::linalg::kernel::lanes::{Lanes, MAX_WIDTH, interleave};
 use crate::linalg::kernel::level::{Level, dispatch};
 use crate::linalg::kernel::{Orientation, PointsMut, with_scratch};
 
+/// The most axes that this kernel takes. With more, the general one is as quick.
+pub const SHORT_DRAW: usize = 6;
+
 /// A colouring matrix written out in full, and a centre.
 pub struct ShortColouring<'a> {
-    columns: [[f64; SHORT]; SHORT],
+    columns: [[f64; SHORT_DRAW]; SHORT_DRAW],
     centre: &'a [f64],
 }
 
 impl<'a> ShortColouring<'a> {
     /// `colour` applies the matrix to a vector.
     pub fn new(centre: &'a [f64], colour: impl Fn(&mut [f64])) -> Self {
-        let mut columns = [[0.0; SHORT]; SHORT];
+        let mut columns = [[0.0; SHORT_DRAW]; SHORT_DRAW];
         for (j, column) in columns.iter_mut().enumerate().take(centre.len()) {
             column[j] = 1.0;
             colour(&mut column[..centre.len()]);
@@ -40,7 +43,7 @@ impl<'a> ShortColouring<'a> {
     }
 
     fn run(&self, noise: (&[[f64; MAX_WIDTH]], &[f64]), out: &mut PointsMut<'_>) {
-        by_dim!(self.centre.len(), self.sweep(noise, out));
+        by_dim!(self.centre.len(), [1 2 3 4 5 6], self.sweep(noise, out));
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ mod products;
 use std::ops::Range;
 
 pub use distance::short_distances;
-pub use draw::ShortColouring;
+pub use draw::{SHORT_DRAW, ShortColouring};
 pub use products::add_short_products;
 
 use super::lanes::{Lanes, deinterleave};
@@ -20,15 +20,12 @@ pub const SHORT: usize = 8;
 /// The kernels take points in groups of so many, which every level's lanes divide.
 const GROUP: usize = 8;
 
-/// Calls a method that is generic over the SIMD level and the dimension.
+/// Calls a method that is generic over the SIMD level and the dimension, which is one of those listed.
 macro_rules! by_dim {
-    ($dim:expr, $($call:tt)*) => {
-        by_dim!(@ $dim, [1 2 3 4 5 6 7], $($call)*)
-    };
-    (@ $dim:expr, [$($size:literal)*], $kernel:ident.$method:ident($first:ident, $second:ident)) => {
+    ($dim:expr, [$($size:literal)*], $kernel:ident.$method:ident($first:ident, $second:ident)) => {
         match $dim {
             $($size => dispatch!(simd => $kernel.$method::<_, $size>(simd, $first, $second)),)*
-            _ => dispatch!(simd => $kernel.$method::<_, SHORT>(simd, $first, $second)),
+            dim => unreachable!("{dim} axes are not short"),
         }
     };
 }

@@ -85,7 +85,7 @@ impl Totals<'_> {
     }
 
     fn run(&mut self, points: Points<'_>, shares: &[f64]) {
-        by_dim!(self.centre.len(), self.sweep(points, shares));
+        by_dim!(self.centre.len(), [1 2 3 4 5 6 7 8], self.sweep(points, shares));
     }
 
     #[inline(always)]
