@@ -137,9 +137,6 @@ impl DirichletMultinomial {
 
     /// KL(`self` ‖ `other`), in nats, by one sum for each class. It is infinite for another number
     /// of trials, and another number of classes is refused.
-    ///
-    /// Where the trials and the concentrations all exceed some N above 1e8, a divergence near 0 can
-    /// be off by 1e-16 √N.
     pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
         check::dimension("other", other.dim(), self.dim())?;
         if other.trials != self.trials {
@@ -155,7 +152,55 @@ impl DirichletMultinomial {
             let gap = |k| other.kernel.cost(k, b) - self.kernel.cost(k, a);
             divergence.add(marginal.expectation(marginal.mode(), gap));
         }
+        let size = self.concentrations.sum().min(self.trials as f64);
+        if divergence.value() < 0.01 && size > 1e5 * self.dim() as f64 {
+            return self.chained_divergence(other);
+        }
         Ok(divergence.value().max(0.0))
+    }
+
+    /// The divergence of each class given the lesser ones, summed. These terms cannot cancel, where
+    /// the classes' costs are as large as the root of the trials.
+    ///
+    /// A class is a beta-binomial of the trials that are left. Those must vary so little that a
+    /// parabola through three values of them gives the expectation.
+    fn chained_divergence(&self, other: &Self) -> Result<f64> {
+        let mut classes: Vec<_> = self
+            .concentrations
+            .iter()
+            .zip(&other.concentrations)
+            .collect();
+        classes.sort_by(|x, y| y.0.total_cmp(x.0));
+        let (n, total) = (self.trials as f64, self.concentrations.sum());
+        let (mut own, mut others) = (Sum::from(*classes[0].0), Sum::from(*classes[0].1));
+        let mut divergence = 0.0;
+        for &(&a, &b) in &classes[1..] {
+            let given = |left: u64| {
+                BetaBinomial::new(left, a, own.value())?.kl_divergence(&BetaBinomial::new(
+                    left,
+                    b,
+                    others.value(),
+                )?)
+            };
+            let share = (own.plus(a).value() / total).min(1.0);
+            let (mean, variance) = (
+                n * share,
+                n * share * (1.0 - share) * (1.0 + (n - 1.0) / (total + 1.0)),
+            );
+            let step = (1e-4 * mean).ceil();
+            let centre = (mean as u64).min(u64::MAX - step as u64);
+            let (low, middle, high) = (
+                given(centre - step as u64)?,
+                given(centre)?,
+                given(centre + step as u64)?,
+            );
+            let offset = (mean - centre as f64) / step;
+            let square = offset * offset + variance / (step * step);
+            divergence +=
+                middle + 0.5 * offset * (high - low) + 0.5 * square * (high + low - 2.0 * middle);
+            (own, others) = (own.plus(a), others.plus(b));
+        }
+        Ok(divergence.max(0.0))
     }
 }
 

@@ -30,6 +30,8 @@ macro_rules! scalar_call {
 fn divergence(case: &Case) -> Result<Answer> {
     let (args, at) = (&case.args, &case.at);
     let divergence = match case.family() {
+        "DirichletMultinomial" => DirichletMultinomial::new(args.count(0), args.reals(1))?
+            .kl_divergence(&DirichletMultinomial::new(at.count(0), at.reals(1))?),
         "Bernoulli" => Bernoulli::new(args.real(0))?.kl_divergence(&Bernoulli::new(at.real(0))?),
         "Poisson" => Poisson::new(args.real(0))?.kl_divergence(&Poisson::new(at.real(0))?),
         "Categorical" => {
@@ -114,4 +116,9 @@ fn generated_cases_hold() {
 #[test]
 fn fixed_cases_hold() {
     run("counts_fixed.jsonl", answer);
+}
+
+#[test]
+fn large_and_nearly_equal_dirichlet_multinomials_hold() {
+    run("polya.jsonl", answer);
 }
