@@ -55,6 +55,10 @@ pub trait SpreadPrior: OfSpread + Clone + Debug + PartialEq {}
 impl<P: OfSpread + Clone + Debug + PartialEq> SpreadPrior for P {}
 
 /// The operations behind [`SpreadPrior`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a prior of a Gaussian's spread",
+    note = "use a `Wishart`, `InverseWishart`, `Gamma`, `InverseGamma` or `InverseChiSquared`"
+)]
 pub trait OfSpread {
     type Point: Point;
     type Stats: Summarise;

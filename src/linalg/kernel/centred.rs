@@ -9,12 +9,15 @@ use super::gram::{Block, SIDE};
 use super::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
 use super::points::Points;
-use super::scatter::WIDE;
 use super::threads::{share_chunks, workers};
 use super::weights::Stage;
 
 /// The most points whose products are summed at once.
 pub const BLOCK: usize = 256;
+
+/// From this dimension on, threads share the columns of one scatter, not the points. A scatter for
+/// each thread would cost more to clear and pool than the sharing of the rest saves.
+pub const WIDE: usize = 400;
 
 /// The most axes of a diagonal that are read at once, so that scratch does not grow with them.
 const BAND: usize = 1024;

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::centred::{BLOCK, add_products, add_squares, room_for};
+use super::centred::{BLOCK, WIDE, add_products, add_squares, room_for};
 use super::lanes::MAX_WIDTH;
 use super::level::dispatch;
 use super::points::Points;
@@ -17,10 +17,6 @@ use super::weights::{Stage, Weights};
 
 /// The most points in a stage. It bounds the terms of any one running sum.
 const STAGE: usize = 2048;
-
-/// From this dimension on, threads share the columns of one scatter, not the points. A scatter for
-/// each thread would cost more to clear and pool than the sharing of the rest saves.
-pub const WIDE: usize = 400;
 
 /// Statistics being gathered. The scatter is D×D, of which only the lower triangle is kept up, or
 /// it is the D entries of the diagonal.
