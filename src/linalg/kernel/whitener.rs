@@ -175,7 +175,7 @@ fn triangular<const DIM: usize, const UPPER: bool>(
             squares[1] + pair[1] * pair[1],
         ];
     }
-    let lone = if DIM % 2 == 0 {
+    let lone = if DIM.is_multiple_of(2) {
         -0.0
     } else {
         z[if UPPER { DIM - 1 } else { 0 }].powi(2)
