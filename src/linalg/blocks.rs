@@ -49,13 +49,16 @@ where
     /// The lower factor of the rows and columns `order` of LLᵀ.
     fn reordered(&self, order: &[usize]) -> DMatrix<f64> {
         let size = order.len();
-        let (mut lower, mut v) = (vec![0.0; size * size], vec![0.0; size]);
-        for column in self.lower.column_iter() {
-            v.iter_mut()
-                .zip(order)
-                .for_each(|(v, &axis)| *v = column[axis]);
-            kernel::absorb(&mut lower, &mut v);
+        // Columns past the last row that is taken are zero in all of them.
+        let width = order.iter().max().map_or(0, |last| last + 1);
+        let (mut lower, mut rows) = (vec![0.0; size * size], Vec::with_capacity(size * width));
+        for column in self.lower.as_slice().chunks_exact(self.dim()).take(width) {
+            rows.extend(order.iter().map(|&axis| column[axis]));
         }
+        kernel::absorb_all(
+            &mut lower,
+            Points::from_slice(&rows, size, Orientation::Columns),
+        );
         DMatrix::from_vec(size, size, lower)
     }
 

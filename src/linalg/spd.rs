@@ -8,7 +8,7 @@ use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage};
 
 use super::covariance::{Metric, Structure, variances};
 use super::kernel::{
-    self, Colouring, Noise, Orientation, PointsMut, Shape, Tall, Triangle, Whitener, dot,
+    self, Colouring, Noise, Orientation, Points, PointsMut, Shape, Tall, Triangle, Whitener, dot,
     with_scratch,
 };
 use super::logs::{factor_discrepancy, ln_product};
@@ -244,21 +244,19 @@ where
         Self::from_parts(lower, self.inverted)
     }
 
-    /// The same matrix, held in the given form. A change of form triangularises L⁻ᵀ by rotations,
-    /// in O(D³), and never forms a dense product.
+    /// The same matrix, held in the given form. A change of form triangularises L⁻ᵀ, in O(D³), and never forms a dense product.
     pub(crate) fn in_form(&self, inverted: bool) -> Cow<'_, Self> {
         if inverted == self.inverted {
             return Cow::Borrowed(self);
         }
-        let mut upper = Self {
-            lower: self.lower.clone(),
-            inverted: true,
-        }
-        .root();
-        let mut lower = square_zeros(self.dim_generic());
-        for column in upper.as_mut_slice().chunks_exact_mut(self.dim()) {
-            kernel::absorb(lower.as_mut_slice(), column);
-        }
+        let (dim, mut lower) = (self.dim(), square_zeros(self.dim_generic()));
+        with_scratch(dim * dim, |inverse| {
+            kernel::invert(self.triangle(), inverse);
+            kernel::absorb_all(
+                lower.as_mut_slice(),
+                Points::from_slice(inverse, dim, Orientation::Rows),
+            );
+        });
         Cow::Owned(Self::from_parts(lower, inverted))
     }
 

@@ -7,7 +7,7 @@ use super::elliptical::Elliptical;
 use super::{MultivariateGaussian, MultivariateT};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::linalg::kernel::{Triangle, absorb, dot, view, with_scratch};
+use crate::linalg::kernel::{Orientation, Points, Triangle, absorb_all, dot, view, with_scratch};
 use crate::linalg::{
     Allocate, AsVector, Conditioned, IntoSpd, Spd, check_finite, congruence, ln_product, multiply,
     other_axes, overflowed, square_zeros, with_checked_copy,
@@ -147,22 +147,25 @@ where
         let (dim, seen) = (self.dim(), innovation.len());
         let size = seen + dim;
         let (mut mean, mut lower) = (self.mean(), square_zeros(self.shape.spread.dim_generic()));
-        let ln_evidence = with_scratch(size * (size + 1), |scratch| {
-            let (joint, residual) = scratch.split_at_mut(size * size);
+        let ln_evidence = with_scratch(size * (size + dim + 1), |scratch| {
+            let (joint, rest) = scratch.split_at_mut(size * size);
+            let (stacked, residual) = rest.split_at_mut(size * dim);
             for (to, from) in joint.chunks_exact_mut(size).zip(noise.chunks_exact(seen)) {
                 to[..seen].copy_from_slice(from);
             }
-            // From the last column back, rotations keep the zeros of a lower-triangular C.
+            // From the last column back, the work keeps the zeros of a lower-triangular C.
             let root = self.shape.spread.root();
-            for (top, column) in image
+            let columns = image
                 .chunks_exact(seen)
-                .zip(root.as_slice().chunks_exact(dim))
-                .rev()
-            {
-                residual[..seen].copy_from_slice(top);
-                residual[seen..].copy_from_slice(column);
-                absorb(joint, residual);
+                .zip(root.as_slice().chunks_exact(dim));
+            for (stacked, (top, bottom)) in stacked.chunks_exact_mut(size).zip(columns.rev()) {
+                stacked[..seen].copy_from_slice(top);
+                stacked[seen..].copy_from_slice(bottom);
             }
+            absorb_all(
+                joint,
+                Points::from_slice(stacked, size, Orientation::Columns),
+            );
             for (to, from) in lower
                 .as_mut_slice()
                 .chunks_exact_mut(dim)

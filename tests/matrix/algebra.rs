@@ -195,3 +195,31 @@ fn a_matrix_t_keeps_its_digits_near_and_far() -> bartlett::Result<()> {
     }
     Ok(())
 }
+
+/// The sum is huge in a few directions, and all that it has in the others is the light term's.
+#[test]
+fn a_light_term_keeps_its_digits_beside_a_heavy_one() -> bartlett::Result<()> {
+    for dim in [6, 29, 64] {
+        let (rng, zeros, heavy) = (&mut rng(4), vec![0.0; dim], dim / 2);
+        let light = inputs::positive_definite(rng, dim);
+        let noise = MultivariateGaussian::from_covariance(&zeros, &light)?;
+        let state = MultivariateGaussian::from_covariance(&zeros[..heavy], Spd::identity(heavy)?)?;
+        let map = inputs::matrix(rng, dim, heavy);
+        let sum = state.propagate(&(&map * 2f64.powi(100)), &noise)?;
+        let inner = map.transpose() * dense::inverse(&light) * &map;
+        let want =
+            dense::ln_det(&light) + dense::ln_det(&inner) + 2f64.powi(200).ln() * heavy as f64;
+        assert_close(dim, sum.covariance().ln_det(), want);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_factor_that_overflows_stays_a_factor() -> bartlett::Result<()> {
+    for dim in [6, 29] {
+        let mut lower = inputs::matrix(&mut rng(5), dim, dim).lower_triangle();
+        lower.fill_diagonal(1e-100);
+        Spd::from_cholesky(Spd::from_cholesky(lower)?.inverse().cholesky())?;
+    }
+    Ok(())
+}

@@ -71,7 +71,7 @@ pub fn for_all(cases: u32, law: impl Fn(&Case) -> Option<()>) {
         sizes([1, 1, 4, 0]),
         sizes([4, 2, 8, 1])
     ];
-    let dims = select(&[1, 2, 3, 1, 2, 3, 5, 9, 17][..]);
+    let dims = select(&[1, 2, 3, 1, 2, 3, 5, 9, 21][..]);
     let (completed, cases) = (Cell::new(0), config.cases);
     let outcome =
         TestRunner::new(config).run(&(dims, lists, any::<u64>()), |(dim, sizes, seed)| {

@@ -10,6 +10,7 @@
 // A counted loop of constant length unrolls into registers, where an iterator may not.
 #![allow(clippy::needless_range_loop)]
 
+mod absorb;
 mod box_muller;
 mod centred;
 mod cholesky;
@@ -43,6 +44,7 @@ mod triangle;
 mod weights;
 mod whitener;
 
+pub use absorb::absorb_all;
 pub use box_muller::fill_normals;
 pub use cholesky::factor;
 pub use distance::{Factors, Profile, diagonal_distance, diagonal_distances, triangular_distances};
@@ -55,7 +57,7 @@ pub use product::{
     Shape, invert, is_few, mirror, multiply_left, multiply_right, squares_below_diagonal,
     subtract_outer, times_transpose, transform,
 };
-pub use qr::{absorb_all, add_factor, factor_batch};
+pub use qr::{add_factor, factor_batch};
 pub use reflect::{Reduction, Reflections, norm, position_of_largest};
 pub use residual::{Residual, Subspace};
 pub use rotate::{absorb, release};

@@ -7,21 +7,18 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut};
 
+use super::absorb::absorb_all;
 use super::lanes::{MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
 use super::points::{Orientation, Points};
-use super::rotate::absorb;
 use super::scratch::with_scratch;
 use super::threads::{fold_parts, triangle_cost};
 use super::weights::{Weights, copy_weights};
 
 /// Within these, a pivot and the entries below it multiply without scaling.
 const PLAIN_PIVOTS: Range<f64> = 1e-60..1e60;
-
-/// With fewer axes or points than this, rotations are quicker than reflections.
-const LEAST_REFLECTED: usize = 16;
 
 /// Writes over `zeros` the lower L with LLᵀ = Σ wᵢzᵢzᵢᵀ, where a point z is the axes of all the
 /// `sides` in turn, and returns Σ wᵢ. A negative weight, or a value that is not finite, leaves a
@@ -47,26 +44,12 @@ pub fn factor_batch(sides: &[Points<'_>], weights: Weights<'_>, zeros: &mut [f64
     weight
 }
 
-/// Turns L into the factor of LLᵀ + MMᵀ, where M is `other`. L may have zero columns.
+/// Turns L into the factor of LLᵀ + MMᵀ, where M is `other`.
 pub fn add_factor(lower: &mut [f64], other: &[f64]) {
-    let columns = Points::from_slice(other, lower.len().isqrt(), Orientation::Columns);
-    add_part(&[columns], None, 0..columns.count(), lower);
-}
-
-/// [`absorb`] for each of the points.
-pub fn absorb_all(lower: &mut [f64], points: Points<'_>) {
-    if points.dim().min(points.count()) >= LEAST_REFLECTED {
-        add_part(&[points], None, 0..points.count(), lower);
-        return;
-    }
-    with_scratch(points.dim(), |v| {
-        for point in 0..points.count() {
-            v.iter_mut()
-                .enumerate()
-                .for_each(|(axis, x)| *x = points.get(axis, point));
-            absorb(lower, v);
-        }
-    });
+    absorb_all(
+        lower,
+        Points::from_slice(other, lower.len().isqrt(), Orientation::Columns),
+    );
 }
 
 fn add_part(
@@ -110,7 +93,6 @@ struct Block<'a, S: Level> {
     simd: S,
     axes: &'a mut [Row<S>],
     stride: usize,
-    /// The tiles at work. The later ones are zero on every axis so far.
     tiles: usize,
     /// The dot product of each axis with the one that is next to be reflected away.
     dots: &'a mut [f64],
@@ -183,20 +165,13 @@ impl<'a, S: Level> Block<'a, S> {
 
     #[inline(always)]
     fn reflect_into(&mut self, lower: &mut [f64]) {
-        let (dim, all) = (self.dots.len(), std::mem::take(&mut self.tiles));
-        self.widen(0, all);
+        let dim = self.dots.len();
         self.take_dots(0);
         for (j, column) in lower.chunks_exact_mut(dim).enumerate() {
-            self.widen(dim.min(j + 2) - 1, all);
             // The pivot in the units of the block's axis j, and that unit.
-            let (mut pivot, mut unit, square) = (column[j], 1.0, self.dots[j]);
-            if !(PLAIN_PIVOTS.contains(&pivot) && square > 0.0 && square <= pivot * pivot) {
+            let (mut pivot, mut unit) = (column[j], 1.0);
+            if !(PLAIN_PIVOTS.contains(&pivot) && self.dots[j] <= pivot * pivot) {
                 self.exchange(j, column);
-                if is_zero(self.axis(j)) {
-                    // The next axis has no dot products now, so it must come this way too.
-                    self.dots[dim.min(j + 2) - 1] = 0.0;
-                    continue;
-                }
                 (pivot, unit) = (1.0, column[j]);
                 self.divide(j, if unit == 0.0 { 1.0 } else { unit });
                 self.take_dots(j);
@@ -212,19 +187,6 @@ impl<'a, S: Level> Block<'a, S> {
                 self.eliminate(j);
             }
         }
-    }
-
-    /// Takes in the tiles, of `all` that there are, up to the last that is not zero on an axis.
-    #[inline(always)]
-    fn widen(&mut self, axis: usize, all: usize) {
-        let rest = &self.axes[axis * self.stride..][self.tiles..all];
-        self.tiles += rest
-            .iter()
-            .rposition(
-                #[inline(always)]
-                |tile| !is_zero(std::slice::from_ref(tile)),
-            )
-            .map_or(0, |last| last + 1);
     }
 
     /// Lets the point that is greatest on axis j change places with the factor's `column`, if it
@@ -294,15 +256,6 @@ impl<'a, S: Level> Block<'a, S> {
             update::<S, 1>(simd, pivot, next, later, stride, dots);
         }
     }
-}
-
-#[inline(always)]
-fn is_zero<T: Pod>(tiles: &[T]) -> bool {
-    cast_slice::<_, f64>(tiles).iter().fold(
-        true,
-        #[inline(always)]
-        |all, &x| all & (x == 0.0),
-    )
 }
 
 /// The step of [`Block::eliminate`], on `N` axes at a time. Returns the axes that are left over.
