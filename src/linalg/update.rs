@@ -77,7 +77,7 @@ where
     pub(crate) fn add_outer(&mut self, v: &mut [f64]) {
         kernel::absorb(self.lower.as_mut_slice(), v);
         // Only entries near the greatest float overflow, and that shows in v.
-        if !v.iter().sum::<f64>().is_finite() {
+        if !dot(v, v).is_finite() {
             *self = Self::from_parts(self.lower.clone(), self.inverted);
             saturate(v);
         }

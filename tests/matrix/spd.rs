@@ -160,3 +160,12 @@ fn definiteness_is_judged_whatever_the_units() {
         }
     }
 }
+
+/// The first rotation hands the second half of the greatest float, which is finite.
+#[test]
+fn an_update_near_the_greatest_float_leaves_a_finite_factor() -> bartlett::Result<()> {
+    let mut a = Spd::from_cholesky(nalgebra::matrix![1.0, 0.0; 0.5 * f64::MAX, f64::MAX])?;
+    a.rank_one_update(&[1.0, 0.0])?;
+    assert_eq!(a.cholesky()[(1, 1)], f64::MAX);
+    Ok(())
+}
