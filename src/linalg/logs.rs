@@ -9,17 +9,22 @@ use crate::special::{ln_quotient, unit_deviance};
 ///
 /// The two give a triangular T for which TTᵀ is similar to X. Its diagonal yields deviances and the
 /// rest squares, so nothing cancels when X is near the identity.
-#[inline]
+#[inline(always)]
 pub(crate) fn factor_discrepancy(
     a: Triangle<'_>,
     r: Triangle<'_>,
     inverted: bool,
     root: f64,
 ) -> f64 {
-    let ((top, bottom), dim) = (if inverted { (r, a) } else { (a, r) }, a.dim);
+    let (top, bottom) = if inverted {
+        (r.lower, a.lower)
+    } else {
+        (a.lower, r.lower)
+    };
+    let rest = squares_below_diagonal(Triangle::new(bottom, a.dim), top);
     let (unit, mut sum, mut product) = (1.0 / root, 0.0, 1.0);
-    for i in 0..dim {
-        let (a, b) = (top.column(i)[i], bottom.column(i)[i]);
+    for at in (0..a.dim).map(|i| i * (a.dim + 1)) {
+        let (a, b) = (top[at], bottom[at]);
         let ratio = (a * (unit / b)).powi(2);
         // Ratios that are too far from 1 to cancel share one logarithm.
         if (ratio - 1.0).abs() > 0.25 && (1e-100..1e100).contains(&(product * ratio)) {
@@ -28,7 +33,6 @@ pub(crate) fn factor_discrepancy(
             sum += root_deviance(a, b, root);
         }
     }
-    let rest = squares_below_diagonal(bottom, top.lower);
     overflowed(sum - f64::ln(product) + rest * unit * unit)
 }
 

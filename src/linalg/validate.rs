@@ -30,7 +30,7 @@ pub(crate) fn check_finite<R: Dim, C: Dim>(
 }
 
 /// Refuses a matrix that is empty or not square.
-#[inline]
+#[inline(always)]
 pub(crate) fn check_square(name: &str, (rows, columns): (usize, usize)) -> Result<()> {
     check::shape(name, (rows, columns), (rows, rows))?;
     check::allocatable(name, rows, rows)?;

@@ -137,6 +137,7 @@ where
     /// ln(|Y|^{(D+1)/2} p(Y)), where Y is LLᵀ or, if `inverted`, its inverse, for `point`'s factor L.
     ///
     /// It is a peak less a deviance, as for the gamma, so nothing cancels at large ν.
+    #[inline]
     #[track_caller]
     pub(super) fn ln_kernel(&self, point: &Spd<D>, inverted: bool) -> f64 {
         check::assert_point_length(point.dim(), self.dim());
