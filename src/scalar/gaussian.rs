@@ -171,7 +171,8 @@ impl Gaussian {
 impl Distribution<f64> for Gaussian {
     #[inline]
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
-        self.axis.draw_at(self.std_dev() * standard_normal(rng))
+        let z = standard_normal(rng);
+        self.axis.draw_at(self.std_dev() * z)
     }
 }
 

@@ -12,12 +12,13 @@ pub(crate) use dirichlet::*;
 pub(crate) use gamma::{GammaRatio, GammaVariate};
 pub(crate) use hypergeometric::RatioOfUniforms;
 
+use rand::distr::Distribution;
 use rand::{Rng, RngExt};
 
 /// A draw from N(0, 1), by `rand_distr`'s ziggurat.
 #[inline(always)]
 pub(crate) fn standard_normal<R: Rng + ?Sized>(rng: &mut R) -> f64 {
-    rng.sample(rand_distr::StandardNormal)
+    rand_distr::StandardNormal.sample(rng)
 }
 
 /// A positive draw from the exponential of rate 1, by `rand_distr`'s ziggurat.
