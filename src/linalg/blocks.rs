@@ -2,9 +2,7 @@
 
 use nalgebra::{DMatrix, DVector, DefaultAllocator, Dim, Dyn, Matrix, OMatrix, RawStorage};
 
-use super::kernel::{
-    self, Orientation, Points, PointsMut, Triangle, View, dot, view, with_scratch,
-};
+use super::kernel::{self, Orientation, PointsMut, Triangle, dot, with_scratch};
 use super::spd::square_zeros;
 use super::{Allocate, Map, Spd, overflowed};
 use crate::check;
@@ -55,10 +53,7 @@ where
         for column in self.lower.as_slice().chunks_exact(self.dim()).take(width) {
             rows.extend(order.iter().map(|&axis| column[axis]));
         }
-        kernel::absorb_all(
-            &mut lower,
-            Points::from_slice(&rows, size, Orientation::Columns),
-        );
+        kernel::absorb_all(&mut lower, &mut rows, size);
         DMatrix::from_vec(size, size, lower)
     }
 
@@ -121,27 +116,40 @@ where
     }
 
     /// Runs `body` on the columns of MC, where A = CCᵀ. Their outer products add up to MAMᵀ.
-    pub(crate) fn with_image<T>(&self, m: View<'_>, body: impl FnOnce(&[f64]) -> T) -> T {
+    #[inline]
+    pub(crate) fn with_image<R: Dim, C: Dim, T>(
+        &self,
+        m: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+        body: impl FnOnce(&mut [f64]) -> T,
+    ) -> T {
         with_scratch(m.len(), |image| {
-            for (j, column) in image.chunks_exact_mut(m.nrows()).enumerate() {
-                (0..m.nrows()).for_each(|i| column[i] = m[(i, j)]);
+            let columns = image.chunks_exact_mut(m.nrows());
+            // A small product is over before a triangle is packed.
+            if self.dim() <= 8 {
+                let root = self.root();
+                for (column, c) in columns.zip(root.as_slice().chunks_exact(self.dim())) {
+                    multiply(m, c, column);
+                }
+            } else {
+                for (j, column) in columns.enumerate() {
+                    (0..m.nrows()).for_each(|i| column[i] = m[(i, j)]);
+                }
+                self.map_columns(
+                    Map::Root,
+                    PointsMut::from_slice(image, m.nrows(), Orientation::Rows),
+                );
             }
-            self.map_columns(
-                Map::Root,
-                PointsMut::from_slice(image, m.nrows(), Orientation::Rows),
-            );
             body(image)
         })
     }
 
     /// Adds MAMᵀ to the square of `lower`.
-    pub(crate) fn absorb_into(&self, lower: &mut [f64], m: View<'_>) {
-        self.with_image(m, |image| {
-            kernel::absorb_all(
-                lower,
-                Points::from_slice(image, m.nrows(), Orientation::Columns),
-            );
-        });
+    pub(crate) fn absorb_into<R: Dim, C: Dim>(
+        &self,
+        lower: &mut [f64],
+        m: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+    ) {
+        self.with_image(m, |image| kernel::absorb_all(lower, image, m.nrows()));
     }
 
     /// A + B.
@@ -154,7 +162,8 @@ where
         let mut lower = own.cholesky();
         kernel::absorb_all(
             lower.as_mut_slice(),
-            Points::new(&other.root(), Orientation::Columns),
+            other.root().as_mut_slice(),
+            self.dim(),
         );
         Self::from_parts(lower, false)
     }
@@ -208,7 +217,7 @@ where
         return Err(Error::new(ErrorKind::NotPositiveDefinite, message));
     }
     let mut lower = square_zeros::<R>(rows);
-    a.absorb_into(lower.as_mut_slice(), view(m));
+    a.absorb_into(lower.as_mut_slice(), m);
     // A thin result may only reflect a thin A. Then the rank of M is judged in A's units alone.
     if thin_row::<R>(&lower, 1e-6).is_some() {
         let (mut alone, variances) = (square_zeros::<R>(rows), a.diagonal());

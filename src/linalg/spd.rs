@@ -8,7 +8,7 @@ use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage};
 
 use super::covariance::{Metric, Structure, variances};
 use super::kernel::{
-    self, Colouring, Noise, Orientation, Points, PointsMut, Shape, Tall, Triangle, Whitener, dot,
+    self, Colouring, Noise, Orientation, PointsMut, Shape, Tall, Triangle, Whitener, dot,
     with_scratch,
 };
 use super::logs::{factor_discrepancy, ln_product};
@@ -224,9 +224,15 @@ where
 
     /// The matrix of [`colouring`](Self::colouring).
     pub(crate) fn root(&self) -> OMatrix<f64, D, D> {
-        if !self.inverted {
-            return self.lower.clone();
+        if self.inverted {
+            self.inverse_transpose()
+        } else {
+            self.lower.clone()
         }
+    }
+
+    /// L⁻ᵀ.
+    fn inverse_transpose(&self) -> OMatrix<f64, D, D> {
         let mut root = square_zeros(self.dim_generic());
         kernel::invert(self.triangle(), root.as_mut_slice());
         root.transpose_mut();
@@ -249,14 +255,8 @@ where
         if inverted == self.inverted {
             return Cow::Borrowed(self);
         }
-        let (dim, mut lower) = (self.dim(), square_zeros(self.dim_generic()));
-        with_scratch(dim * dim, |inverse| {
-            kernel::invert(self.triangle(), inverse);
-            kernel::absorb_all(
-                lower.as_mut_slice(),
-                Points::from_slice(inverse, dim, Orientation::Rows),
-            );
-        });
+        let (mut upper, mut lower) = (self.inverse_transpose(), square_zeros(self.dim_generic()));
+        kernel::absorb_all(lower.as_mut_slice(), upper.as_mut_slice(), self.dim());
         Cow::Owned(Self::from_parts(lower, inverted))
     }
 

@@ -7,7 +7,7 @@ use rand::distr::Distribution;
 use super::{InverseWishart, MatrixGaussian};
 use crate::check;
 use crate::error::Result;
-use crate::linalg::kernel::{Orientation, Points, absorb_all, dot, with_scratch};
+use crate::linalg::kernel::{absorb_all, dot};
 use crate::linalg::{Allocate, IntoMatrix, IntoSpd, Spd, overflowed};
 use crate::special::{digamma_difference, half, ln_gamma_ratio_scaled};
 use crate::traits::Density;
@@ -108,7 +108,7 @@ where
         &self,
         x: &Matrix<f64, Height, Width, impl RawStorage<f64, Height, Width>>,
     ) -> f64 {
-        let z = self.gaussian.whitened(x);
+        let mut z = self.gaussian.whitened(x);
         let squares = dot(z.as_slice(), z.as_slice());
         if squares.is_nan() && x.iter().any(|x| x.is_nan()) {
             return f64::NAN;
@@ -116,9 +116,9 @@ where
         // |I + ZZᵀ| = |I + ZᵀZ|, so the smaller of the two serves.
         let (n, p) = z.shape_generic();
         let growth = if n.value() < p.value() {
-            ln_det_with_identity::<R>(n, Points::new(&z, Orientation::Columns), squares)
+            ln_det_with_identity::<R>(n, z.as_mut_slice(), squares)
         } else {
-            ln_det_with_identity::<C>(p, Points::new(&z, Orientation::Rows), squares)
+            ln_det_with_identity::<C>(p, z.transpose().as_mut_slice(), squares)
         };
         self.ln_normalizer - self.exponent() * overflowed(growth)
     }
@@ -172,25 +172,23 @@ fn shapes(dof: f64, (n, p): (usize, usize)) -> impl Iterator<Item = (f64, f64)> 
     (0..n.min(p)).map(move |i| (half(dof + i as f64), 0.5 * n.max(p) as f64))
 }
 
-/// ln |I + Σ zzᵀ|, over points z of length `dim`, whose entries have this sum of `squares`.
-fn ln_det_with_identity<D: Dim>(dim: D, points: Points<'_>, squares: f64) -> f64
+/// ln |I + Σ zzᵀ|, over points z of length `dim` that lie end to end,
+/// whose entries have this sum of `squares`.
+fn ln_det_with_identity<D: Dim>(dim: D, points: &mut [f64], squares: f64) -> f64
 where
     DefaultAllocator: Allocate<D>,
 {
     let mut lower = OMatrix::<f64, D, D>::identity_generic(dim, dim);
     // Where the determinant is well above 1, the finished factor holds all the digits of its log.
     if (0.1 * dim.value() as f64..1e200).contains(&squares) {
-        absorb_all(lower.as_mut_slice(), points);
+        absorb_all(lower.as_mut_slice(), points, dim.value());
         return Spd::<D>::from_parts(lower, false).ln_det();
     }
     let mut sum = Spd::<D>::from_parts(lower, false);
-    with_scratch(dim.value(), |z| {
-        let growth = |point| {
-            points.with_point(point, |x| z.copy_from_slice(x));
-            sum.grow(z)
-        };
-        (0..points.count()).map(growth).sum()
-    })
+    points
+        .chunks_exact_mut(dim.value())
+        .map(|z| sum.grow(z))
+        .sum()
 }
 
 impl<R: Dim, C: Dim> Distribution<OMatrix<f64, R, C>> for MatrixT<R, C>

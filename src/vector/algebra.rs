@@ -7,7 +7,7 @@ use super::elliptical::Elliptical;
 use super::{MultivariateGaussian, MultivariateT};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::linalg::kernel::{Orientation, Points, Triangle, absorb_all, dot, view, with_scratch};
+use crate::linalg::kernel::{Triangle, absorb_all, dot, with_scratch};
 use crate::linalg::{
     Allocate, AsVector, Conditioned, IntoSpd, Spd, check_finite, congruence, ln_product, multiply,
     other_axes, overflowed, square_zeros, with_checked_copy,
@@ -72,7 +72,7 @@ where
         check::dimension("noise", noise.dim(), a.nrows())?;
         let mean = self.shape.mapped_centre(a, &noise.shape.centre)?;
         let mut lower = noise.shape.spread.cholesky();
-        self.shape.spread.absorb_into(lower.as_mut_slice(), view(a));
+        self.shape.spread.absorb_into(lower.as_mut_slice(), a);
         Ok(gaussian::<R>(mean, Spd::<R>::from_parts(lower, false)))
     }
 
@@ -132,7 +132,7 @@ where
                     .iter_mut()
                     .zip(&*y)
                     .for_each(|(r, y)| *r = y - *r);
-                self.shape.spread.with_image(view(h), |image| {
+                self.shape.spread.with_image(h, |image| {
                     self.observed(image, noise.held().as_slice(), innovation)
                 })
             })
@@ -143,6 +143,7 @@ where
     /// factor [S 0; K L], where S is the factor for y, and L that for x given y.
     ///
     /// It is given HC for the covariance CCᵀ, the factor of the noise, and y − Hμ.
+    #[inline]
     fn observed(&self, image: &[f64], noise: &[f64], innovation: &[f64]) -> Result<(Self, f64)> {
         let (dim, seen) = (self.dim(), innovation.len());
         let size = seen + dim;
@@ -162,10 +163,7 @@ where
                 stacked[..seen].copy_from_slice(top);
                 stacked[seen..].copy_from_slice(bottom);
             }
-            absorb_all(
-                joint,
-                Points::from_slice(stacked, size, Orientation::Columns),
-            );
+            absorb_all(joint, stacked, size);
             for (to, from) in lower
                 .as_mut_slice()
                 .chunks_exact_mut(dim)

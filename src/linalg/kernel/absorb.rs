@@ -6,7 +6,6 @@
 
 use super::lanes::Lanes;
 use super::level::{Level, dispatch};
-use super::points::Points;
 use super::reflect::position_of_largest;
 use super::rotate::absorb;
 use super::scratch::with_scratch;
@@ -18,31 +17,31 @@ const SIDE: usize = 8;
 /// Some axes of each of the vectors.
 type Square = [[f64; SIDE]; SIDE];
 
-/// [`absorb`] for each of the points, in order.
-pub fn absorb_all(lower: &mut [f64], points: Points<'_>) {
-    let (dim, count) = (points.dim(), points.count());
+/// [`absorb`] for each of the vectors that lie end to end, in order. It may overwrite them.
+#[inline]
+pub fn absorb_all(lower: &mut [f64], vectors: &mut [f64], dim: usize) {
     // Short rotations, or a few, are over before a reflection has paid for itself.
-    if dim < 20 || count < 4 {
-        return with_scratch(dim, |v| {
-            for point in 0..count {
-                (0..dim).for_each(|axis| v[axis] = points.get(axis, point));
-                absorb(lower, v);
-            }
-        });
+    if dim < 20 || vectors.len() < 4 * dim {
+        vectors.chunks_exact_mut(dim).for_each(|v| absorb(lower, v));
+    } else {
+        reflect_all(lower, vectors, dim);
     }
+}
+
+fn reflect_all(lower: &mut [f64], vectors: &[f64], dim: usize) {
     with_scratch(dim.next_multiple_of(SIDE) * SIDE, |scratch| {
         let squares: &mut [Square] = bytemuck::cast_slice_mut(scratch);
-        for first in (0..count).step_by(SIDE) {
+        for group in vectors.chunks(SIDE * dim) {
             // The reflections leave zeros, which pad the last group.
-            for (k, point) in (first..count).take(SIDE).enumerate() {
-                points.with_point(point, |x| {
-                    for (square, axes) in squares.iter_mut().zip(x.chunks(SIDE)) {
-                        match axes.try_into() {
-                            Ok(whole) => square[k] = whole,
-                            Err(_) => square[k][..axes.len()].copy_from_slice(axes),
-                        }
-                    }
-                });
+            for (k, vector) in group.chunks_exact(dim).enumerate() {
+                let (whole, rest) = vector.as_chunks();
+                squares
+                    .iter_mut()
+                    .zip(whole)
+                    .for_each(|(square, axes)| square[k] = *axes);
+                if let Some(square) = squares.get_mut(whole.len()) {
+                    square[k][..rest.len()].copy_from_slice(rest);
+                }
             }
             dispatch!(simd => for (j, column) in lower.chunks_exact_mut(dim).enumerate() {
                 let top = j / SIDE;

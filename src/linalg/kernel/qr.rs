@@ -9,7 +9,6 @@ use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::absorb::absorb_all;
 use super::lanes::{MAX_WIDTH, Row, Wide};
 use super::level::{Level, dispatch};
 use super::points::{Orientation, Points};
@@ -46,10 +45,8 @@ pub fn factor_batch(sides: &[Points<'_>], weights: Weights<'_>, zeros: &mut [f64
 
 /// Turns L into the factor of LLᵀ + MMᵀ, where M is `other`.
 pub fn add_factor(lower: &mut [f64], other: &[f64]) {
-    absorb_all(
-        lower,
-        Points::from_slice(other, lower.len().isqrt(), Orientation::Columns),
-    );
+    let columns = Points::from_slice(other, lower.len().isqrt(), Orientation::Columns);
+    add_part(&[columns], None, 0..columns.count(), lower);
 }
 
 fn add_part(
