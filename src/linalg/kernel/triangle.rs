@@ -11,7 +11,7 @@ pub struct Triangle<'a> {
     pub solve: bool,
 }
 
-/// Up to this size, code is compiled for each size.
+/// The greatest size of [`by_tiny!`].
 const TINY: usize = 8;
 
 /// Runs `$body` compiled for its size, if that is at most [`TINY`], and `$larger` if not.
@@ -30,8 +30,8 @@ macro_rules! by_tiny {
     };
 }
 
-/// Runs a body written for one vector: compiled for its length if that is tiny, and in the widest
-/// registers if it is long.
+/// Runs a body written for one vector: compiled for its length up to twelve, and in the widest
+/// registers beyond.
 macro_rules! by_size {
     ($length:expr, $dim:ident => $body:expr) => {
         $crate::linalg::kernel::triangle::by_tiny!(@ $length, [1 2 3 4 5 6 7 8 9 10 11 12], $dim => $body, {
