@@ -250,7 +250,8 @@ where
         Self::from_parts(lower, self.inverted)
     }
 
-    /// The same matrix, held in the given form. A change of form triangularises L⁻ᵀ, in O(D³), and never forms a dense product.
+    /// The same matrix, held in the given form. A change of form triangularises L⁻ᵀ, in O(D³),
+    /// and never forms a dense product.
     pub(crate) fn in_form(&self, inverted: bool) -> Cow<'_, Self> {
         if inverted == self.inverted {
             return Cow::Borrowed(self);

@@ -91,9 +91,12 @@ where
     /// integral.
     pub fn product(&self, other: &Self) -> Result<(Self, f64)> {
         check::dimension("other", other.dim(), self.dim())?;
-        let innovation = &other.shape.centre - &self.shape.centre;
+        let (root, innovation) = (
+            self.shape.spread.root(),
+            &other.shape.centre - &self.shape.centre,
+        );
         self.observed(
-            self.shape.spread.root().as_slice(),
+            [root.as_slice(); 2],
             other.shape.spread.cholesky().as_slice(),
             innovation.as_slice(),
         )
@@ -132,8 +135,13 @@ where
                     .iter_mut()
                     .zip(&*y)
                     .for_each(|(r, y)| *r = y - *r);
+                let root = self.shape.spread.root();
                 self.shape.spread.with_image(h, |image| {
-                    self.observed(image, noise.held().as_slice(), innovation)
+                    self.observed(
+                        [image, root.as_slice()],
+                        noise.held().as_slice(),
+                        innovation,
+                    )
                 })
             })
         })
@@ -142,9 +150,14 @@ where
     /// The array form of the update (Morf and Kailath 1975). The joint covariance of (y, x) has the
     /// factor [S 0; K L], where S is the factor for y, and L that for x given y.
     ///
-    /// It is given HC for the covariance CCᵀ, the factor of the noise, and y − Hμ.
+    /// It is given HC and C for the covariance CCᵀ, the factor of the noise, and y − Hμ.
     #[inline]
-    fn observed(&self, image: &[f64], noise: &[f64], innovation: &[f64]) -> Result<(Self, f64)> {
+    fn observed(
+        &self,
+        [image, root]: [&[f64]; 2],
+        noise: &[f64],
+        innovation: &[f64],
+    ) -> Result<(Self, f64)> {
         let (dim, seen) = (self.dim(), innovation.len());
         let size = seen + dim;
         let (mut mean, mut lower) = (self.mean(), square_zeros(self.shape.spread.dim_generic()));
@@ -155,10 +168,7 @@ where
                 to[..seen].copy_from_slice(from);
             }
             // From the last column back, the work keeps the zeros of a lower-triangular C.
-            let root = self.shape.spread.root();
-            let columns = image
-                .chunks_exact(seen)
-                .zip(root.as_slice().chunks_exact(dim));
+            let columns = image.chunks_exact(seen).zip(root.chunks_exact(dim));
             for (stacked, (top, bottom)) in stacked.chunks_exact_mut(size).zip(columns.rev()) {
                 stacked[..seen].copy_from_slice(top);
                 stacked[seen..].copy_from_slice(bottom);

@@ -9,12 +9,7 @@ pub trait Level: Simd {
     /// Splits two consecutive vectors into their even and their odd lanes.
     #[inline(always)]
     fn unzip(self, pair: [Self::f64s; 2]) -> [Self::f64s; 2] {
-        let mut result = pair;
-        let to: &mut [f64] = bytemuck::cast_slice_mut(&mut result);
-        for (i, &x) in bytemuck::cast_slice::<_, f64>(&pair).iter().enumerate() {
-            to[i / 2 + i % 2 * Self::F64_LANES] = x;
-        }
-        result
+        deal::<Self, 2>(pair)
     }
 
     /// The inverse of [`unzip`](Self::unzip).
@@ -29,12 +24,7 @@ pub trait Level: Simd {
     /// Splits three consecutive vectors into every third lane.
     #[inline(always)]
     fn unzip_three(self, three: [Self::f64s; 3]) -> [Self::f64s; 3] {
-        let mut result = three;
-        let to: &mut [f64] = bytemuck::cast_slice_mut(&mut result);
-        for (i, &x) in bytemuck::cast_slice::<_, f64>(&three).iter().enumerate() {
-            to[i / 3 + i % 3 * Self::F64_LANES] = x;
-        }
-        result
+        deal::<Self, 3>(three)
     }
 
     /// Transposes each 4×4 square of four vectors. A level with fewer lanes has none.
@@ -55,6 +45,17 @@ pub trait Level: Simd {
     /// Hints that memory will be read soon. Any address is harmless.
     #[inline(always)]
     fn prefetch(self, _address: *const f64) {}
+}
+
+/// Deals the lanes of consecutive vectors out to as many vectors, in turn.
+#[inline(always)]
+fn deal<S: Simd, const N: usize>(vectors: [S::f64s; N]) -> [S::f64s; N] {
+    let mut result = vectors;
+    let to: &mut [f64] = bytemuck::cast_slice_mut(&mut result);
+    for (i, &x) in bytemuck::cast_slice::<_, f64>(&vectors).iter().enumerate() {
+        to[i / N + i % N * S::F64_LANES] = x;
+    }
+    result
 }
 
 impl Level for pulp::Scalar {}
