@@ -65,6 +65,7 @@
 //! The environment variable `BARTLETT_SIMD` lowers that level to `avx2` (on x86-64) or `scalar`. It
 //! is read once, and any other value is ignored. Levels may differ in the last digits of a result.
 
+mod arguments;
 mod check;
 mod error;
 mod traits;
@@ -72,14 +73,41 @@ mod traits;
 pub mod special;
 mod variate;
 
+mod kernel;
 pub mod linalg;
 pub mod log_weights;
 
-pub mod matrix;
-pub mod scalar;
-pub mod vector;
+mod family;
+mod prior;
+mod stats;
 
-pub mod conjugate;
+/// Families whose draw is a number.
+pub mod scalar {
+    pub use crate::family::scalar::*;
+    pub use crate::prior::{GaussianGamma, GaussianInverseGamma};
+}
+
+/// Families whose draw is a vector.
+pub mod vector {
+    pub use crate::family::vector::*;
+    pub use crate::prior::{
+        DiagonalGaussianGamma, Precisions, SphericalGaussianGamma, VectorGaussianGamma,
+    };
+}
+
+/// Families whose draw is, or includes, a matrix.
+pub mod matrix {
+    pub use crate::family::matrix::*;
+    pub use crate::prior::{
+        GaussianInverseWishart, GaussianJoint, GaussianWishart, MatrixGaussianInverseWishart,
+    };
+}
+
+/// Sufficient statistics, and priors paired with a likelihood.
+pub mod conjugate {
+    pub use crate::prior::{GammaPoisson, KnownCovariance, KnownMean, MeanPrior, SpreadPrior};
+    pub use crate::stats::*;
+}
 
 #[cfg(feature = "serde")]
 mod storage;

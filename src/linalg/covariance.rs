@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, OVector, U1};
 
-use super::kernel::{
+use crate::kernel::{
     Factors, Noise, Points, PointsMut, Profile, Triangle, diagonal_distances, dot,
     triangular_distances, with_scratch,
 };

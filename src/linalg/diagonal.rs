@@ -4,12 +4,12 @@ use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage};
 
 use super::covariance::{Metric, Structure};
-use super::kernel::{self, Colouring, Factors, Noise, PointsMut};
 use super::logs::{ln_product, root_deviance};
 use super::operations::{Map, mapped, matrix_operations, scale_columns, squared_norm};
 use super::{Allocate, AsVector, IntoVector, Spd};
 use crate::check;
 use crate::error::Result;
+use crate::kernel::{self, Colouring, Factors, Noise, PointsMut};
 
 /// A diagonal matrix A with positive entries. It has the operations of [`Spd`], in O(D).
 ///

@@ -1,8 +1,8 @@
 //! Taking a vector back out of a triangular factor that may be singular.
 
-use super::kernel::{absorb, dot, release, with_scratch};
-use super::{check_remainder, overflowed};
+use super::{check_remainder, nan_to_infinity};
 use crate::error::Result;
+use crate::kernel::{dot, rank_one_downdate, rank_one_update, with_scratch};
 
 /// A pivot this far below the norm of its row may be nothing but rounding.
 const ROUNDING: f64 = 1e-13;
@@ -23,7 +23,7 @@ pub(crate) fn downdate_semidefinite(lower: &mut [f64], v: &[f64], count: u64) ->
             drop_rounding(lower, p);
             remainder(lower, v, count, p)
         })?;
-        release(lower, p, remainder);
+        rank_one_downdate(lower, p, remainder);
         Ok(())
     })
 }
@@ -48,7 +48,7 @@ fn remainder(lower: &[f64], v: &[f64], count: u64, p: &mut [f64]) -> Result<f64>
             .for_each(|(p, l)| *p -= entry * l);
         p[j] = entry;
     }
-    let remainder = 1.0 - overflowed(dot(p, p));
+    let remainder = 1.0 - nan_to_infinity(dot(p, p));
     // Each of independent vectors is alone in one direction, so exactly nothing remains of that.
     if count <= rank && remainder.abs() <= SLACK {
         return Ok(1e-200);
@@ -64,7 +64,7 @@ fn drop_rounding(lower: &mut [f64], scratch: &mut [f64]) {
             scratch.copy_from_slice(&lower[j * dim..][..dim]);
             scratch[j] = 0.0;
             lower[j * dim..][..dim].fill(0.0);
-            absorb(lower, scratch);
+            rank_one_update(lower, scratch);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Log-determinants, and the discrepancy between two matrices, without overflow or cancellation.
 
-use super::kernel::{Triangle, squares_below_diagonal};
-use super::overflowed;
+use super::nan_to_infinity;
+use crate::kernel::{Triangle, squares_below_diagonal};
 use crate::special::{ln_quotient, unit_deviance};
 
 /// tr X − D − ln |X| for X = R⁻¹A/`root`², from the factors of A and R, or if `inverted` of their
@@ -33,7 +33,7 @@ pub(crate) fn factor_discrepancy(
             sum += root_deviance(a, b, root);
         }
     }
-    overflowed(sum - f64::ln(product) + rest * unit * unit)
+    nan_to_infinity(sum - f64::ln(product) + rest * unit * unit)
 }
 
 /// r − 1 − ln r for r = (a/(bc))², also where r leaves the range of floats.

@@ -3,14 +3,14 @@
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector};
 
 use super::covariance::{Metric, Structure};
-use super::kernel::{
-    FactorModel, Noise, Points, PointsMut, Profile, Residual, Tall, dot, with_scratch,
-};
 use super::logs::{ln_product, root_deviance};
 use super::orthogonal::Orthogonal;
-use super::{Allocate, Diagonal, IntoMatrix, VectorOf, check_finite, overflowed};
+use super::{Allocate, Diagonal, IntoMatrix, VectorOf, check_finite, nan_to_infinity};
 use crate::check;
 use crate::error::Result;
+use crate::kernel::{
+    FactorModel, Noise, Points, PointsMut, Profile, Residual, Tall, dot, with_scratch,
+};
 use crate::special::ln_quotient;
 
 /// The greatest entry of the factor, in its axis's own standard deviations. Sums of such entries
@@ -156,7 +156,7 @@ pub(super) fn add_gram(factor: Tall<'_>, dense: &mut [f64]) {
             factor.add_product(row, column);
         }
     });
-    dense.iter_mut().for_each(|x| *x = overflowed(*x));
+    dense.iter_mut().for_each(|x| *x = nan_to_infinity(*x));
 }
 
 fn rows_where(flags: &[f64], value: f64) -> impl Iterator<Item = usize> {
@@ -271,6 +271,6 @@ where
         let root = |side: usize, j: usize| roots[side].get(j).copied().unwrap_or(1.0);
         let ln_ratios =
             (0..roots[0].len().max(roots[1].len())).map(|j| ln_quotient(root(0, j), root(1, j)));
-        overflowed(trace - 2.0 * ln_ratios.sum::<f64>()).max(0.0)
+        nan_to_infinity(trace - 2.0 * ln_ratios.sum::<f64>()).max(0.0)
     }
 }

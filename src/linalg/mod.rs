@@ -19,51 +19,42 @@
 //! # Ok::<(), bartlett::Error>(())
 //! ```
 
-mod arguments;
-mod blocks;
-mod correlation;
 mod covariance;
 mod diagonal;
 mod downdate;
-mod growth;
-mod into_spd;
-pub(crate) mod kernel;
 mod logs;
 mod low_rank;
 mod operations;
 mod orthogonal;
-mod rank;
-mod repair;
 mod semidefinite;
 mod spd;
 mod spherical;
-mod unconstrained;
-mod update;
-mod validate;
 mod wear;
 
-pub use arguments::{Allocate, AsVector, AsVectorMut, IntoDim, IntoMatrix, IntoVector, VectorOf};
+pub use crate::arguments::{
+    Allocate, AsVector, AsVectorMut, IntoDim, IntoMatrix, IntoVector, VectorOf,
+};
 pub use covariance::Covariance;
 pub use diagonal::Diagonal;
-pub use into_spd::IntoSpd;
 pub use low_rank::LowRank;
 pub use semidefinite::Semidefinite;
 pub use spd::Spd;
+pub use spd::into_spd::IntoSpd;
 pub use spherical::Spherical;
 
-pub(crate) use blocks::{Conditioned, congruence, multiply, other_axes};
-pub(crate) use correlation::normalize_rows;
 pub(crate) use covariance::{Metric, Structure, variances};
 pub(crate) use downdate::{downdate_semidefinite, row_square};
 pub(crate) use logs::{factor_discrepancy, ln_product, root_deviance};
-pub(crate) use operations::{Map, overflowed, saturate, with_checked_copy};
+pub(crate) use operations::{Map, nan_to_infinity, saturate, with_checked_copy};
+pub(crate) use spd::blocks::{Conditioned, congruence, multiply, other_axes};
+pub(crate) use spd::correlation::normalize_rows;
 pub(crate) use spd::square_zeros;
-pub(crate) use unconstrained::{Chart, ln_sech_squared};
-pub(crate) use update::check_squarable;
-pub(crate) use validate::check_finite;
+pub(crate) use spd::unconstrained::{Chart, ln_sech_squared};
+pub(crate) use spd::update::check_squarable;
+pub(crate) use spd::validate::check_finite;
 pub(crate) use wear::{
     LEAST_REMAINDER, STEEP, check_factor_wear, check_remainder, check_wear, worn, worn_by_rotation,
 };
 
 #[cfg(feature = "serde")]
-pub(crate) use validate::{check_factor, check_square, check_symmetric};
+pub(crate) use spd::validate::{check_factor, check_square, check_symmetric};

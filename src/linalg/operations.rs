@@ -3,10 +3,10 @@
 use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, Matrix, OMatrix, Storage};
 
-use super::kernel::{Factors, Orientation, PointsMut, dot, with_scratch};
 use super::{AsVector, IntoMatrix};
 use crate::check;
 use crate::error::Result;
+use crate::kernel::{Factors, Orientation, PointsMut, dot, with_scratch};
 
 /// A linear map that belongs to a matrix A = (WᵀW)⁻¹.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ pub(crate) fn squared_norm(
 ) -> Result<f64> {
     with_checked_copy("x", x, dim, |copy| {
         map(PointsMut::from_slice(copy, dim, Orientation::Columns));
-        Ok(overflowed(dot(copy, copy)))
+        Ok(nan_to_infinity(dot(copy, copy)))
     })
 }
 
@@ -83,7 +83,7 @@ pub(crate) fn with_checked_copy<T>(
 
 /// A sum of squares of finite inputs, which is NaN only through overflow.
 #[inline]
-pub(crate) fn overflowed(sum: f64) -> f64 {
+pub(crate) fn nan_to_infinity(sum: f64) -> f64 {
     if sum.is_nan() { f64::INFINITY } else { sum }
 }
 

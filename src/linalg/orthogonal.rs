@@ -3,7 +3,7 @@
 use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
 
 use super::Allocate;
-use super::kernel::{Reduction, Reflections, Tall, Triangle};
+use crate::kernel::{Reduction, Reflections, Tall, Triangle};
 
 /// The Q and the diagonal of R in the QR factorisation of a D×K matrix above a K×K one.
 #[derive(Clone, Debug, PartialEq)]

@@ -5,12 +5,12 @@ use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage, U1
 
 use super::covariance::{Metric, Structure};
 use super::diagonal::{forward_to_factors, whitening_factor};
-use super::kernel::{self, Colouring, Factors, Noise, PointsMut};
 use super::logs::root_deviance;
 use super::operations::{Map, mapped, matrix_operations, scale_columns, squared_norm};
 use super::{Allocate, AsVector, IntoDim, Spd};
 use crate::check;
 use crate::error::Result;
+use crate::kernel::{self, Colouring, Factors, Noise, PointsMut};
 
 /// The matrix A = vI, for a positive v. It has the operations of [`Spd`], in O(D) or less.
 ///

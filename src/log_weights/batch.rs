@@ -5,7 +5,7 @@ use nalgebra::{DVector, Dim, Matrix, RawStorageMut};
 use super::greatest_of_list;
 use crate::check;
 use crate::error::Result;
-use crate::linalg::kernel::{Orientation, Points, PointsMut, softmax_points, with_slice};
+use crate::kernel::{Orientation, Points, PointsMut, softmax_points, with_slice};
 
 /// [`softmax`](super::softmax) of each row of an N×K matrix, in place: the responsibilities of a
 /// mixture. Returns the log of the sum of each row's weights.

@@ -11,12 +11,12 @@ use super::scalar::GammaForm;
 use super::statistics::{LedgerForm, check_weightless};
 use super::{Stored, Version, field, forward_serde};
 use crate::check;
-use crate::conjugate::{GammaPoisson, KnownCovariance, KnownMean, MeanPrior, SpreadPrior};
 use crate::error::Result;
+use crate::family::matrix::*;
+use crate::family::scalar::{Gamma, Gaussian, InverseChiSquared, InverseGamma};
+use crate::family::vector::*;
 use crate::linalg::{Allocate, Spd, VectorOf, check_finite};
-use crate::matrix::*;
-use crate::scalar::{Gamma, Gaussian, InverseChiSquared, InverseGamma};
-use crate::vector::*;
+use crate::prior::*;
 
 /// The Wishart of a precision. Its rate is the scale of the covariance's inverse Wishart.
 #[derive(Serialize, Deserialize)]

@@ -6,9 +6,9 @@ use super::numbers::{Extended, Numbers};
 use super::{Stored, Version, field, forward_serde, forward_to_new};
 use crate::check;
 use crate::error::{Number, Result};
-use crate::scalar::*;
+use crate::family::scalar::*;
+use crate::family::vector::{DirichletMultinomial, Multinomial};
 use crate::special::Share;
-use crate::vector::{DirichletMultinomial, Multinomial};
 
 forward_to_new!(Bernoulli as BernoulliForm { p: f64 });
 forward_to_new!(BetaBinomial as BetaBinomialForm { trials: u64, a: f64, b: f64 });

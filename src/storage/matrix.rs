@@ -7,8 +7,8 @@ use super::covariance::SpdForm;
 use super::numbers::{AnyDim, Rows, dimension};
 use super::{Stored, Version, field, forward_serde};
 use crate::error::Result;
+use crate::family::matrix::{InverseWishart, Lkj, MatrixGaussian, MatrixT, Wishart};
 use crate::linalg::{Allocate, Spd};
-use crate::matrix::{InverseWishart, Lkj, MatrixGaussian, MatrixT, Wishart};
 
 /// A Wishart that was given by its rate has the factor of the scale's inverse.
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,8 @@ use super::numbers::{Extended, capped, check_stored_wear, restore_tallies, round
 use super::{Stored, Version, field, forward_serde, forward_to_new};
 use crate::check;
 use crate::error::Result;
-use crate::scalar::*;
+use crate::family::scalar::*;
+use crate::prior::{GaussianGamma, GaussianInverseGamma};
 
 forward_to_new!(ChiSquared as ChiSquaredForm { dof: f64 });
 forward_to_new!(FisherF as FisherFForm { dof1: f64, dof2: f64 });

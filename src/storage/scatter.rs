@@ -3,10 +3,10 @@
 use nalgebra::DMatrix;
 
 use crate::check;
-use crate::conjugate::Ledger;
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::View;
 use crate::linalg::check_symmetric;
-use crate::linalg::kernel::View;
+use crate::stats::ledger::Ledger;
 
 /// The share of its diagonal by which any scatter may fall short of semi-definite.
 const SLACK: f64 = 1e-8;

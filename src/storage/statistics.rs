@@ -10,11 +10,12 @@ use super::numbers::{
 use super::scatter::{check_scatter, check_upper_factor};
 use super::{Stored, Version, field, forward_serde};
 use crate::check;
-use crate::conjugate::*;
 use crate::error::Result;
-use crate::linalg::kernel::view;
+use crate::kernel::view;
 use crate::linalg::{Allocate, VectorOf, check_square};
 use crate::special::Sum;
+use crate::stats::*;
+use crate::stats::{counts::total_count, ledger::Ledger};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -7,8 +7,8 @@ use super::numbers::{Extended, Numbers, restore_tallies, rounded_off, vector};
 use super::{Stored, Version, field, forward_serde};
 use crate::check;
 use crate::error::Result;
+use crate::family::vector::*;
 use crate::linalg::{Allocate, Covariance, Diagonal, LowRank, Semidefinite, Spd, Spherical};
-use crate::vector::*;
 
 /// A structure of covariance that can be stored.
 trait StoredCovariance<D: Dim>: Covariance<D> + Stored {

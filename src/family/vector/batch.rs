@@ -1,0 +1,91 @@
+//! The batch calls of the vector families, by rows and by columns.
+
+use nalgebra::{DVector, DVectorViewMut, Dyn, U1, VecStorage};
+
+use crate::error::Result;
+use crate::linalg::AsVectorMut;
+
+/// A new vector of `count` results, which `fill` writes.
+#[inline]
+pub(crate) fn collect(
+    count: usize,
+    fill: impl FnOnce(DVectorViewMut<'_, f64, Dyn, Dyn>) -> Result<()>,
+) -> Result<DVector<f64>> {
+    crate::check::allocatable("points", count, 1)?;
+    let mut results = vec![0.0; count];
+    fill(results.as_vector_mut())?;
+    Ok(DVector::from_data(VecStorage::new(Dyn(count), U1, results)))
+}
+
+/// Writes a batch call that gives a number for each point, in its four forms. They forward to
+/// `fn $method(&self, Points, DVectorViewMut) -> Result<()>`.
+macro_rules! batch_values {
+    ($what:literal, $method:ident: $columns:ident, $columns_into:ident, $rows:ident, $rows_into:ident) => {
+        $crate::family::vector::batch_values!(@ $what, $method, $columns, $columns_into, Columns, "column of a D×N");
+        $crate::family::vector::batch_values!(@ $what, $method, $rows, $rows_into, Rows, "row of an N×D");
+    };
+    (@ $what:literal, $method:ident, $owned:ident, $into:ident, $orientation:ident, $each:literal) => {
+        #[doc = concat!($what, " of each ", $each, " matrix. A NaN point gives NaN for that point alone.")]
+        pub fn $owned<Height: nalgebra::Dim, Width: nalgebra::Dim>(
+            &self,
+            points: &nalgebra::Matrix<f64, Height, Width, impl nalgebra::RawStorage<f64, Height, Width>>,
+        ) -> $crate::Result<nalgebra::DVector<f64>> {
+            use $crate::kernel::{Orientation, Points};
+            let points = Points::new(points, Orientation::$orientation);
+            $crate::check::dimension("points", points.dim(), self.dim())?;
+            $crate::check::readable("points", points.count(), points.dim())?;
+            $crate::family::vector::batch::collect(points.count(), |out| self.$method(points, out))
+        }
+
+        #[doc = concat!("[`", stringify!($owned), "`](Self::", stringify!($owned), "), into a buffer of length N.")]
+        pub fn $into<Height: nalgebra::Dim, Width: nalgebra::Dim>(
+            &self,
+            points: &nalgebra::Matrix<f64, Height, Width, impl nalgebra::RawStorage<f64, Height, Width>>,
+            out: &mut (impl $crate::linalg::AsVectorMut + ?Sized),
+        ) -> $crate::Result<()> {
+            use $crate::kernel::{Orientation, Points};
+            self.$method(Points::new(points, Orientation::$orientation), out.as_vector_mut())
+        }
+    };
+}
+
+/// Writes a family's batch densities and draws. They forward to `fn ln_pdf_batch`, as
+/// [`batch_values`] describes, to `fn sample_batch(&self, &mut Rng, PointsMut) -> Result<()>`, and
+/// to `fn dim_generic(&self) -> D`.
+macro_rules! batch_calls {
+    () => {
+        $crate::family::vector::batch_values!("The log-density", ln_pdf_batch: ln_pdf_columns, ln_pdf_columns_into, ln_pdf_rows, ln_pdf_rows_into);
+        $crate::family::vector::batch_calls!(@ sample_columns, sample_columns_into, Columns, "columns of a D×N", |dim, count| (dim, count), D, nalgebra::Dyn);
+        $crate::family::vector::batch_calls!(@ sample_rows, sample_rows_into, Rows, "rows of an N×D", |dim, count| (count, dim), nalgebra::Dyn, D);
+    };
+    (@ $owned:ident, $into:ident, $orientation:ident, $all:literal, $shape:expr, $rows:ty, $columns:ty) => {
+        #[doc = concat!("`count` draws, as the ", $all, " matrix.")]
+        ///
+        /// # Panics
+        ///
+        /// If no memory could hold them. The `_into` form takes a buffer, and returns a `Result`.
+        #[track_caller]
+        pub fn $owned<G: rand::Rng + ?Sized>(&self, rng: &mut G, count: usize) -> nalgebra::OMatrix<f64, $rows, $columns>
+        where
+            nalgebra::DefaultAllocator: nalgebra::allocator::Allocator<$rows, $columns>,
+        {
+            $crate::check::allocatable("count", count, self.dim()).unwrap_or_else(|error| panic!("{error}"));
+            let (rows, columns) = ($shape)(self.dim_generic(), nalgebra::Dyn(count));
+            let mut out = nalgebra::OMatrix::<f64, $rows, $columns>::zeros_generic(rows, columns);
+            self.$into(rng, &mut out).expect("the matrix has the family's dimension");
+            out
+        }
+
+        #[doc = concat!("Fills the ", $all, " matrix with draws.")]
+        pub fn $into<G: rand::Rng + ?Sized, Height: nalgebra::Dim, Width: nalgebra::Dim>(
+            &self,
+            rng: &mut G,
+            out: &mut nalgebra::Matrix<f64, Height, Width, impl nalgebra::RawStorageMut<f64, Height, Width>>,
+        ) -> $crate::Result<()> {
+            use $crate::kernel::{Orientation, PointsMut};
+            self.sample_batch(rng, PointsMut::new(out, Orientation::$orientation))
+        }
+    };
+}
+
+pub(crate) use {batch_calls, batch_values};

@@ -1,0 +1,34 @@
+//! Families whose draw is a vector.
+
+mod algebra;
+pub(crate) mod batch;
+mod boxes;
+mod classes;
+pub(crate) mod conversions;
+mod degenerate;
+mod dirichlet;
+mod dirichlet_fit;
+mod dirichlet_multinomial;
+mod elliptical;
+pub(crate) mod gaussian;
+mod gradient;
+mod low_rank;
+mod multinomial;
+pub(crate) mod product_t;
+mod t;
+
+pub(crate) use batch::{batch_calls, batch_values};
+pub use boxes::{Accuracy, BoxProbability};
+pub use degenerate::DegenerateGaussian;
+pub use dirichlet::Dirichlet;
+pub use dirichlet_multinomial::DirichletMultinomial;
+pub(crate) use elliptical::{Linear, Rescaled, draw_point, evaluate_batch, evaluate_once};
+pub use gaussian::{DiagonalGaussian, MultivariateGaussian, SphericalGaussian, VectorGaussian};
+pub use low_rank::LowRankGaussian;
+pub use multinomial::Multinomial;
+pub use product_t::ProductT;
+pub(crate) use t::StudentRadial;
+pub use t::{MultivariateT, SphericalT, VectorT};
+
+#[cfg(feature = "serde")]
+pub(crate) use t::check_dof;

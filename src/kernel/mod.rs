@@ -1,0 +1,31 @@
+//! The tuned path: the only home of SIMD and threads.
+//!
+//! Everything here works on slices and views, so it is compiled once, whatever dimensions the
+//! caller uses. Each kernel is generic over the SIMD level, which is chosen at run time.
+//!
+//! A batch is cut into tiles of as many points as two registers have lanes. [`tiles`] moves
+//! tiles in and out of the caller's memory, and [`triangular`] applies a triangular matrix to one.
+//! Distances, draws, products and the Cholesky factorisation are all built of those two.
+
+// A counted loop of constant length unrolls into registers, where an iterator may not.
+#![allow(clippy::needless_range_loop)]
+
+mod boxes;
+mod distance;
+mod mixture;
+mod moments;
+mod random;
+mod scratch;
+mod simd;
+mod threads;
+mod tiles;
+mod triangular;
+
+pub use boxes::*;
+pub use distance::*;
+pub use mixture::*;
+pub use moments::*;
+pub use random::*;
+pub use scratch::with_scratch;
+pub use tiles::*;
+pub use triangular::*;

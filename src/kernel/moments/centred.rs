@@ -1,0 +1,195 @@
+//! Weighted sums, squares and products of long points' offsets from a centre.
+//!
+//! The offsets are copied axis by axis, times the roots of their weights. In front of each axis
+//! lie its sum and its sum of squares.
+
+use bytemuck::cast_slice_mut;
+
+use super::gram::{Block, SIDE};
+use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH, Row, Wide};
+use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::threads::{share_chunks, workers};
+use crate::kernel::tiles::points::Points;
+use crate::kernel::tiles::weights::Stage;
+
+/// The most points whose products are summed at once.
+pub const BLOCK: usize = 256;
+
+/// From this dimension on, threads share the columns of one scatter, not the points. A scatter for
+/// each thread would cost more to clear and pool than the sharing of the rest saves.
+pub const WIDE: usize = 400;
+
+/// The most axes of a diagonal that are read at once, so that scratch does not grow with them.
+const BAND: usize = 1024;
+
+/// The most axes of points stored as rows that are read at once. Each is a stream of its own.
+const STREAMS: usize = 16;
+
+/// The numbers from one axis to the next. The sums keep the axes out of each other's cache sets.
+fn stride_for(count: usize) -> usize {
+    MAX_WIDTH + count.min(BLOCK).next_multiple_of(MAX_WIDTH)
+}
+
+/// The scratch that stages of up to `count` points need.
+pub fn room_for(dim: usize, count: usize, is_diagonal: bool) -> usize {
+    if is_diagonal {
+        dim.min(BAND) * MAX_WIDTH
+    } else {
+        dim.next_multiple_of(SIDE) * stride_for(count)
+    }
+}
+
+/// Adds each axis's Σ wz to `sums`, and its Σ wz² to `squares` unless that is empty.
+pub fn add_squares(
+    stage: &Stage<'_>,
+    centre: &[f64],
+    sums: &mut [f64],
+    squares: &mut [f64],
+    room: &mut [f64],
+) {
+    let (dim, band) = (centre.len(), even_band(centre.len(), BAND));
+    for start in (0..dim).step_by(band) {
+        let axes = start..dim.min(start + band);
+        let points = stage.points.part(axes.clone(), 0..stage.points.count());
+        points.in_dense_blocks(&mut |first, points| {
+            let offsets = Offsets {
+                points,
+                centre: &centre[axes.clone()],
+                shares: &stage.shares[first..],
+                stride: MAX_WIDTH,
+            };
+            offsets.gather(0, &mut room[..axes.len() * MAX_WIDTH]);
+            offsets.add_front(room, 0, &mut sums[axes.clone()]);
+            offsets.add_front(room, 1, squares.get_mut(axes.clone()).unwrap_or_default());
+        });
+    }
+}
+
+/// Adds Σ wz to `sums`, and the lower triangle of Σ wzzᵀ to `products`.
+pub fn add_products(
+    stage: &Stage<'_>,
+    centre: &[f64],
+    sums: &mut [f64],
+    products: &mut [f64],
+    room: &mut [f64],
+) {
+    let (dim, count) = (centre.len(), stage.points.count());
+    let stride = stride_for(count);
+    for first in (0..count).step_by(BLOCK) {
+        let source = stage.points.part(0..dim, first..count.min(first + BLOCK));
+        source.with_dense(&mut |points| {
+            let offsets = Offsets {
+                points,
+                centre,
+                shares: &stage.shares[first..],
+                stride,
+            };
+            let threads = if dim >= WIDE {
+                workers(2 * dim * points.count())
+            } else {
+                1
+            };
+            share_chunks(
+                &mut room[..dim * stride],
+                dim.div_ceil(threads) * stride,
+                &|offset, axes| {
+                    offsets.gather(offset / stride, axes);
+                    true
+                },
+            );
+            offsets.add_front(room, 0, sums);
+        });
+        let block = Block {
+            values: &room[MAX_WIDTH..],
+            stride,
+            count: source.count(),
+            source,
+        };
+        block.add_products(products, dim, dim >= WIDE);
+    }
+}
+
+/// The size of the fewest equal bands of at most `most` axes.
+fn even_band(dim: usize, most: usize) -> usize {
+    dim.div_ceil(dim.div_ceil(most))
+}
+
+#[derive(Clone, Copy)]
+struct Offsets<'a> {
+    points: Points<'a>,
+    centre: &'a [f64],
+    shares: &'a [f64],
+    /// If it leaves no room for the offsets, their squares are summed instead.
+    stride: usize,
+}
+
+impl Offsets<'_> {
+    /// Fills `axes` with those from `start` on.
+    fn gather(&self, start: usize, axes: &mut [f64]) {
+        let most = if self.points.has_adjacent_axes() {
+            BAND
+        } else {
+            STREAMS
+        };
+        let band = even_band(axes.len() / self.stride, most);
+        for (start, axes) in (start..)
+            .step_by(band)
+            .zip(axes.chunks_mut(band * self.stride))
+        {
+            dispatch!(simd => self.gather_band(simd, start, cast_slice_mut(axes)));
+        }
+    }
+
+    #[inline(always)]
+    fn gather_band<S: Level>(&self, simd: S, start: usize, axes: &mut [Row<S>]) {
+        let (width, count) = (Wide::<S>::WIDTH, self.points.count());
+        let (stride, front) = (self.stride / width, MAX_WIDTH / width);
+        let centre = &self.centre[start..][..axes.len() / stride];
+        let points = self.points.part(start..start + centre.len(), 0..count);
+        for axis in axes.chunks_exact_mut(stride) {
+            axis[0] = Wide::splat(simd, 0.0).raw;
+        }
+        for tile in 0..count.div_ceil(width) {
+            let roots = Wide::load(simd, &self.shares[tile * width..]).sqrt();
+            let ahead = points.ahead::<S>((tile + 3) * width);
+            points.load(
+                simd,
+                tile * width,
+                #[inline(always)]
+                |axis, x| {
+                    ahead.fetch(simd, axis);
+                    let y = (x - centre[axis]) * roots;
+                    if stride > front {
+                        axes[axis * stride + front + tile] = y.raw;
+                    } else {
+                        add_product(&mut axes[axis * stride][1], y, y);
+                    }
+                    add_product(&mut axes[axis * stride][0], y, roots);
+                },
+            );
+        }
+        for axis in axes.chunks_exact_mut(stride) {
+            let totals = axis[0].map(
+                #[inline(always)]
+                |sum| Lanes::new(simd, [sum]).sum(),
+            );
+            cast_slice_mut(axis)[..2].copy_from_slice(&totals);
+        }
+    }
+
+    /// Adds to `out` one of the numbers in front of each axis: 0 is the sum, and 1 that of squares.
+    fn add_front(&self, axes: &[f64], which: usize, out: &mut [f64]) {
+        for (out, axis) in out.iter_mut().zip(axes.chunks_exact(self.stride)) {
+            *out += axis[which];
+        }
+    }
+}
+
+/// Adds the product of two rows to one register.
+#[inline(always)]
+fn add_product<S: Level>(sum: &mut S::f64s, a: Wide<S>, b: Wide<S>) {
+    let simd = a.simd;
+    for half in 0..2 {
+        *sum = simd.mul_add_e_f64s(a.raw[half], b.raw[half], *sum);
+    }
+}

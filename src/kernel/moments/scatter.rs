@@ -1,0 +1,222 @@
+//! The weight, mean and centred scatter of a batch.
+//!
+//! A batch is read once, in stages. Each stage is centred on the mean of those before it, so that a
+//! small correction turns its products into scatter. One that far outweighs them is read twice, and
+//! centred on its own mean. So no sum of squares cancels by more than a factor of three.
+
+use std::ops::Range;
+
+use super::centred::{BLOCK, WIDE, add_products, add_squares, room_for};
+use super::short::add_short_products;
+use crate::kernel::scratch::with_scratch;
+use crate::kernel::simd::lanes::MAX_WIDTH;
+use crate::kernel::simd::level::dispatch;
+use crate::kernel::threads::{fold_parts, in_pool, triangle_cost, workers};
+use crate::kernel::tiles::points::Points;
+use crate::kernel::tiles::short::SHORT;
+use crate::kernel::tiles::weights::{Stage, Weights};
+
+/// The most points in a stage. It bounds the terms of any one running sum.
+const STAGE: usize = 2048;
+
+/// Statistics being gathered. The scatter is D×D, of which only the lower triangle is kept up, or
+/// it is the D entries of the diagonal.
+pub struct Moments<'a> {
+    pub weight: f64,
+    pub mean: &'a mut [f64],
+    pub scatter: &'a mut [f64],
+}
+
+impl Moments<'_> {
+    #[inline(always)]
+    fn is_diagonal(&self) -> bool {
+        self.scatter.len() == self.mean.len()
+    }
+
+    /// Pools in another group (Chan, Golub and LeVeque 1979), or with a negative weight takes it
+    /// out. `scatter` may be empty, for a group of one point.
+    #[inline]
+    pub fn pool(&mut self, weight: f64, mean: &[f64], scatter: &[f64]) {
+        if weight == 0.0 {
+            return;
+        }
+        let total = self.weight + weight;
+        self.add_outer(self.weight * (weight / total), mean, |new, old| new - old);
+        self.scatter
+            .iter_mut()
+            .zip(scatter)
+            .for_each(|(sum, other)| *sum += other);
+        for (old, &new) in self.mean.iter_mut().zip(mean) {
+            *old = weighted_mean((self.weight, *old), (weight, new));
+        }
+        self.weight = total;
+    }
+
+    /// Adds `coupling` · vvᵀ to the scatter, where v is `entry` of `values` and of the mean.
+    #[inline]
+    fn add_outer(&mut self, coupling: f64, values: &[f64], entry: impl Fn(f64, f64) -> f64) {
+        if coupling != 0.0 {
+            dispatch!(_simd => self.add_outer_inline(coupling, values, entry));
+        }
+    }
+
+    #[inline(always)]
+    fn add_outer_inline(&mut self, coupling: f64, values: &[f64], entry: impl Fn(f64, f64) -> f64) {
+        let (dim, mean) = (values.len(), &self.mean[..values.len()]);
+        if self.scatter.len() == dim {
+            for i in 0..dim {
+                let v = entry(values[i], mean[i]);
+                self.scatter[i] += coupling * v * v;
+            }
+            return;
+        }
+        for (j, column) in self.scatter.chunks_exact_mut(dim).enumerate() {
+            let factor = coupling * entry(values[j], mean[j]);
+            for (sum, (&x, &mean)) in column[j..]
+                .iter_mut()
+                .zip(values[j..].iter().zip(&mean[j..]))
+            {
+                *sum += factor * entry(x, mean);
+            }
+        }
+    }
+
+    /// Adds a batch. A negative weight or a value that is not finite leaves a result that is not
+    /// finite.
+    pub fn add_batch(&mut self, points: Points<'_>, weights: Weights<'_>) {
+        let (dim, count) = (points.dim(), points.count());
+        // Parts depend on the shape alone and are pooled in order, whatever the threads.
+        let part = (262_144 / dim).next_multiple_of(BLOCK).max(2 * BLOCK);
+        if dim >= WIDE && !self.is_diagonal() {
+            let threads = workers(count.min(BLOCK) * triangle_cost(dim));
+            return in_pool(threads, || self.add_part(points, weights, 0..count));
+        }
+        if count <= part {
+            return self.add_part(points, weights, 0..count);
+        }
+        let cost = if self.is_diagonal() {
+            dim
+        } else {
+            triangle_cost(dim)
+        };
+        fold_parts(
+            (count, part),
+            cost,
+            1 + dim + self.scatter.len(),
+            &|range, slot| {
+                let (mean, scatter) = slot[1..].split_at_mut(dim);
+                let mut moments = Moments {
+                    weight: 0.0,
+                    mean,
+                    scatter,
+                };
+                moments.add_part(points, weights, range);
+                slot[0] = moments.weight;
+            },
+            &mut |slot| {
+                self.pool(slot[0], &slot[1..=dim], &slot[dim + 1..]);
+                // A part of no weight must still report a bad value.
+                self.weight += slot[1..=dim].iter().map(|x| 0.0 * x).sum::<f64>();
+            },
+        );
+    }
+
+    fn add_part(&mut self, points: Points<'_>, weights: Weights<'_>, range: Range<usize>) {
+        let (dim, longest) = (
+            points.dim(),
+            range.len().min(STAGE).next_multiple_of(MAX_WIDTH),
+        );
+        let room = if dim <= SHORT {
+            0
+        } else {
+            room_for(dim, longest, self.is_diagonal())
+        };
+        with_scratch(room + 2 * dim, |scratch| {
+            with_scratch(longest, |shares| {
+                let (room, vectors) = scratch.split_at_mut(room);
+                let mut first = range.start;
+                while first < range.end {
+                    // A stage is no longer than all those before it, so plain data are read twice only once.
+                    let end = range
+                        .end
+                        .min(first + (first - range.start).clamp(BLOCK, STAGE));
+                    let stage = Stage::new(points.part(0..dim, first..end), weights, first, shares);
+                    self.add_stage(&stage, vectors, room);
+                    first = end;
+                }
+            })
+        });
+    }
+
+    /// `vectors` has room for two points.
+    fn add_stage(&mut self, stage: &Stage<'_>, vectors: &mut [f64], room: &mut [f64]) {
+        let (centre, step) = vectors.split_at_mut(self.mean.len());
+        if stage.weight <= 2.0 * self.weight {
+            self.weight += stage.weight;
+            measure(stage, self.mean, self.weight, step, self.scatter, room);
+            self.take_out(self.weight, step);
+            return add(self.mean, step);
+        }
+        // Offsets from a heavy point are small, and are exactly zero on a constant axis.
+        stage
+            .points
+            .with_point(stage.heavy_point(), |x| centre.copy_from_slice(x));
+        measure(stage, centre, stage.weight, step, &mut [], room);
+        add(centre, step);
+        measure(stage, centre, stage.weight, step, self.scatter, room);
+        self.take_out(stage.weight, step);
+        add(centre, step);
+        self.pool(stage.weight, centre, &[]);
+    }
+
+    /// Takes `weight` · step · stepᵀ from the scatter.
+    fn take_out(&mut self, weight: f64, step: &[f64]) {
+        self.add_outer(-weight, step, |step, _| step);
+        // Squares that underflowed leave nothing to take from.
+        let apart = if self.is_diagonal() {
+            1
+        } else {
+            step.len() + 1
+        };
+        for squares in self.scatter.iter_mut().step_by(apart) {
+            *squares = squares.clamp(0.0, f64::INFINITY);
+        }
+    }
+}
+
+/// Adds the weighted products of a stage's offsets from `centre` to `scatter`, which may be empty.
+/// Writes to `step` the weighted sum of the offsets, over `weight`.
+fn measure(
+    stage: &Stage<'_>,
+    centre: &[f64],
+    weight: f64,
+    step: &mut [f64],
+    scatter: &mut [f64],
+    room: &mut [f64],
+) {
+    step.fill(0.0);
+    if centre.len() <= SHORT {
+        add_short_products(stage, centre, step, scatter);
+    } else if scatter.len() <= centre.len() {
+        add_squares(stage, centre, step, scatter, room);
+    } else {
+        add_products(stage, centre, step, scatter, room);
+    }
+    // With no weight the sums are zeros, or NaN for a bad value.
+    if weight != 0.0 {
+        step.iter_mut().for_each(|sum| *sum /= weight);
+    }
+}
+
+fn add(sums: &mut [f64], terms: &[f64]) {
+    sums.iter_mut()
+        .zip(terms)
+        .for_each(|(sum, term)| *sum += term);
+}
+
+/// The mean of two (weight, value) pairs, as a step from the heavier.
+#[inline(always)]
+pub fn weighted_mean(a: (f64, f64), b: (f64, f64)) -> f64 {
+    let (heavy, light) = if a.0 >= b.0 { (a, b) } else { (b, a) };
+    heavy.1 + light.0 / (a.0 + b.0) * (light.1 - heavy.1)
+}

@@ -1,0 +1,243 @@
+//! The SIMD levels, and the choice among them at run time.
+
+use std::sync::LazyLock;
+
+use pulp::{Simd, WithSimd};
+
+/// A SIMD level: `pulp`'s operations, and the few that the kernels need beyond them.
+pub trait Level: Simd {
+    /// Splits two consecutive vectors into their even and their odd lanes.
+    #[inline(always)]
+    fn unzip(self, pair: [Self::f64s; 2]) -> [Self::f64s; 2] {
+        deal::<Self, 2>(pair)
+    }
+
+    /// The inverse of [`unzip`](Self::unzip).
+    #[inline(always)]
+    fn zip(self, mut pair: [Self::f64s; 2]) -> [Self::f64s; 2] {
+        for _ in 0..Self::F64_LANES.ilog2() {
+            pair = self.unzip(pair);
+        }
+        pair
+    }
+
+    /// Splits three consecutive vectors into every third lane.
+    #[inline(always)]
+    fn unzip_three(self, three: [Self::f64s; 3]) -> [Self::f64s; 3] {
+        deal::<Self, 3>(three)
+    }
+
+    /// Transposes each 4×4 square of four vectors. A level with fewer lanes has none.
+    #[inline(always)]
+    fn transpose_fours(self, four: [Self::f64s; 4]) -> [Self::f64s; 4] {
+        four
+    }
+
+    /// The biased exponent of each non-negative lane, as an integer.
+    #[inline(always)]
+    fn exponent_bits(self, mut bits: Self::u64s) -> Self::u64s {
+        for lane in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut bits)) {
+            *lane >>= 52;
+        }
+        bits
+    }
+
+    /// Hints that memory will be read soon. Any address is harmless.
+    #[inline(always)]
+    fn prefetch(self, _address: *const f64) {}
+}
+
+/// Deals the lanes of consecutive vectors out to as many vectors, in turn.
+#[inline(always)]
+fn deal<S: Simd, const N: usize>(vectors: [S::f64s; N]) -> [S::f64s; N] {
+    let mut result = vectors;
+    let to: &mut [f64] = bytemuck::cast_slice_mut(&mut result);
+    for (i, &x) in bytemuck::cast_slice::<_, f64>(&vectors).iter().enumerate() {
+        to[i / N + i % N * S::F64_LANES] = x;
+    }
+    result
+}
+
+impl Level for pulp::Scalar {}
+
+#[cfg(target_arch = "aarch64")]
+impl Level for pulp::aarch64::Neon {}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::_MM_HINT_T0;
+
+    use bytemuck::cast;
+    use pulp::x86::{V3, V4};
+
+    impl super::Level for V3 {
+        #[inline(always)]
+        fn unzip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
+            let avx = self.avx;
+            let low = avx._mm256_permute2f128_pd::<0x20>(cast(a), cast(b));
+            let high = avx._mm256_permute2f128_pd::<0x31>(cast(a), cast(b));
+            cast([
+                avx._mm256_unpacklo_pd(low, high),
+                avx._mm256_unpackhi_pd(low, high),
+            ])
+        }
+
+        #[inline(always)]
+        fn transpose_fours(self, four: [Self::f64s; 4]) -> [Self::f64s; 4] {
+            let (avx, [a, b, c, d]) = (self.avx, cast(four));
+            let even = [avx._mm256_unpacklo_pd(a, b), avx._mm256_unpacklo_pd(c, d)];
+            let odd = [avx._mm256_unpackhi_pd(a, b), avx._mm256_unpackhi_pd(c, d)];
+            cast([
+                avx._mm256_permute2f128_pd::<0x20>(even[0], even[1]),
+                avx._mm256_permute2f128_pd::<0x20>(odd[0], odd[1]),
+                avx._mm256_permute2f128_pd::<0x31>(even[0], even[1]),
+                avx._mm256_permute2f128_pd::<0x31>(odd[0], odd[1]),
+            ])
+        }
+
+        #[inline(always)]
+        fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
+            self.shr_const_u64x4::<52>(bits)
+        }
+
+        #[inline(always)]
+        fn prefetch(self, address: *const f64) {
+            self.sse._mm_prefetch::<_MM_HINT_T0>(address.cast());
+        }
+    }
+
+    impl super::Level for V4 {
+        #[inline(always)]
+        fn zip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
+            let (avx, a, b) = (self.avx512f, cast(a), cast(b));
+            cast([
+                avx._mm512_permutex2var_pd(a, cast([0u64, 8, 1, 9, 2, 10, 3, 11]), b),
+                avx._mm512_permutex2var_pd(a, cast([4u64, 12, 5, 13, 6, 14, 7, 15]), b),
+            ])
+        }
+
+        #[inline(always)]
+        fn unzip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
+            let (avx, a, b) = (self.avx512f, cast(a), cast(b));
+            cast([
+                avx._mm512_permutex2var_pd(a, cast([0u64, 2, 4, 6, 8, 10, 12, 14]), b),
+                avx._mm512_permutex2var_pd(a, cast([1u64, 3, 5, 7, 9, 11, 13, 15]), b),
+            ])
+        }
+
+        #[inline(always)]
+        fn unzip_three(self, [a, b, c]: [Self::f64s; 3]) -> [Self::f64s; 3] {
+            let (avx, mut result) = (self.avx512f, [a; 3]);
+            for axis in 0..3 {
+                // An axis is in different lanes of the three, so blends gather it in one register.
+                let thirds = [0b0100_1001, 0b1001_0010, 0b0010_0100];
+                let front = avx._mm512_mask_blend_pd(thirds[(axis + 1) % 3], cast(a), cast(b));
+                let all = avx._mm512_mask_blend_pd(thirds[(axis + 2) % 3], front, cast(c));
+                let places = cast(
+                    [
+                        [0u64, 3, 6, 1, 4, 7, 2, 5],
+                        [1, 4, 7, 2, 5, 0, 3, 6],
+                        [2, 5, 0, 3, 6, 1, 4, 7],
+                    ][axis],
+                );
+                result[axis] = cast(avx._mm512_permutexvar_pd(places, all));
+            }
+            result
+        }
+
+        #[inline(always)]
+        fn transpose_fours(self, four: [Self::f64s; 4]) -> [Self::f64s; 4] {
+            let (avx, [a, b, c, d]) = (self.avx512f, cast(four));
+            let even = [avx._mm512_unpacklo_pd(a, b), avx._mm512_unpacklo_pd(c, d)];
+            let odd = [avx._mm512_unpackhi_pd(a, b), avx._mm512_unpackhi_pd(c, d)];
+            let [low, high] = cast([[0u64, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]]);
+            cast([
+                avx._mm512_permutex2var_pd(even[0], low, even[1]),
+                avx._mm512_permutex2var_pd(odd[0], low, odd[1]),
+                avx._mm512_permutex2var_pd(even[0], high, even[1]),
+                avx._mm512_permutex2var_pd(odd[0], high, odd[1]),
+            ])
+        }
+
+        #[inline(always)]
+        fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
+            self.shr_const_u64x8::<52>(bits)
+        }
+
+        #[inline(always)]
+        fn prefetch(self, address: *const f64) {
+            (*self).prefetch(address);
+        }
+    }
+}
+
+/// The best level of this processor, or the lower one that `BARTLETT_SIMD` names.
+pub static ARCH: LazyLock<pulp::Arch> =
+    LazyLock::new(|| match std::env::var("BARTLETT_SIMD").as_deref() {
+        Ok("scalar") => pulp::Arch::Scalar,
+        #[cfg(target_arch = "x86_64")]
+        Ok("avx2") => pulp::x86::V3::try_new().map_or(pulp::Arch::Scalar, pulp::Arch::V3),
+        _ => pulp::Arch::new(),
+    });
+
+/// Compiles an expression once for each level, and runs the one that was chosen.
+///
+/// Only code inlined into the expression gets the level's instructions, so every function and
+/// closure beneath it is `#[inline(always)]`, or goes back through [`at_level!`]. One that does
+/// neither runs many times slower.
+macro_rules! dispatch {
+    ($simd:ident => $body:expr) => {{
+        use $crate::kernel::simd::level;
+        match *level::ARCH {
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V4($simd) => level::at_level!($simd => $body),
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V3($simd) => level::at_level!($simd => $body),
+            #[cfg(target_arch = "aarch64")]
+            pulp::Arch::Neon($simd) => level::at_level!($simd => $body),
+            _ => level::out_of_line(|| {
+                let $simd = pulp::Scalar;
+                $body
+            }),
+        }
+    }};
+}
+
+/// Runs an expression with a level's instructions. An `#[inline(never)]` function that starts so is
+/// compiled once for each level, however many kernels call it.
+macro_rules! at_level {
+    ($simd:ident => $body:expr) => {
+        $crate::kernel::simd::level::run(
+            $simd,
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use {at_level, dispatch};
+
+/// Runs `body` with a level's instructions enabled.
+///
+/// The bound makes the closure `FnOnce` itself. Any other kind is called through a shim that may
+/// not be inlined, and so lose the instructions. `#[inline]` puts each kernel in the codegen unit of
+/// its own module, so that they compile in parallel.
+#[inline]
+pub fn run<S: Level, T>(simd: S, body: impl FnOnce() -> T) -> T {
+    struct Task<F>(F);
+
+    impl<T, F: FnOnce() -> T> WithSimd for Task<F> {
+        type Output = T;
+
+        #[inline(always)]
+        fn with_simd<Same: Simd>(self, _: Same) -> T {
+            (self.0)()
+        }
+    }
+    simd.vectorize(Task(body))
+}
+
+/// Keeps the scalar level's stack frame from the callers that use another.
+#[inline(never)]
+pub fn out_of_line<T>(body: impl FnOnce() -> T) -> T {
+    body()
+}

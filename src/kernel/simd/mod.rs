@@ -1,0 +1,5 @@
+//! SIMD registers, the levels that have them, and functions of them.
+
+pub mod elementary;
+pub mod lanes;
+pub mod level;

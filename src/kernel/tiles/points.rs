@@ -1,0 +1,287 @@
+//! A batch of points in the caller's memory, and its way into tiles.
+//!
+//! In a tile the lanes run across points. Points stored as rows already lie that way; points
+//! stored as columns are transposed in registers; any other stride is read entry by entry.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use nalgebra::{DMatrixView, DVectorView, Dim, Dyn, Matrix, RawStorage, U1};
+
+use crate::kernel::scratch::with_scratch;
+use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide, deinterleave};
+use crate::kernel::simd::level::{Level, at_level};
+
+/// A matrix with any strides.
+pub type View<'a> = DMatrixView<'a, f64, Dyn, Dyn>;
+
+/// Views any matrix as a [`View`].
+#[inline(always)]
+pub fn view<R: Dim, C: Dim>(matrix: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>) -> View<'_> {
+    matrix.view_with_steps((0, 0), matrix.shape(), (0, 0))
+}
+
+/// One column of a matrix, as a slice.
+#[inline(always)]
+pub fn column<'a>(matrix: &'a DMatrixView<'_, f64>, index: usize) -> &'a [f64] {
+    matrix.column(index).data.into_slice()
+}
+
+/// Whether each point is a row or a column of its matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Orientation {
+    Rows,
+    Columns,
+}
+
+impl Orientation {
+    /// Turns (axis, point) into (row, column), and back.
+    #[inline(always)]
+    pub fn order<T>(self, (axis, point): (T, T)) -> (T, T) {
+        match self {
+            Self::Rows => (point, axis),
+            Self::Columns => (axis, point),
+        }
+    }
+}
+
+/// Runs `body` on a vector's entries, which are copied only if they are not adjacent.
+#[inline(always)]
+pub fn with_slice<T>(vector: DVectorView<'_, f64, Dyn, Dyn>, body: impl FnOnce(&[f64]) -> T) -> T {
+    if vector.strides().0 == 1 {
+        return body(DVectorView::<f64, U1, Dyn>::from(&vector).as_slice());
+    }
+    with_scratch(vector.len(), |copy| {
+        copy.iter_mut()
+            .zip(&vector)
+            .for_each(|(to, from)| *to = *from);
+        body(copy)
+    })
+}
+
+/// Points to read.
+#[derive(Clone, Copy)]
+pub struct Points<'a> {
+    matrix: View<'a>,
+    pub(super) orientation: Orientation,
+}
+
+impl<'a> Points<'a> {
+    #[inline(always)]
+    pub fn new<R: Dim, C: Dim>(
+        matrix: &'a Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+        orientation: Orientation,
+    ) -> Self {
+        Self {
+            matrix: view(matrix),
+            orientation,
+        }
+    }
+
+    /// The points of a column-major matrix with so many rows.
+    #[inline(always)]
+    pub fn from_slice(values: &'a [f64], rows: usize, orientation: Orientation) -> Self {
+        let matrix = View::from_slice_with_strides(values, rows, values.len() / rows, 1, rows);
+        Self {
+            matrix,
+            orientation,
+        }
+    }
+
+    pub fn matrix(&self) -> &View<'a> {
+        &self.matrix
+    }
+
+    #[inline(always)]
+    pub fn dim(&self) -> usize {
+        self.orientation.order(self.matrix.shape()).0
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.orientation.order(self.matrix.shape()).1
+    }
+
+    #[inline(always)]
+    pub fn get(&self, axis: usize, point: usize) -> f64 {
+        self.matrix[self.orientation.order((axis, point))]
+    }
+
+    /// Some of the axes of some of the points.
+    #[inline(always)]
+    pub fn part(&self, axes: Range<usize>, points: Range<usize>) -> Points<'_> {
+        let start = self.orientation.order((axes.start, points.start));
+        let shape = self.orientation.order((axes.len(), points.len()));
+        Points {
+            matrix: self.matrix.view(start, shape),
+            orientation: self.orientation,
+        }
+    }
+
+    /// Whether the entries of each point are adjacent in memory.
+    #[inline(always)]
+    pub fn has_adjacent_axes(&self) -> bool {
+        self.orientation == Orientation::Columns && self.matrix.strides().0 == 1
+    }
+
+    /// Runs `body` on one point.
+    #[inline(always)]
+    pub fn with_point<T>(&self, point: usize, body: impl FnOnce(&[f64]) -> T) -> T {
+        if self.has_adjacent_axes() {
+            return body(column(&self.adjacent(), point));
+        }
+        with_scratch(self.dim(), |copy| {
+            copy.iter_mut()
+                .enumerate()
+                .for_each(|(axis, x)| *x = self.get(axis, point));
+            body(copy)
+        })
+    }
+
+    /// The matrix, whose row stride must be 1, in a form that [`column()`] can slice.
+    #[inline(always)]
+    pub fn adjacent(&self) -> DMatrixView<'_, f64> {
+        (&self.matrix).into()
+    }
+
+    /// All the entries, if each point is adjacent to the next.
+    #[inline(always)]
+    pub fn as_slice(&self) -> Option<&[f64]> {
+        if !self.has_adjacent_axes() || self.matrix.strides().1 != self.dim() {
+            return None;
+        }
+        Some(
+            self.adjacent()
+                .reshape_generic(Dyn(self.matrix.len()), U1)
+                .into(),
+        )
+    }
+
+    /// Hands `put` each axis of the tile that starts at point `first`, in ascending order. Lanes
+    /// past the last point hold zeros or copies of it.
+    #[inline(always)]
+    pub fn load<S: Level>(&self, simd: S, first: usize, mut put: impl FnMut(usize, Wide<S>)) {
+        let (dim, adjacent) = (self.dim(), self.matrix.strides().0 == 1);
+        if adjacent && self.orientation == Orientation::Rows {
+            for axis in 0..dim {
+                put(
+                    axis,
+                    Wide::load_padded(simd, &column(&self.adjacent(), axis)[first..]),
+                );
+            }
+        } else if adjacent && dim >= 4 {
+            self.load_columns(simd, S::F64_LANES.min(4), first, put);
+        } else if adjacent && dim >= 2 {
+            self.load_columns(simd, S::F64_LANES.min(2), first, put);
+        } else {
+            for axis in 0..dim {
+                put(axis, Wide::load(simd, &self.gather(axis, first)));
+            }
+        }
+    }
+
+    /// Copies the tile that starts at point `first` to the rows of `tile`, in order or `reversed`.
+    #[inline(never)]
+    pub fn load_tile<S: Level>(&self, simd: S, first: usize, tile: &mut [Row<S>], reversed: bool) {
+        let dim = self.dim();
+        at_level!(simd => self.load(
+            simd,
+            first,
+            #[inline(always)]
+            |axis, x| tile[if reversed { dim - 1 - axis } else { axis }] = x.raw,
+        ));
+    }
+
+    /// Transposes so many `fields` of each point at a time.
+    #[inline(always)]
+    fn load_columns<S: Level>(
+        &self,
+        simd: S,
+        fields: usize,
+        first: usize,
+        mut put: impl FnMut(usize, Wide<S>),
+    ) {
+        let (matrix, width) = (self.adjacent(), Wide::<S>::WIDTH);
+        let (dim, last, mut points) = (matrix.nrows(), matrix.ncols() - 1, [&[][..]; MAX_WIDTH]);
+        for lane in 0..width {
+            points[lane] = column(&matrix, last.min(first + lane));
+        }
+        for group in 0..dim.div_ceil(fields) {
+            // The last group overlaps its neighbour, so as not to read past the point.
+            let start = (group * fields).min(dim - fields);
+            let mut halves = [[S::f64s::zeroed(); 4]; 2];
+            for half in 0..2 {
+                halves[half] = deinterleave(
+                    simd,
+                    fields,
+                    #[inline(always)]
+                    |lane| &points[half * S::F64_LANES + lane][..dim][start..],
+                );
+            }
+            for i in 0..fields {
+                if start + i >= group * fields {
+                    put(start + i, Wide::new(simd, [halves[0][i], halves[1][i]]));
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn gather(&self, axis: usize, first: usize) -> [f64; MAX_WIDTH] {
+        let mut lanes = [0.0; MAX_WIDTH];
+        for (lane, point) in lanes.iter_mut().zip(first..self.count()) {
+            *lane = self.get(axis, point);
+        }
+        lanes
+    }
+
+    /// The memory of the next block of as many points, cut into one run for each axis: where the
+    /// run of `axis` starts. It is for prefetching, and may lie past the end.
+    #[inline(always)]
+    pub fn next_run(&self, axis: usize) -> *const f64 {
+        let (axis_stride, point_stride) = self.orientation.order(self.matrix.strides());
+        let step = if axis_stride == 1 {
+            self.count()
+        } else {
+            axis_stride
+        };
+        self.matrix
+            .as_ptr()
+            .wrapping_add(self.count() * point_stride + axis * step)
+    }
+
+    /// The memory of the tile that starts at point `first`, which may lie past the end.
+    #[inline(always)]
+    pub fn ahead<S: Level>(&self, first: usize) -> Ahead {
+        let (axis_stride, point_stride) = self.orientation.order(self.matrix.strides());
+        Ahead {
+            start: self
+                .matrix
+                .as_ptr()
+                .wrapping_add(first.wrapping_mul(point_stride)),
+            // Where each point is adjacent, the tile is one run, fetched in step with the axes.
+            step: if axis_stride == 1 {
+                Wide::<S>::WIDTH
+            } else {
+                axis_stride
+            },
+        }
+    }
+}
+
+/// The memory of a tile that will be wanted soon.
+#[derive(Clone, Copy)]
+pub struct Ahead {
+    pub start: *const f64,
+    step: usize,
+}
+
+impl Ahead {
+    /// Asks for one axis's share of it.
+    #[inline(always)]
+    pub fn fetch<S: Level>(self, simd: S, axis: usize) {
+        for line in (0..Wide::<S>::WIDTH).step_by(8) {
+            simd.prefetch(self.start.wrapping_add(axis * self.step + line));
+        }
+    }
+}

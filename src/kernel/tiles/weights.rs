@@ -1,0 +1,77 @@
+//! The weights of a batch of points.
+
+use std::ops::Range;
+
+use nalgebra::{DVectorView, Dyn};
+
+use super::points::{Points, with_slice};
+use crate::kernel::simd::lanes::{MAX_WIDTH, Wide};
+use crate::kernel::simd::level::{Level, dispatch};
+
+/// A weight for each point, or none for weights of one.
+pub type Weights<'a> = Option<DVectorView<'a, f64, Dyn, Dyn>>;
+
+/// Writes the weights of the points in `range` to the front of `out`, and zeros after them.
+pub fn copy_weights(weights: Weights<'_>, range: Range<usize>, out: &mut [f64]) {
+    let (own, padding) = out.split_at_mut(range.len());
+    match weights {
+        Some(weights) => with_slice(weights.rows_range(range), |w| own.copy_from_slice(w)),
+        None => own.fill(1.0),
+    }
+    padding.fill(0.0);
+}
+
+/// Some consecutive points of a batch, with their weights at hand.
+pub struct Stage<'a> {
+    pub points: Points<'a>,
+    /// The weights, and zeros up to a multiple of `MAX_WIDTH`.
+    pub shares: &'a [f64],
+    /// Their sum, which is NaN if one is negative.
+    pub weight: f64,
+}
+
+impl<'a> Stage<'a> {
+    /// The `points` are those of the batch from `first` on. Each stage of a batch is lent the same
+    /// `shares`, which start as zeros.
+    pub fn new(
+        points: Points<'a>,
+        weights: Weights<'_>,
+        first: usize,
+        shares: &'a mut [f64],
+    ) -> Self {
+        let count = points.count();
+        let shares = &mut shares[..count.next_multiple_of(MAX_WIDTH)];
+        // The last stage's ones serve again.
+        if weights.is_some() || count < shares.len() || shares[count - 1] == 0.0 {
+            copy_weights(weights, first..first + count, shares);
+        }
+        Self {
+            points,
+            shares,
+            weight: weights.map_or(count as f64, |_| dispatch!(simd => total(simd, shares))),
+        }
+    }
+
+    /// A point that has at least half of the mean weight.
+    pub fn heavy_point(&self) -> usize {
+        let enough = 0.5 * self.weight / self.points.count() as f64;
+        self.shares
+            .iter()
+            .position(|&share| share > enough)
+            .unwrap_or(0)
+    }
+}
+
+#[inline(always)]
+fn total<S: Level>(simd: S, shares: &[f64]) -> f64 {
+    let (mut sum, mut least) = (Wide::splat(simd, 0.0), Wide::splat(simd, 0.0));
+    for chunk in shares.chunks_exact(Wide::<S>::WIDTH) {
+        let share = Wide::load(simd, chunk);
+        (sum, least) = (sum + share, least.min(share));
+    }
+    if least.sum() < 0.0 {
+        f64::NAN
+    } else {
+        sum.sum()
+    }
+}

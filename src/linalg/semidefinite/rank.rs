@@ -1,0 +1,180 @@
+//! The rank of a covariance or of its factor, judged as if every axis had unit variance.
+
+use nalgebra::Matrix2;
+
+use crate::check;
+use crate::error::{Error, ErrorKind, Number, Result};
+use crate::kernel::{Tall, View, dot, norm, position_of_largest, with_scratch};
+use crate::linalg::spd::update::{check_squarable, for_each_pivot};
+use crate::linalg::spd::validate::{CLEARLY_NEGATIVE, check_finite, check_square, check_symmetric};
+
+/// An axis follows from the earlier ones if they leave no more than this share of it: of its
+/// variance in a covariance, and of its length in a factor.
+const NEGLIGIBLE: f64 = 1e-12;
+
+/// A factor of full column rank, whose pivot rows form a lower triangle.
+pub(super) struct Revealed<'a> {
+    /// The factor, with each axis in its own standard deviations.
+    pub factor: Tall<'a>,
+    /// Each axis's standard deviation.
+    pub scales: &'a [f64],
+    /// The standard deviation that the factor leaves out of each axis, on the factor's scale.
+    pub dropped: &'a [f64],
+}
+
+/// Runs `body` on the pivoted Cholesky factor of a semi-definite matrix. `places` holds
+/// `usize::MAX` for each axis, and each pivot's entry becomes the index of its column.
+pub(super) fn reveal_covariance<T>(
+    name: &str,
+    matrix: View<'_>,
+    places: &mut [usize],
+    body: impl FnOnce(Revealed<'_>, &mut [usize]) -> T,
+) -> Result<T> {
+    let dim = matrix.nrows();
+    check_square(name, matrix.shape())?;
+    check_symmetric(name, matrix)?;
+    with_scratch(2 * dim * (dim + 1), |scratch| {
+        let (squares, vectors) = scratch.split_at_mut(2 * dim * dim);
+        let (rest, factor) = squares.split_at_mut(dim * dim);
+        let (scales, dropped) = vectors.split_at_mut(dim);
+        (0..dim).for_each(|i| scales[i] = matrix[(i, i)].abs().sqrt());
+        for (i, j) in (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+            let entry = f64::midpoint(matrix[(i, j)], matrix[(j, i)]);
+            let scaled = if entry == 0.0 {
+                0.0
+            } else {
+                entry / scales[i].min(scales[j]) / scales[i].max(scales[j])
+            };
+            // This is also the only test of an axis that has no variance.
+            if scaled.abs() > 2.0 {
+                let pair = Matrix2::new(matrix[(j, j)], entry, entry, matrix[(i, i)]);
+                return Err(indefinite_pair(name, "", [j, i], pair));
+            }
+            (rest[i + j * dim], rest[j + i * dim]) = (scaled, scaled);
+        }
+        let mut rank = 0;
+        for_each_pivot(rest, dim, NEGLIGIBLE, &mut |pivot, column| {
+            if rank > 0 {
+                clear_rounding(column, 1.0 / column[pivot]);
+            }
+            factor[rank * dim..][..dim].copy_from_slice(column);
+            places[pivot] = rank;
+            rank += 1;
+        });
+        check_rest(name, Tall::new(rest, dim, dim), scales, rank)?;
+        (0..dim).for_each(|i| dropped[i] = rest[i * (dim + 1)].abs().sqrt());
+        let revealed = Revealed {
+            factor: Tall::new(factor, dim, rank),
+            scales,
+            dropped,
+        };
+        Ok(body(revealed, places))
+    })
+}
+
+/// Clears the entries that are only the rounding of earlier steps, times `growth`. In an axis with a
+/// large unit they would tilt the subspace, and swamp the volume of the axes with small ones.
+fn clear_rounding(column: &mut [f64], growth: f64) {
+    let rounding = 4.0 * f64::EPSILON * growth;
+    let noise = column.iter_mut().filter(|x| x.abs() <= rounding);
+    noise.for_each(|x| *x = 0.0);
+}
+
+/// Refuses a matrix unless what its `rank` pivots leave of it is only rounding.
+fn check_rest(name: &str, rest: Tall<'_>, scales: &[f64], rank: usize) -> Result<()> {
+    let dim = rest.rows;
+    let unscaled = |i: usize, j: usize| rest.column(j)[i] * scales[i] * scales[j];
+    if let Some(i) = (0..dim).find(|&i| rest.column(i)[i] < -CLEARLY_NEGATIVE) {
+        let (step, pivot) = (rank + 1, Number(unscaled(i, i)));
+        let message = format_args!(
+            "{name} is not positive semi-definite: pivot {step} of {dim} (axis {i}) is {pivot}"
+        );
+        return Err(Error::new(ErrorKind::NotPositiveDefinite, message));
+    }
+    let (index, size) = position_of_largest(rest.entries);
+    if size <= CLEARLY_NEGATIVE {
+        return Ok(());
+    }
+    let axes = [index / dim, index % dim];
+    let pair = Matrix2::from_fn(|i, j| unscaled(axes[i], axes[j]));
+    Err(indefinite_pair(name, ", given the others,", axes, pair))
+}
+
+#[cold]
+fn indefinite_pair(name: &str, given: &str, [i, j]: [usize; 2], pair: Matrix2<f64>) -> Error {
+    let (middle, gap) = (
+        0.5 * pair.m11 + 0.5 * pair.m22,
+        0.5 * pair.m11 - 0.5 * pair.m22,
+    );
+    let radius = gap.hypot(pair.m12);
+    // The determinant over the greater eigenvalue keeps its digits in mixed units.
+    let least = if middle > 0.0 {
+        pair.m11 / (middle + radius) * pair.m22 - pair.m12 / (middle + radius) * pair.m12
+    } else {
+        middle - radius
+    };
+    let message = format_args!(
+        "{name} is not positive semi-definite: axes {i} and {j}{given} have the eigenvalue {}",
+        Number(least)
+    );
+    Error::new(ErrorKind::NotPositiveDefinite, message)
+}
+
+/// [`reveal_covariance`] for the matrix FFᵀ, which is never formed: the rows of F go through the
+/// modified Gram–Schmidt process, with pivoting.
+pub(super) fn reveal_factor<T>(
+    name: &str,
+    given: View<'_>,
+    places: &mut [usize],
+    body: impl FnOnce(Revealed<'_>, &mut [usize]) -> T,
+) -> Result<T> {
+    let (dim, width) = given.shape();
+    check::not_empty(name, dim)?;
+    check_finite(name, &given)?;
+    let most = dim.min(width);
+    with_scratch(dim * (width + most + 2) + width, |scratch| {
+        let (rows, scratch) = scratch.split_at_mut(dim * width);
+        let (factor, scratch) = scratch.split_at_mut(dim * most);
+        let (direction, scratch) = scratch.split_at_mut(width);
+        let (scales, lengths) = scratch.split_at_mut(dim);
+        for (i, row) in rows.chunks_exact_mut(width.max(1)).enumerate() {
+            (0..width).for_each(|j| row[j] = given[(i, j)]);
+            if check_squarable(name, row).is_err() {
+                check_squarable(&format!("{name}[{i}]"), row)?;
+            }
+            scales[i] = norm(row);
+            if scales[i] > 0.0 {
+                row.iter_mut().for_each(|x| *x /= scales[i]);
+                lengths[i] = 1.0;
+            }
+        }
+        let mut rank = 0;
+        while let (pivot, length) = position_of_largest(lengths)
+            && length > NEGLIGIBLE
+            && rank < most
+        {
+            let own = &mut rows[pivot * width..][..width];
+            direction.copy_from_slice(own);
+            let length = norm(direction);
+            direction.iter_mut().for_each(|x| *x /= length);
+            own.fill(0.0);
+            let column = &mut factor[rank * dim..][..dim];
+            for (i, row) in rows.chunks_exact_mut(width).enumerate() {
+                column[i] = dot(row, direction);
+                Tall::new(direction, width, 1).add_product(&[-column[i]], row);
+                lengths[i] = dot(row, row).sqrt();
+            }
+            if rank > 0 {
+                clear_rounding(column, 1.0);
+            }
+            (column[pivot], places[pivot]) = (length, rank);
+            rank += 1;
+        }
+        let revealed = Revealed {
+            factor: Tall::new(factor, dim, rank),
+            scales,
+            dropped: lengths,
+        };
+        Ok(body(revealed, places))
+    })
+}

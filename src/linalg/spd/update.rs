@@ -1,0 +1,206 @@
+//! Changes of low rank to an [`Spd`], made on its factor.
+
+use std::borrow::Cow;
+
+use nalgebra::{DefaultAllocator, Dim, OMatrix};
+
+use super::square_zeros;
+use super::validate::scaled_pivot;
+use crate::check;
+use crate::error::Result;
+use crate::kernel::{self, dot, with_scratch};
+use crate::linalg::operations::{nan_to_infinity, saturate, with_checked_copy};
+use crate::linalg::wear::check_remainder;
+use crate::linalg::{Allocate, AsVector, Spd};
+use crate::special::{ln_1p, ln_quotient};
+
+/// The greatest entry that an update takes in. Its square is still a float.
+const GREATEST_ENTRY: f64 = 1e154;
+
+/// Refuses a vector whose outer product would overflow.
+#[inline]
+pub(crate) fn check_squarable(name: &str, v: &[f64]) -> Result<()> {
+    if v.iter()
+        .fold(true, |all, x| all & (x.abs() <= GREATEST_ENTRY))
+    {
+        return Ok(());
+    }
+    check::each(name, v, |name, x| {
+        check::require(
+            x.abs() <= GREATEST_ENTRY,
+            name,
+            x,
+            "lie within ±1e154, so that its square is finite",
+        )
+    })
+}
+
+impl<D: Dim> Spd<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// Replaces A by A + vvᵀ, in O(D²). A matrix held by its inverse first changes form, once, in
+    /// O(D³).
+    pub fn rank_one_update(&mut self, v: &(impl AsVector + ?Sized)) -> Result<()> {
+        with_checked_copy("v", v, self.dim(), |v| {
+            check_squarable("v", v)?;
+            self.set_form(false);
+            self.add_outer(v);
+            Ok(())
+        })
+    }
+
+    /// Replaces A by A − vvᵀ, at the cost of [`rank_one_update`](Self::rank_one_update).
+    ///
+    /// It refuses, and changes nothing, unless six digits remain: 1 − vᵀA⁻¹v ≥ 1e-10.
+    pub fn rank_one_downdate(&mut self, v: &(impl AsVector + ?Sized)) -> Result<()> {
+        with_checked_copy("v", v, self.dim(), |v| {
+            let direct = self.in_form(false);
+            let remainder = direct.remainder(v)?;
+            if let Cow::Owned(changed) = direct {
+                *self = changed;
+            }
+            self.subtract_outer(v, remainder);
+            Ok(())
+        })
+    }
+
+    /// Holds the same matrix in the given form.
+    pub(crate) fn set_form(&mut self, inverted: bool) {
+        if let Cow::Owned(changed) = self.in_form(inverted) {
+            *self = changed;
+        }
+    }
+
+    /// Adds vvᵀ to LLᵀ, as [`kernel::rank_one_update`] does.
+    #[inline]
+    pub(crate) fn add_outer(&mut self, v: &mut [f64]) {
+        kernel::rank_one_update(self.lower.as_mut_slice(), v);
+        // Only entries near the greatest float overflow, and that shows in v.
+        if !dot(v, v).is_finite() {
+            *self = Self::from_parts(self.lower.clone(), self.inverted);
+            saturate(v);
+        }
+    }
+
+    /// Turns v into p = L⁻¹v, and returns 1 − ‖p‖², if that leaves six digits.
+    #[inline]
+    pub(crate) fn remainder(&self, v: &mut [f64]) -> Result<f64> {
+        self.triangle().inverse().apply(v);
+        let remainder = 1.0 - nan_to_infinity(dot(v, v));
+        check_remainder("the matrix", remainder).map(|()| remainder)
+    }
+
+    /// Takes vvᵀ from LLᵀ, given the results of [`remainder`](Self::remainder).
+    #[inline]
+    pub(crate) fn subtract_outer(&mut self, p: &mut [f64], remainder: f64) {
+        kernel::rank_one_downdate(self.lower.as_mut_slice(), p, remainder);
+        // Only entries near the greatest float overflow, and their rounding shows in p.
+        if !dot(p, p).is_finite() {
+            *self = Self::from_parts(self.lower.clone(), self.inverted);
+        }
+    }
+
+    /// Adds a semi-definite `scatter` and vvᵀ to LLᵀ, and returns the growth of ln |LLᵀ|, which keeps
+    /// its digits however small it is.
+    pub(crate) fn add_scatter(&mut self, scatter: &OMatrix<f64, D, D>, v: &mut [f64]) -> f64 {
+        let dim = self.dim();
+        with_scratch(2 * dim, |scratch| {
+            let (roots, gains) = scratch.split_at_mut(dim);
+            let growth = self.add_dense(scatter);
+            roots
+                .iter_mut()
+                .zip(self.roots())
+                .for_each(|(to, root)| *to = root);
+            let mut add = |v: &mut [f64]| {
+                self.add_outer(v);
+                for ((gain, x), root) in gains.iter_mut().zip(&*v).zip(&*roots) {
+                    *gain += (x / root).powi(2);
+                }
+            };
+            if growth.is_none() {
+                for_each_root(scatter.clone().as_mut_slice(), dim, &mut add);
+            }
+            add(v);
+            let terms = gains.iter().zip(self.roots()).zip(&*roots);
+            let rotated = terms.map(|((&gain, new), &old)| {
+                if gain < 1.0 {
+                    ln_1p(gain)
+                } else {
+                    2.0 * ln_quotient(new, old)
+                }
+            });
+            growth.unwrap_or(0.0) + rotated.sum::<f64>()
+        })
+    }
+
+    /// Factors LLᵀ + `scatter` afresh, which is far quicker than D rotations. It declines where that
+    /// would lose digits: if the sum is ill-conditioned, or its determinant has hardly grown.
+    fn add_dense(&mut self, scatter: &OMatrix<f64, D, D>) -> Option<f64> {
+        let mut lower = square_zeros(self.dim_generic());
+        kernel::times_transpose(self.triangle(), lower.as_mut_slice());
+        lower += scatter;
+        let sound = with_scratch(self.dim(), |diagonal| {
+            kernel::factor(lower.as_mut_slice(), diagonal)
+                && (diagonal.iter().enumerate())
+                    .all(|(i, &entry)| scaled_pivot(lower[(i, i)], entry) > 1e-2 && entry > 1e-290)
+        });
+        let sum = Self {
+            lower,
+            inverted: self.inverted,
+        };
+        let growth = 2.0
+            * sum
+                .roots()
+                .zip(self.roots())
+                .map(|(new, old)| ln_quotient(new, old))
+                .sum::<f64>();
+        (sound && growth > 0.1 * self.dim() as f64).then(|| {
+            *self = sum;
+            growth
+        })
+    }
+}
+
+/// Hands `take` vectors whose outer products add up to a semi-definite `matrix`, which it destroys.
+///
+/// This is Cholesky's method with pivoting at a unit diagonal. It stops where only rounding is
+/// left, so the scatter of a few points adds nothing outside their span.
+fn for_each_root(matrix: &mut [f64], dim: usize, take: &mut dyn FnMut(&mut [f64])) {
+    for_each_pivot(matrix, dim, 0.0, &mut |_, root| take(root));
+}
+
+/// [`for_each_root`], with each vector's pivot. It also stops where only a `negligible` share of
+/// each diagonal entry is left, and leaves in `matrix` what it has not taken.
+pub(crate) fn for_each_pivot(
+    matrix: &mut [f64],
+    dim: usize,
+    negligible: f64,
+    take: &mut dyn FnMut(usize, &mut [f64]),
+) {
+    with_scratch(2 * dim, |scratch| {
+        let (diagonal, root) = scratch.split_at_mut(dim);
+        (0..dim).for_each(|i| diagonal[i] = matrix[i * (dim + 1)].max(f64::MIN_POSITIVE));
+        for rank in 0..dim {
+            let shares = (0..dim).map(|i| (i, matrix[i * (dim + 1)] / diagonal[i]));
+            let (pivot, share) = shares.fold(
+                (0, 0.0),
+                |best, next| if next.1 > best.1 { next } else { best },
+            );
+            if share <= negligible + (8 + 4 * rank) as f64 * f64::EPSILON {
+                break;
+            }
+            let scale = matrix[pivot * (dim + 1)].sqrt();
+            root.iter_mut()
+                .zip(&matrix[pivot * dim..])
+                .for_each(|(to, x)| *to = x / scale);
+            kernel::subtract_outer(matrix, root);
+            matrix[pivot..]
+                .iter_mut()
+                .step_by(dim)
+                .for_each(|x| *x = 0.0);
+            matrix[pivot * dim..][..dim].fill(0.0);
+            take(pivot, root);
+        }
+    });
+}

@@ -1,0 +1,341 @@
+//! Sufficient statistics of counts.
+//!
+//! Beside its totals, each keeps the log-likelihood of the data at their own best fit. That plays the
+//! part of a Gaussian's centred scatter: it is small, a merge changes it by a deviance, and the
+//! evidence follows from it without a difference of large log-factorials.
+
+use nalgebra::{DVectorView, DefaultAllocator, Dim, Dyn, Matrix, OVector, RawStorage, U1};
+
+use crate::check;
+use crate::error::Result;
+use crate::linalg::{Allocate, AsVector, IntoDim};
+use crate::special::{Share, Sum, factorial_remainder, split_deviance};
+
+/// A batch of multinomial observations, each a vector of real counts, for a
+/// [`Dirichlet`](crate::Dirichlet) prior, or with two classes for a [`Beta`](crate::Beta).
+///
+/// ```
+/// use bartlett::prelude::*;
+///
+/// let mut stats = CountStats::new(3)?;
+/// stats.push(&[2.0, 0.0, 1.0])?;
+/// stats.push_weighted(&[0.0, 4.0, 0.0], 0.5)?;
+/// assert_eq!(stats.counts().as_slice(), [2.0, 2.0, 1.0]);
+/// assert!(Dirichlet::new([1.0, 1.0, 1.0])?.ln_evidence(&stats)? < 0.0);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct CountStats<D: Dim = Dyn>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    pub(crate) counts: OVector<f64, D>,
+    /// The counts with what their sums have rounded off, so that a prior can forget the great ones.
+    pub(crate) tallies: OVector<Sum, D>,
+    pub(crate) max_ln_likelihood: f64,
+}
+
+impl<D: Dim> CountStats<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// No observations, of `dim` classes.
+    pub fn new(dim: impl IntoDim<D>) -> Result<Self> {
+        Self::from_observations(dim.into_dim(), 0, |_, _| Ok(()))
+    }
+
+    /// One observation a row.
+    pub fn from_rows<N: Dim>(data: &Matrix<f64, N, D, impl RawStorage<f64, N, D>>) -> Result<Self> {
+        Self::from_observations(data.shape_generic().1, data.nrows(), |stats, i| {
+            stats.push_entries(|class| data[(i, class)], 1.0)
+        })
+    }
+
+    /// One observation a column.
+    pub fn from_columns<N: Dim>(
+        data: &Matrix<f64, D, N, impl RawStorage<f64, D, N>>,
+    ) -> Result<Self> {
+        Self::from_observations(data.shape_generic().0, data.ncols(), |stats, i| {
+            stats.push(&data.column(i))
+        })
+    }
+
+    fn from_observations(
+        dim: D,
+        observations: usize,
+        push: impl Fn(&mut Self, usize) -> Result<()>,
+    ) -> Result<Self> {
+        check::not_empty("counts", dim.value())?;
+        check::allocatable("counts", dim.value(), 1)?;
+        check::readable("data", observations, dim.value())?;
+        let mut stats = Self {
+            counts: OVector::zeros_generic(dim, U1),
+            tallies: OVector::<Sum, D>::repeat_generic(dim, U1, Sum::default()),
+            max_ln_likelihood: 0.0,
+        };
+        (0..observations).try_for_each(|i| push(&mut stats, i))?;
+        Ok(stats)
+    }
+
+    /// The number of classes.
+    pub fn dim(&self) -> usize {
+        self.counts.len()
+    }
+
+    /// The weighted total of each class.
+    pub fn counts(&self) -> &OVector<f64, D> {
+        &self.counts
+    }
+
+    /// The weighted log-likelihood of the observations, at the proportions of [`counts`](Self::counts).
+    pub fn max_ln_likelihood(&self) -> f64 {
+        self.max_ln_likelihood
+    }
+
+    /// Takes in one observation.
+    pub fn push(&mut self, counts: &(impl AsVector + ?Sized)) -> Result<()> {
+        self.push_weighted(counts, 1.0)
+    }
+
+    /// Takes in an observation that counts `weight` times.
+    pub fn push_weighted(&mut self, counts: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
+        let counts = counts.as_vector();
+        check::length("counts", counts.len(), self.dim())?;
+        self.push_entries(|class| counts[class], weight)
+    }
+
+    fn push_entries(&mut self, count: impl Fn(usize) -> f64, weight: f64) -> Result<()> {
+        check::non_negative("weight", weight)?;
+        let counts = (0..self.dim()).map(&count);
+        let trials = total_count(counts.clone())?;
+        let ln_likelihood = factorial_remainder(trials) - Sum::of(counts.map(factorial_remainder));
+        self.add_tallies(
+            |class| (weight * count(class)).into(),
+            weight * ln_likelihood,
+        )
+    }
+
+    /// Takes in the observations of `other`.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        check::dimension("other", other.dim(), self.dim())?;
+        self.add_tallies(|class| other.tallies[class], other.max_ln_likelihood)
+    }
+
+    fn add_tallies(&mut self, count: impl Fn(usize) -> Sum, ln_likelihood: f64) -> Result<()> {
+        let pairs = (0..self.dim()).map(|class| [self.counts[class], count(class).value()]);
+        let trials = [0, 1].map(|side| Sum::of(pairs.clone().map(|pair| pair[side])));
+        check::finite("the sum of counts", trials[0] + trials[1])?;
+        let pooled = self.max_ln_likelihood + ln_likelihood - pooling_deviance(pairs, trials);
+        self.max_ln_likelihood = check::finite("the log-likelihood of counts", pooled)?;
+        self.retally(|class, tally| tally.merged(count(class)));
+        Ok(())
+    }
+
+    fn retally(&mut self, change: impl Fn(usize, Sum) -> Sum) {
+        for (class, (tally, count)) in self.tallies.iter_mut().zip(&mut self.counts).enumerate() {
+            *tally = change(class, *tally);
+            *count = tally.value();
+        }
+    }
+
+    /// Multiplies the weight of every observation by `factor`, in [0, 1].
+    pub fn discount(&mut self, factor: f64) -> Result<()> {
+        check::probability("factor", factor)?;
+        self.retally(|_, tally| tally.scaled(factor));
+        self.max_ln_likelihood *= factor;
+        Ok(())
+    }
+}
+
+impl<D: Dim> PartialEq for CountStats<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn eq(&self, other: &Self) -> bool {
+        self.counts == other.counts && self.max_ln_likelihood == other.max_ln_likelihood
+    }
+}
+
+/// What a prior over classes learns from: a plain vector of real counts, or a [`CountStats`].
+///
+/// Plain counts are the tally of one sequence of single trials. So their evidence has no multinomial
+/// coefficient, while that of a `CountStats` has one for each observation.
+pub trait ClassCounts {
+    /// The total of each class.
+    fn class_counts(&self) -> DVectorView<'_, f64, Dyn, Dyn>;
+
+    /// [`CountStats::max_ln_likelihood`], and `None` for plain counts.
+    fn known_max_ln_likelihood(&self) -> Option<f64> {
+        None
+    }
+
+    /// What summing has rounded off the total of a `class`.
+    fn rounded_off(&self, _class: usize) -> f64 {
+        0.0
+    }
+}
+
+impl<V: AsVector + ?Sized> ClassCounts for V {
+    fn class_counts(&self) -> DVectorView<'_, f64, Dyn, Dyn> {
+        self.as_vector()
+    }
+}
+
+impl<D: Dim> ClassCounts for CountStats<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn class_counts(&self) -> DVectorView<'_, f64, Dyn, Dyn> {
+        self.counts.as_vector()
+    }
+
+    fn known_max_ln_likelihood(&self) -> Option<f64> {
+        Some(self.max_ln_likelihood)
+    }
+
+    fn rounded_off(&self, class: usize) -> f64 {
+        self.tallies[class].rounded_off()
+    }
+}
+
+/// A batch of Poisson counts, each with its exposure, for a [`GammaPoisson`](crate::GammaPoisson).
+///
+/// ```
+/// use bartlett::prelude::*;
+///
+/// let mut stats = PoissonStats::from_counts(&[3, 0, 4])?;
+/// stats.push(5, 2.5)?;
+/// assert_eq!((stats.count(), stats.exposure()), (12.0, 5.5));
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PoissonStats {
+    /// The count and the exposure, with what their sums have rounded off.
+    pub(crate) tallies: [Sum; 2],
+    pub(crate) max_ln_likelihood: f64,
+}
+
+impl PoissonStats {
+    /// No observations.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Counts that each have an exposure of 1.
+    pub fn from_counts(counts: &(impl AsVector<u64> + ?Sized)) -> Result<Self> {
+        let (counts, mut stats) = (counts.as_vector(), Self::new());
+        check::readable("counts", counts.len(), 1)?;
+        counts
+            .iter()
+            .try_for_each(|&count| stats.push(count, 1.0))?;
+        Ok(stats)
+    }
+
+    /// Counts that each have their own exposure.
+    pub fn from_exposures(
+        counts: &(impl AsVector<u64> + ?Sized),
+        exposures: &(impl AsVector + ?Sized),
+    ) -> Result<Self> {
+        let (counts, exposures, mut stats) =
+            (counts.as_vector(), exposures.as_vector(), Self::new());
+        check::length("exposures", exposures.len(), counts.len())?;
+        check::readable("counts", counts.len(), 1)?;
+        for (i, (&count, &exposure)) in counts.iter().zip(&exposures).enumerate() {
+            check_exposure(format_args!("exposures[{i}]"), count, exposure)?;
+            stats.push(count, exposure)?;
+        }
+        Ok(stats)
+    }
+
+    /// The weighted total of the counts.
+    pub fn count(&self) -> f64 {
+        self.tallies[0].value()
+    }
+
+    /// The weighted total of the exposures.
+    pub fn exposure(&self) -> f64 {
+        self.tallies[1].value()
+    }
+
+    /// The weighted log-likelihood of the observations, at the rate `count() / exposure()`.
+    pub fn max_ln_likelihood(&self) -> f64 {
+        self.max_ln_likelihood
+    }
+
+    /// Takes in one count. Its exposure is positive, or may be 0 if the count is.
+    pub fn push(&mut self, count: u64, exposure: f64) -> Result<()> {
+        self.push_weighted(count, exposure, 1.0)
+    }
+
+    /// Takes in an observation that counts `weight` times.
+    pub fn push_weighted(&mut self, count: u64, exposure: f64, weight: f64) -> Result<()> {
+        check_exposure("exposure", count, exposure)?;
+        check::non_negative("weight", weight)?;
+        self.merge(&Self {
+            tallies: [weight * count as f64, weight * exposure].map(Sum::from),
+            max_ln_likelihood: -weight * factorial_remainder(count as f64),
+        })
+    }
+
+    /// Takes in the observations of `other`.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        let tallies @ [count, exposure] = [0, 1].map(|i| self.tallies[i].merged(other.tallies[i]));
+        check::finite("the sum of counts", count.value())?;
+        check::finite("the sum of exposures", exposure.value())?;
+        let deviance = pooling_deviance(
+            [[self.count(), other.count()]],
+            [self.exposure(), other.exposure()],
+        );
+        let pooled = self.max_ln_likelihood + other.max_ln_likelihood - deviance;
+        *self = Self {
+            tallies,
+            max_ln_likelihood: check::finite("the log-likelihood of counts", pooled)?,
+        };
+        Ok(())
+    }
+
+    /// Multiplies the weight of every observation by `factor`, in [0, 1].
+    pub fn discount(&mut self, factor: f64) -> Result<()> {
+        check::probability("factor", factor)?;
+        self.tallies = self.tallies.map(|tally| tally.scaled(factor));
+        self.max_ln_likelihood *= factor;
+        Ok(())
+    }
+}
+
+impl PartialEq for PoissonStats {
+    fn eq(&self, other: &Self) -> bool {
+        let values = |stats: &Self| (stats.count(), stats.exposure(), stats.max_ln_likelihood);
+        values(self) == values(other)
+    }
+}
+
+/// The log-likelihood that two batches of these `sizes` lose when each pair of counts shares a rate.
+fn pooling_deviance(pairs: impl IntoIterator<Item = [f64; 2]>, sizes: [f64; 2]) -> f64 {
+    if sizes.contains(&0.0) {
+        return 0.0;
+    }
+    let shares = Share::split(sizes[0], sizes[1]);
+    Sum::of(pairs.into_iter().map(|pair| split_deviance(pair, shares)))
+}
+
+/// Checks real `counts`, and returns their sum.
+pub(crate) fn total_count(counts: impl Iterator<Item = f64>) -> Result<f64> {
+    let mut sum = Sum::default();
+    for (i, count) in counts.enumerate() {
+        sum.add(check::non_negative(format_args!("counts[{i}]"), count)?);
+    }
+    check::finite("the sum of counts", sum.value())
+}
+
+pub(crate) fn check_exposure(
+    name: impl std::fmt::Display,
+    count: u64,
+    exposure: f64,
+) -> Result<f64> {
+    if count == 0 {
+        check::non_negative(name, exposure)
+    } else {
+        check::positive(name, exposure)
+    }
+}
