@@ -10,9 +10,11 @@ use crate::family::scalar::*;
 use crate::prior::{GaussianGamma, GaussianInverseGamma};
 
 forward_to_new!(ChiSquared as ChiSquaredForm { dof: f64 });
+forward_to_new!(ContinuousUniform as ContinuousUniformForm { low: f64, high: f64 });
 forward_to_new!(FisherF as FisherFForm { dof1: f64, dof2: f64 });
 forward_to_new!(InverseGamma as InverseGammaForm { shape: f64, scale: f64 });
 forward_to_new!(Laplace as LaplaceForm { location: f64, scale: f64 });
+forward_to_new!(LogNormal as LogNormalForm { mean_ln: f64, std_dev_ln: f64 });
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

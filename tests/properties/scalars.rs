@@ -139,6 +139,8 @@ families! { continuous;
     gaussian_from_std_dev: "mean std_dev", |c| Gaussian::from_std_dev(c.real(), c.size()), [kl_divergence precision];
     gaussian_from_precision: "mean precision", |c| Gaussian::from_precision(c.real(), c.size()), [kl_divergence std_dev];
     laplace: "location scale", |c| Laplace::new(c.real(), c.size()), [kl_divergence];
+    log_normal: "mean_ln std_dev_ln", |c| LogNormal::new(c.real(), c.size()), [kl_divergence sample_ln mean_ln];
+    continuous_uniform: "low high", |c| ContinuousUniform::new(c.real().min(c.real()), c.real().max(c.real())), [kl_divergence];
     gamma_from_rate: "shape rate", |c| Gamma::from_rate(c.size(), c.size()), [kl_divergence sample_ln mean_ln scale dof wishart_rate];
     gamma_from_scale: "shape scale", |c| Gamma::from_scale(c.size(), c.size()), [kl_divergence sample_ln mean_ln rate];
     gamma_from_dof: "dof wishart_rate", |c| Gamma::from_dof(c.size(), c.size()), [kl_divergence sample_ln mean_ln];

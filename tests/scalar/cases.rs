@@ -16,6 +16,11 @@ fn the_generated_cases_keep_the_promise() {
     run("continuous.jsonl", answer);
 }
 
+#[test]
+fn the_everyday_priors_keep_the_promise() {
+    run("priors.jsonl", answer);
+}
+
 fn answer(case: &Case) -> Result<Answer> {
     let (make, call) = (case.make.as_str(), case.call.as_str());
     if make == "special" {

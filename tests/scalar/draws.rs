@@ -87,7 +87,9 @@ fn draws_at_tiny_shapes_have_a_finite_log_density() {
 /// A change of any stream changes users' seeded results, and belongs in the changelog.
 #[test]
 fn the_streams_are_pinned() {
-    let pinned: [(&str, &[f64], f64); 14] = [
+    let pinned: [(&str, &[f64], f64); 16] = [
+        ("LogNormal::new", &[0.7, 1.9], 47.074198872268575),
+        ("ContinuousUniform::new", &[0.7, 1.9], 1.7356097894990012),
         ("ChiSquared::new", &[1.0], 2.7516262688113446),
         ("StudentT::from_scale", &[1.0, 0.7, 1.9], 11.081001499741362),
         ("Gaussian::from_std_dev", &[0.7, 1.9], 3.8517250562840903),

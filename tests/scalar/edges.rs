@@ -10,7 +10,7 @@ fn a_bad_argument_is_named() {
             if !(make.starts_with("StudentT") && name == "dof") {
                 refused.push(f64::INFINITY);
             }
-            if !["mean", "location"].contains(&name) {
+            if !["mean", "mean_ln", "location"].contains(&name) {
                 refused.extend([0.0, -1.5]);
             }
             for value in refused {
@@ -24,6 +24,20 @@ fn a_bad_argument_is_named() {
             }
         }
     }
+}
+
+#[test]
+fn a_uniform_needs_finite_ends_in_order() {
+    let refusal = |ends: [f64; 2]| build("ContinuousUniform::new", &ends).unwrap_err();
+    let messages = [[2.0, 2.0], [f64::NAN, 1.0], [0.0, f64::INFINITY]].map(refusal);
+    assert_eq!(
+        messages.map(|error| error.to_string()),
+        [
+            "high is 2, but must exceed low, which is 2",
+            "low is NaN, but must be finite",
+            "high is inf, but must be finite"
+        ]
+    );
 }
 
 #[test]
@@ -51,7 +65,10 @@ fn nan_gives_nan() {
 
 #[test]
 fn the_density_at_an_end_of_the_support_is_its_limit() {
-    let limits: [(&str, &[f64], f64, f64); 11] = [
+    let limits: [(&str, &[f64], f64, f64); 14] = [
+        ("LogNormal::new", &[0.5, 3.0], 0.0, 0.0),
+        ("ContinuousUniform::new", &[-1.0, 3.0], -1.0, 0.25),
+        ("ContinuousUniform::new", &[-1.0, 3.0], 3.0, 0.25),
         ("Gamma::from_rate", &[0.5, 3.0], 0.0, f64::INFINITY),
         ("Gamma::from_rate", &[1.0, 3.0], 0.0, 3.0),
         ("Gamma::from_rate", &[1.5, 3.0], 0.0, 0.0),

@@ -48,6 +48,8 @@ continuous! {
     Laplace:;
     StudentT:;
     FisherF:;
+    ContinuousUniform:;
+    LogNormal: mean_ln;
     Gamma: mean_ln;
     ChiSquared: mean_ln;
     InverseGamma: mean_ln;
@@ -55,12 +57,15 @@ continuous! {
     Beta: mean_ln;
 }
 
-/// Every constructor, with the names of its arguments.
-pub const CONSTRUCTORS: [(&str, &[&str]); 15] = [
+/// Every constructor whose arguments are free of each other, with their names.
+pub const CONSTRUCTORS: [(&str, &[&str]); 18] = [
     ("Gaussian::from_variance", &["mean", "variance"]),
     ("Gaussian::from_std_dev", &["mean", "std_dev"]),
     ("Gaussian::from_precision", &["mean", "precision"]),
     ("Laplace::new", &["location", "scale"]),
+    ("LogNormal::new", &["mean_ln", "std_dev_ln"]),
+    ("Gamma::exponential", &["rate"]),
+    ("StudentT::cauchy", &["location", "scale"]),
     ("Gamma::from_rate", &["shape", "rate"]),
     ("Gamma::from_scale", &["shape", "scale"]),
     ("Gamma::from_dof", &["dof", "wishart_rate"]),
@@ -83,6 +88,10 @@ pub fn build(make: &str, args: &[f64]) -> Result<Box<dyn Continuous>> {
         ("Gaussian::from_std_dev", &[m, s]) => Box::new(Gaussian::from_std_dev(m, s)?),
         ("Gaussian::from_precision", &[m, r]) => Box::new(Gaussian::from_precision(m, r)?),
         ("Laplace::new", &[m, b]) => Box::new(Laplace::new(m, b)?),
+        ("LogNormal::new", &[m, s]) => Box::new(LogNormal::new(m, s)?),
+        ("ContinuousUniform::new", &[a, b]) => Box::new(ContinuousUniform::new(a, b)?),
+        ("Gamma::exponential", &[r]) => Box::new(Gamma::exponential(r)?),
+        ("StudentT::cauchy", &[m, s]) => Box::new(StudentT::cauchy(m, s)?),
         ("Gamma::from_rate", &[a, r]) => Box::new(Gamma::from_rate(a, r)?),
         ("Gamma::from_scale", &[a, s]) => Box::new(Gamma::from_scale(a, s)?),
         ("Gamma::from_dof", &[k, r]) => Box::new(Gamma::from_dof(k, r)?),
@@ -113,9 +122,10 @@ pub fn gaussian_inverse_gamma(args: &[f64]) -> Result<GaussianInverseGamma> {
 }
 
 /// The constructors that [`divergence`] knows, each with its number of arguments.
-pub const WITH_DIVERGENCE: [(&str, usize); 10] = [
+pub const WITH_DIVERGENCE: [(&str, usize); 11] = [
     ("Gaussian::from_std_dev", 2),
     ("Laplace::new", 2),
+    ("LogNormal::new", 2),
     ("Gamma::from_rate", 2),
     ("Gamma::from_scale", 2),
     ("InverseGamma::new", 2),
@@ -139,6 +149,8 @@ pub fn divergence(make: &str, first: &[f64], second: &[f64]) -> Result<f64> {
     match make {
         "Gaussian::from_std_dev" => between!(Gaussian::from_std_dev, 0, 1),
         "Laplace::new" => between!(Laplace::new, 0, 1),
+        "LogNormal::new" => between!(LogNormal::new, 0, 1),
+        "ContinuousUniform::new" => between!(ContinuousUniform::new, 0, 1),
         "Gamma::from_rate" => between!(Gamma::from_rate, 0, 1),
         "Gamma::from_scale" => between!(Gamma::from_scale, 0, 1),
         "InverseGamma::new" => between!(InverseGamma::new, 0, 1),
@@ -158,6 +170,10 @@ pub fn examples() -> Vec<Box<dyn Continuous>> {
         ("Laplace::new", vec![-1.4, 0.6]),
         ("StudentT::from_scale", vec![f64::INFINITY, 0.7, 1.6]),
     ];
+    let priors = [
+        ("LogNormal::new", vec![0.7, 0.6]),
+        ("ContinuousUniform::new", vec![-1.4, 0.6]),
+    ];
     for shape in [
         0.3, 0.5, 0.99, 1.0, 1.01, 3.7, 9.9, 10.1, 49.0, 51.0, 99.0, 101.0, 1900.0, 2100.0, 4e7,
     ] {
@@ -176,6 +192,7 @@ pub fn examples() -> Vec<Box<dyn Continuous>> {
     }
     members
         .iter()
+        .chain(&priors)
         .map(|(make, args)| build(make, args).unwrap())
         .collect()
 }

@@ -101,7 +101,9 @@ fn the_mode_is_the_highest_point() {
 
 #[test]
 fn moments_entropy_and_divergence_are_the_integrals_that_define_them() {
-    let pairs: [(&str, &[f64], &[f64]); 7] = [
+    let pairs: [(&str, &[f64], &[f64]); 9] = [
+        ("LogNormal::new", &[0.7, 0.6], &[-0.4, 0.8]),
+        ("ContinuousUniform::new", &[0.7, 1.9], &[-0.4, 2.8]),
         ("Gaussian::from_std_dev", &[0.7, 1.9], &[-0.4, 0.8]),
         ("Laplace::new", &[0.7, 1.9], &[-0.4, 0.8]),
         ("Gamma::from_scale", &[2.6, 1.9], &[0.7, 0.8]),

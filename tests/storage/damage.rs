@@ -9,8 +9,9 @@ use crate::sample::{Sample, assert_round_trips};
 use crate::samples;
 
 /// The fields that may hold a negative number. A matrix may have one off its diagonal.
-const SIGNED: [&str; 8] = [
+const SIGNED: [&str; 9] = [
     "mean",
+    "mean_ln",
     "location",
     "coefficients",
     "data_mean",

@@ -61,6 +61,7 @@ fn scalars() -> Result<Named> {
     Ok(vec![
         ("beta", at(Beta::new(2.7, 0.8)?)),
         ("chi_squared", at(ChiSquared::new(3.3)?)),
+        ("continuous_uniform", at(ContinuousUniform::new(-0.4, 1.9)?)),
         ("fisher_f", at(FisherF::new(3.3, 7.1)?)),
         ("gamma_by_rate", at(Gamma::from_rate(2.7, 1.9)?)),
         ("gamma_by_scale", at(gamma)),
@@ -71,6 +72,7 @@ fn scalars() -> Result<Named> {
         ("inverse_chi_squared_scaled", at(InverseChiSquared::from_variance(4.9, 1.7)?)),
         ("inverse_gamma", at(inverse)),
         ("laplace", at(Laplace::new(-0.4, 1.9)?)),
+        ("log_normal", at(LogNormal::new(-0.4, 1.9)?)),
         ("student_t_by_squared_scale", at(StudentT::from_squared_scale(4.5, -0.4, 2.0)?)),
         ("student_t_infinite", at(StudentT::from_scale(f64::INFINITY, -0.4, 1.9)?)),
         ("gaussian_gamma", family(GaussianGamma::new(-0.4, 0.3, gamma)?, |f| f.ln_pdf(&(0.6, 1.2)))),

@@ -71,6 +71,17 @@ impl Gamma {
         Ok(Self::from_valid_rate(shape, rate))
     }
 
+    /// The exponential distribution of this `rate`, which is the gamma of shape 1.
+    ///
+    /// ```
+    /// let wait = bartlett::Gamma::exponential(2.0)?;
+    /// assert!((wait.ln_sf(3.0) + 6.0).abs() < 1e-14);
+    /// # Ok::<(), bartlett::Error>(())
+    /// ```
+    pub fn exponential(rate: f64) -> Result<Self> {
+        Self::from_rate(1.0, rate)
+    }
+
     /// The maximum-likelihood fit to positive `data`, of which at least two values must differ.
     ///
     /// ```

@@ -138,12 +138,12 @@ impl Gaussian {
     quantile_methods!();
 
     #[inline]
-    fn tail(&self, x: f64) -> Tail {
+    pub(crate) fn tail(&self, x: f64) -> Tail {
         normal_tail(self.axis.standardize(x))
     }
 
     #[inline]
-    fn point_with(&self, tails: Tail) -> f64 {
+    pub(crate) fn point_with(&self, tails: Tail) -> f64 {
         self.axis.restore(normal_score(tails))
     }
 

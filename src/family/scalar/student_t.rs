@@ -53,6 +53,17 @@ impl StudentT {
         Self::new(dof, location, squared_scale.sqrt(), squared_scale)
     }
 
+    /// The Cauchy distribution, which is the t with one degree of freedom.
+    ///
+    /// ```
+    /// let wide = bartlett::StudentT::cauchy(0.0, 2.5)?;
+    /// assert!((wide.cdf(2.5) - 0.75).abs() < 1e-15);
+    /// # Ok::<(), bartlett::Error>(())
+    /// ```
+    pub fn cauchy(location: f64, scale: f64) -> Result<Self> {
+        Self::from_scale(1.0, location, scale)
+    }
+
     fn new(dof: f64, location: f64, scale: f64, squared_scale: f64) -> Result<Self> {
         check::require(dof > 0.0, "dof", dof, "be positive")?;
         let axis = LocationScale::new(check::finite("location", location)?, scale);
