@@ -107,6 +107,33 @@ pub(crate) fn shape(name: &str, found: (usize, usize), expected: (usize, usize))
     Err(Error::new(ErrorKind::Shape, message))
 }
 
+/// Refuses an output in which two entries are at one address.
+#[inline]
+pub(crate) fn distinct(name: &str, shape: (usize, usize), strides: (usize, usize)) -> Result<()> {
+    let ((rows, columns), (down, across)) = (shape, strides);
+    if (down == 1 && across >= rows) || !overlaps(shape, strides) {
+        return Ok(());
+    }
+    Err(Error::new(
+        ErrorKind::Shape,
+        format_args!(
+            "{name} is {rows}×{columns} at strides ({down}, {across}), but its entries must not overlap"
+        ),
+    ))
+}
+
+fn overlaps((rows, columns): (usize, usize), (down, across): (usize, usize)) -> bool {
+    // The least steps i and j with i · down = j · across.
+    let (mut divisor, mut rest) = (down, across);
+    while rest > 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    match divisor {
+        0 => rows.saturating_mul(columns) > 1,
+        _ => across / divisor < rows && down / divisor < columns,
+    }
+}
+
 /// Refuses a declared size before it is read. A view with a stride of 0 can declare any.
 #[inline]
 pub(crate) fn readable(name: &str, rows: usize, columns: usize) -> Result<()> {

@@ -32,7 +32,8 @@ mod spherical;
 mod wear;
 
 pub use crate::arguments::{
-    Allocate, AsVector, AsVectorMut, IntoDim, IntoMatrix, IntoVector, VectorOf,
+    Allocate, AsBatch, AsBatchMut, AsPoint, AsVector, AsVectorMut, Element, Infer, IntoDim,
+    IntoMatrix, IntoVector, VectorOf,
 };
 pub use covariance::Covariance;
 pub use diagonal::Diagonal;

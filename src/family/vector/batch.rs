@@ -1,7 +1,8 @@
 //! The batch calls of the vector families, by rows and by columns.
 
-use nalgebra::{DVector, DVectorViewMut, Dyn, U1, VecStorage};
+use nalgebra::{DVector, Dyn, U1, VecStorage};
 
+use crate::arguments::EntriesMut;
 use crate::error::Result;
 use crate::linalg::AsVectorMut;
 
@@ -9,7 +10,7 @@ use crate::linalg::AsVectorMut;
 #[inline]
 pub(crate) fn collect(
     count: usize,
-    fill: impl FnOnce(DVectorViewMut<'_, f64, Dyn, Dyn>) -> Result<()>,
+    fill: impl FnOnce(EntriesMut<'_>) -> Result<()>,
 ) -> Result<DVector<f64>> {
     crate::check::allocatable("points", count, 1)?;
     let mut results = vec![0.0; count];
@@ -18,33 +19,35 @@ pub(crate) fn collect(
 }
 
 /// Writes a batch call that gives a number for each point, in its four forms. They forward to
-/// `fn $method(&self, Points, DVectorViewMut) -> Result<()>`.
+/// `fn $method(&self, Points, EntriesMut) -> Result<()>`.
 macro_rules! batch_values {
     ($what:literal, $method:ident: $columns:ident, $columns_into:ident, $rows:ident, $rows_into:ident) => {
         $crate::family::vector::batch_values!(@ $what, $method, $columns, $columns_into, Columns, "column of a D×N");
         $crate::family::vector::batch_values!(@ $what, $method, $rows, $rows_into, Rows, "row of an N×D");
     };
     (@ $what:literal, $method:ident, $owned:ident, $into:ident, $orientation:ident, $each:literal) => {
-        #[doc = concat!($what, " of each ", $each, " matrix. A NaN point gives NaN for that point alone.")]
-        pub fn $owned<Height: nalgebra::Dim, Width: nalgebra::Dim>(
+        #[doc = concat!($what, " of each ", $each, " [batch](crate::linalg::AsBatch). A NaN point gives NaN for that point alone.")]
+        pub fn $owned(
             &self,
-            points: &nalgebra::Matrix<f64, Height, Width, impl nalgebra::RawStorage<f64, Height, Width>>,
+            points: &(impl $crate::linalg::AsBatch + ?Sized),
         ) -> $crate::Result<nalgebra::DVector<f64>> {
-            use $crate::kernel::{Orientation, Points};
-            let points = Points::new(points, Orientation::$orientation);
-            $crate::check::dimension("points", points.dim(), self.dim())?;
-            $crate::check::readable("points", points.count(), points.dim())?;
-            $crate::family::vector::batch::collect(points.count(), |out| self.$method(points, out))
+            use $crate::kernel::{Orientation, read_points_of};
+            read_points_of("points", points, Orientation::$orientation, self.dim(), |points| {
+                $crate::family::vector::batch::collect(points.count(), |out| self.$method(points, out))
+            })
         }
 
         #[doc = concat!("[`", stringify!($owned), "`](Self::", stringify!($owned), "), into a buffer of length N.")]
-        pub fn $into<Height: nalgebra::Dim, Width: nalgebra::Dim>(
+        pub fn $into(
             &self,
-            points: &nalgebra::Matrix<f64, Height, Width, impl nalgebra::RawStorage<f64, Height, Width>>,
+            points: &(impl $crate::linalg::AsBatch + ?Sized),
             out: &mut (impl $crate::linalg::AsVectorMut + ?Sized),
         ) -> $crate::Result<()> {
-            use $crate::kernel::{Orientation, Points};
-            self.$method(Points::new(points, Orientation::$orientation), out.as_vector_mut())
+            use $crate::kernel::{Orientation, read_points_of};
+            read_points_of("points", points, Orientation::$orientation, self.dim(), |points| {
+                $crate::check::length("out", out.as_vector_mut().len(), points.count())?;
+                self.$method(points, out.as_vector_mut())
+            })
         }
     };
 }
@@ -76,14 +79,14 @@ macro_rules! batch_calls {
             out
         }
 
-        #[doc = concat!("Fills the ", $all, " matrix with draws.")]
-        pub fn $into<G: rand::Rng + ?Sized, Height: nalgebra::Dim, Width: nalgebra::Dim>(
+        #[doc = concat!("Fills the ", $all, " [batch](crate::linalg::AsBatchMut) with draws.")]
+        pub fn $into<G: rand::Rng + ?Sized>(
             &self,
             rng: &mut G,
-            out: &mut nalgebra::Matrix<f64, Height, Width, impl nalgebra::RawStorageMut<f64, Height, Width>>,
+            out: &mut (impl $crate::linalg::AsBatchMut + ?Sized),
         ) -> $crate::Result<()> {
-            use $crate::kernel::{Orientation, PointsMut};
-            self.sample_batch(rng, PointsMut::new(out, Orientation::$orientation))
+            use $crate::kernel::{Orientation, write_points};
+            write_points("out", out, Orientation::$orientation, self.dim(), |_, out| self.sample_batch(rng, out))
         }
     };
 }

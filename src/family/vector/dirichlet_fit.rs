@@ -1,12 +1,13 @@
 //! Maximum-likelihood fits of a Dirichlet.
 
-use nalgebra::{DefaultAllocator, Dim, Matrix, OVector, RawStorage, U1};
+use nalgebra::{DefaultAllocator, Dim, OVector, U1};
 
 use super::Dirichlet;
 use super::dirichlet::SUM_TOLERANCE;
 use crate::check;
 use crate::error::Result;
-use crate::linalg::Allocate;
+use crate::kernel::{Orientation, Points, read_points};
+use crate::linalg::{Allocate, AsBatch};
 use crate::special::{Sum, dirichlet_newton, mean_and_shortfall};
 
 impl<D: Dim> Dirichlet<D>
@@ -24,24 +25,19 @@ where
     /// assert!((fit.concentrations()[0] - fit.concentrations()[1]).abs() < 1e-10);
     /// # Ok::<(), bartlett::Error>(())
     /// ```
-    pub fn fit_rows<N: Dim>(data: &Matrix<f64, N, D, impl RawStorage<f64, N, D>>) -> Result<Self> {
-        Self::fit(data.shape_generic().1, data.nrows(), |point, class| {
-            data[(point, class)]
-        })
+    pub fn fit_rows(data: &(impl AsBatch<RowDim = D> + ?Sized)) -> Result<Self> {
+        read_points("data", data, Orientation::Rows, Self::fit)
     }
 
     /// The same fit to the columns of `data`.
-    pub fn fit_columns<N: Dim>(
-        data: &Matrix<f64, D, N, impl RawStorage<f64, D, N>>,
-    ) -> Result<Self> {
-        Self::fit(data.shape_generic().0, data.ncols(), |point, class| {
-            data[(class, point)]
-        })
+    pub fn fit_columns(data: &(impl AsBatch<ColumnDim = D> + ?Sized)) -> Result<Self> {
+        read_points("data", data, Orientation::Columns, Self::fit)
     }
 
-    fn fit(dim: D, points: usize, entry: impl Fn(usize, usize) -> f64) -> Result<Self> {
+    fn fit(data: Points<'_>) -> Result<Self> {
+        let (dim, points) = (D::from_usize(data.dim()), data.count());
+        let entry = |point, class| data.get(class, point);
         check::not_empty("data", dim.value())?;
-        check::readable("data", points, dim.value())?;
         check::allocatable("data", points.max(dim.value()), 1)?;
         let checked_sum = |point: usize| {
             let mut sum = Sum::default();

@@ -101,7 +101,8 @@ where
 
     /// The law of one axis.
     pub fn marginal(&self, axis: usize) -> Result<StudentT> {
-        let requirement = format_args!("be below {} (the dimension)", self.dim());
+        let dim = self.dim();
+        let requirement = format_args!("be below {dim} (the dimension)");
         check::require(axis < self.dim(), "axis", axis as f64, requirement)?;
         StudentT::from_squared_scale(self.dof(), self.location[axis], self.squared_scales[axis])
     }

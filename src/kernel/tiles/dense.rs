@@ -12,7 +12,7 @@ impl Points<'_> {
     #[inline(always)]
     pub fn is_dense(&self) -> bool {
         let has_short_columns = self.orientation == Orientation::Columns && self.dim() <= SHORT;
-        self.matrix().strides().0 == 1 && (!has_short_columns || self.as_slice().is_some())
+        self.matrix.strides().0 == 1 && (!has_short_columns || self.as_slice().is_some())
     }
 
     /// Calls `body(first, block)` on the points if they are dense, and otherwise on dense copies of a
@@ -22,12 +22,7 @@ impl Points<'_> {
         if self.is_dense() {
             return body(0, *self);
         }
-        let size = if dim > 4096 {
-            1
-        } else {
-            (2048 / dim).max(1).next_multiple_of(MAX_WIDTH)
-        }
-        .min(count);
+        let size = block_size(dim).min(count);
         with_scratch(size * dim, |scratch| {
             for first in (0..count).step_by(size.max(1)) {
                 let block = self.part(0..dim, first..count.min(first + size));
@@ -41,17 +36,20 @@ impl Points<'_> {
         if self.is_dense() {
             return body(*self);
         }
-        with_scratch(self.matrix().len(), |scratch| body(self.copy_to(scratch)));
+        with_scratch(self.matrix.len(), |scratch| body(self.copy_to(scratch)));
     }
 
     /// A dense copy. It reads the original in sequence, unless that makes the inner loop short.
-    fn copy_to<'b>(&self, scratch: &'b mut [f64]) -> Points<'b> {
+    pub(super) fn copy_to<'b>(&self, scratch: &'b mut [f64]) -> Points<'b> {
         let (dim, count) = (self.dim(), self.count());
         let (copy, (axis_stride, point_stride)) = (
             &mut scratch[..dim * count],
-            self.orientation.order(self.matrix().strides()),
+            self.orientation.order(self.matrix.strides()),
         );
-        if dim >= 4 && axis_stride <= point_stride {
+        if let Some(indirect) = &self.indirect {
+            indirect.read(self.matrix.shape(), copy);
+            Points::from_slice(copy, self.matrix.nrows(), self.orientation)
+        } else if dim >= 4 && axis_stride <= point_stride {
             dispatch!(simd => copy_points(simd, *self, copy));
             Points::from_slice(copy, dim, Orientation::Columns)
         } else {
@@ -61,18 +59,27 @@ impl Points<'_> {
     }
 }
 
+/// How many points are copied at a time.
+pub(super) fn block_size(dim: usize) -> usize {
+    match dim {
+        4097.. => 1,
+        _ => (2048 / dim.max(1)).max(1).next_multiple_of(MAX_WIDTH),
+    }
+}
+
 fn copy_axes(points: Points<'_>, copy: &mut [f64]) {
     let count = points.count();
+    let get = |axis, point| points.matrix[points.orientation.order((axis, point))];
     for (axis, line) in (0..points.dim()).zip(copy.chunks_exact_mut(count)) {
         // From the far end, one check of bounds serves eight entries.
         let (eights, rest) = line.as_chunks_mut::<8>();
         for (first, eight) in (0..).step_by(8).zip(eights) {
             for i in (0..8).rev() {
-                eight[i] = points.get(axis, first + i);
+                eight[i] = get(axis, first + i);
             }
         }
         for (point, x) in (count - rest.len()..).zip(rest) {
-            *x = points.get(axis, point);
+            *x = get(axis, point);
         }
     }
 }
@@ -81,7 +88,7 @@ fn copy_axes(points: Points<'_>, copy: &mut [f64]) {
 #[inline(always)]
 fn copy_points<S: Level>(simd: S, points: Points<'_>, copy: &mut [f64]) {
     // Told that a stride is 1, the compiler makes one load of each four.
-    let matrix = *points.matrix();
+    let matrix = points.matrix;
     match (points.orientation, matrix.strides()) {
         (Orientation::Rows, (_, 1)) => {
             copy_fours(simd, Points::new(&matrix, Orientation::Rows), copy)
@@ -96,7 +103,7 @@ fn copy_points<S: Level>(simd: S, points: Points<'_>, copy: &mut [f64]) {
 #[inline(always)]
 fn copy_fours<S: Level>(simd: S, points: Points<'_>, copy: &mut [f64]) {
     let (dim, count) = (points.dim(), points.count());
-    let (axis_stride, _) = points.orientation.order(points.matrix().strides());
+    let (axis_stride, _) = points.orientation.order(points.matrix.strides());
     for (point, line) in (0..count).zip(copy.chunks_exact_mut(dim)) {
         let next = points.ahead::<S>(count + point).start;
         for group in 0..dim.div_ceil(4) {
@@ -105,7 +112,7 @@ fn copy_fours<S: Level>(simd: S, points: Points<'_>, copy: &mut [f64]) {
             simd.prefetch(next.wrapping_add(axis * axis_stride));
             let mut four = [0.0; 4];
             for i in (0..4).rev() {
-                four[i] = points.get(axis + i, point);
+                four[i] = points.matrix[points.orientation.order((axis + i, point))];
             }
             line[axis..][..4].copy_from_slice(&four);
         }

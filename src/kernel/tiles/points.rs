@@ -8,18 +8,12 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use nalgebra::{DMatrixView, DVectorView, Dim, Dyn, Matrix, RawStorage, U1};
 
+use super::indirect::Indirect;
+use crate::arguments::Entries;
+pub use crate::arguments::{Orientation, View, view};
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide, deinterleave};
 use crate::kernel::simd::level::{Level, at_level};
-
-/// A matrix with any strides.
-pub type View<'a> = DMatrixView<'a, f64, Dyn, Dyn>;
-
-/// Views any matrix as a [`View`].
-#[inline(always)]
-pub fn view<R: Dim, C: Dim>(matrix: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>) -> View<'_> {
-    matrix.view_with_steps((0, 0), matrix.shape(), (0, 0))
-}
 
 /// One column of a matrix, as a slice.
 #[inline(always)]
@@ -27,34 +21,16 @@ pub fn column<'a>(matrix: &'a DMatrixView<'_, f64>, index: usize) -> &'a [f64] {
     matrix.column(index).data.into_slice()
 }
 
-/// Whether each point is a row or a column of its matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Orientation {
-    Rows,
-    Columns,
-}
-
-impl Orientation {
-    /// Turns (axis, point) into (row, column), and back.
-    #[inline(always)]
-    pub fn order<T>(self, (axis, point): (T, T)) -> (T, T) {
-        match self {
-            Self::Rows => (point, axis),
-            Self::Columns => (axis, point),
-        }
-    }
-}
-
 /// Runs `body` on a vector's entries, which are copied only if they are not adjacent.
 #[inline(always)]
-pub fn with_slice<T>(vector: DVectorView<'_, f64, Dyn, Dyn>, body: impl FnOnce(&[f64]) -> T) -> T {
+pub fn with_slice<T>(vector: Entries<'_>, body: impl FnOnce(&[f64]) -> T) -> T {
     if vector.strides().0 == 1 {
         return body(DVectorView::<f64, U1, Dyn>::from(&vector).as_slice());
     }
     with_scratch(vector.len(), |copy| {
         copy.iter_mut()
-            .zip(&vector)
-            .for_each(|(to, from)| *to = *from);
+            .enumerate()
+            .for_each(|(i, to)| *to = vector[(i, 0)]);
         body(copy)
     })
 }
@@ -62,8 +38,13 @@ pub fn with_slice<T>(vector: DVectorView<'_, f64, Dyn, Dyn>, body: impl FnOnce(&
 /// Points to read.
 #[derive(Clone, Copy)]
 pub struct Points<'a> {
-    matrix: View<'a>,
+    /// For `indirect` points it has their shape alone, at strides of 0.
+    pub(super) matrix: View<'a>,
+    pub(super) indirect: Option<Indirect<'a>>,
+    /// How the points lie in memory.
     pub(super) orientation: Orientation,
+    /// How the caller sees them.
+    pub(super) named: Orientation,
 }
 
 impl<'a> Points<'a> {
@@ -72,9 +53,16 @@ impl<'a> Points<'a> {
         matrix: &'a Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
         orientation: Orientation,
     ) -> Self {
+        Self::in_place(view(matrix), orientation)
+    }
+
+    #[inline(always)]
+    pub(super) fn in_place(matrix: View<'a>, orientation: Orientation) -> Self {
         Self {
-            matrix: view(matrix),
+            matrix,
+            indirect: None,
             orientation,
+            named: orientation,
         }
     }
 
@@ -82,13 +70,12 @@ impl<'a> Points<'a> {
     #[inline(always)]
     pub fn from_slice(values: &'a [f64], rows: usize, orientation: Orientation) -> Self {
         let matrix = View::from_slice_with_strides(values, rows, values.len() / rows, 1, rows);
-        Self {
-            matrix,
-            orientation,
-        }
+        Self::in_place(matrix, orientation)
     }
 
+    /// The matrix of points that are `f64` and have strides, as [dense](Self::is_dense) ones do.
     pub fn matrix(&self) -> &View<'a> {
+        assert!(self.indirect.is_none(), "the points have no matrix");
         &self.matrix
     }
 
@@ -104,7 +91,16 @@ impl<'a> Points<'a> {
 
     #[inline(always)]
     pub fn get(&self, axis: usize, point: usize) -> f64 {
-        self.matrix[self.orientation.order((axis, point))]
+        let index = self.orientation.order((axis, point));
+        match &self.indirect {
+            None => self.matrix[index],
+            Some(indirect) => indirect.get(index),
+        }
+    }
+
+    /// The row and column by which the caller knows an entry.
+    pub fn index(&self, axis: usize, point: usize) -> (usize, usize) {
+        self.named.order((axis, point))
     }
 
     /// Some of the axes of some of the points.
@@ -114,7 +110,8 @@ impl<'a> Points<'a> {
         let shape = self.orientation.order((axes.len(), points.len()));
         Points {
             matrix: self.matrix.view(start, shape),
-            orientation: self.orientation,
+            indirect: self.indirect.map(|indirect| indirect.from(start)),
+            ..*self
         }
     }
 

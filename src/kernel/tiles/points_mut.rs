@@ -6,11 +6,10 @@ use bytemuck::{Zeroable, cast_slice};
 use nalgebra::{DMatrixViewMut, Dim, Dyn, Matrix, RawStorageMut, U1};
 
 use super::points::{Orientation, Points};
+use crate::arguments::ViewMut;
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::{Row, Wide, interleave};
 use crate::kernel::simd::level::{Level, at_level};
-
-type ViewMut<'a> = DMatrixViewMut<'a, f64, Dyn, Dyn>;
 
 /// Points to write.
 pub struct PointsMut<'a> {

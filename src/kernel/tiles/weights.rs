@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use nalgebra::{DVectorView, Dyn};
-
 use super::points::{Points, with_slice};
+use crate::arguments::Entries;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 
 /// A weight for each point, or none for weights of one.
-pub type Weights<'a> = Option<DVectorView<'a, f64, Dyn, Dyn>>;
+pub type Weights<'a> = Option<Entries<'a>>;
 
 /// Writes the weights of the points in `range` to the front of `out`, and zeros after them.
 pub fn copy_weights(weights: Weights<'_>, range: Range<usize>, out: &mut [f64]) {

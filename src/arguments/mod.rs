@@ -1,4 +1,15 @@
-//! What may be passed as a dimension, a vector parameter and a point.
+//! What may be passed as a dimension, a vector, a matrix and a batch.
+
+#[cfg(feature = "ndarray")]
+mod arrays;
+mod batch;
+mod lists;
+mod views;
+
+pub(crate) use batch::Memory;
+pub use batch::{AsBatch, AsBatchMut, Element, Infer, Orientation};
+pub use lists::AsPoint;
+pub use views::{View, ViewMut, view};
 
 use nalgebra::allocator::Allocator;
 use nalgebra::{
@@ -73,6 +84,12 @@ impl<D: Dim> IntoDim<D> for D {
     }
 }
 
+/// The entries of a caller's vector.
+pub type Entries<'a, T = f64> = DVectorView<'a, T, Dyn, Dyn>;
+
+/// The entries of a caller's buffer.
+pub type EntriesMut<'a> = DVectorViewMut<'a, f64, Dyn, Dyn>;
+
 /// A point, or a list of weights or counts, read in place: a nalgebra column vector in any
 /// storage, a slice, an array or a `Vec`.
 #[diagnostic::on_unimplemented(
@@ -81,19 +98,19 @@ impl<D: Dim> IntoDim<D> for D {
 )]
 pub trait AsVector<T = f64> {
     /// The entries, with any stride.
-    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn>;
+    fn as_vector(&self) -> Entries<'_, T>;
 }
 
-impl<T, R: Dim, S: nalgebra::RawStorage<T, R>> AsVector<T> for Vector<T, R, S> {
+impl<T: nalgebra::Scalar, R: Dim, S: nalgebra::RawStorage<T, R>> AsVector<T> for Vector<T, R, S> {
     #[inline]
-    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
-        self.generic_view_with_steps((0, 0), (Dyn(self.nrows()), U1), (0, 0))
+    fn as_vector(&self) -> Entries<'_, T> {
+        views::iterable(self)
     }
 }
 
 impl<T: nalgebra::Scalar> AsVector<T> for [T] {
     #[inline]
-    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
+    fn as_vector(&self) -> Entries<'_, T> {
         let length = Dyn(self.len());
         DVectorView::from_slice_with_strides_generic(self, length, U1, Dyn(1), length)
     }
@@ -101,21 +118,21 @@ impl<T: nalgebra::Scalar> AsVector<T> for [T] {
 
 impl<T: nalgebra::Scalar, const N: usize> AsVector<T> for [T; N] {
     #[inline]
-    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
+    fn as_vector(&self) -> Entries<'_, T> {
         self[..].as_vector()
     }
 }
 
 impl<T: nalgebra::Scalar> AsVector<T> for Vec<T> {
     #[inline]
-    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
+    fn as_vector(&self) -> Entries<'_, T> {
         self[..].as_vector()
     }
 }
 
 impl<T, V: AsVector<T> + ?Sized> AsVector<T> for &V {
     #[inline]
-    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
+    fn as_vector(&self) -> Entries<'_, T> {
         (**self).as_vector()
     }
 }
@@ -209,7 +226,7 @@ macro_rules! forward_vector_of {
                 let view = self.as_vector();
                 check::length(name, view.len(), dim.value())?;
                 check::allocatable(name, dim.value(), 1)?;
- let vector = OVector::from_fn_generic(dim, U1, |i, _| view[(i, 0)]);
+                let vector = OVector::from_fn_generic(dim, U1, |i, _| view[(i, 0)]);
                 check::each(name, vector.as_slice(), check::finite)?;
                 Ok(vector)
             }
@@ -256,7 +273,7 @@ where
     #[inline]
     fn into_matrix(self, name: &str) -> Result<OMatrix<f64, R, C>> {
         check::allocatable(name, self.nrows(), self.ncols())?;
-        Ok(self.into_owned())
+        Ok(views::owned(self))
     }
 }
 
@@ -267,7 +284,7 @@ where
     #[inline]
     fn into_matrix(self, name: &str) -> Result<OMatrix<f64, R, C>> {
         check::allocatable(name, self.nrows(), self.ncols())?;
-        Ok(self.clone_owned())
+        Ok(views::cloned(self))
     }
 }
 
@@ -277,19 +294,19 @@ where
 )]
 pub trait AsVectorMut {
     /// The entries, with any stride.
-    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn>;
+    fn as_vector_mut(&mut self) -> EntriesMut<'_>;
 }
 
 impl<R: Dim, S: nalgebra::RawStorageMut<f64, R>> AsVectorMut for Vector<f64, R, S> {
     #[inline]
-    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn> {
+    fn as_vector_mut(&mut self) -> EntriesMut<'_> {
         self.generic_view_with_steps_mut((0, 0), (Dyn(self.nrows()), U1), (0, 0))
     }
 }
 
 impl AsVectorMut for [f64] {
     #[inline]
-    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn> {
+    fn as_vector_mut(&mut self) -> EntriesMut<'_> {
         let length = Dyn(self.len());
         DVectorViewMut::from_slice_with_strides_generic(self, length, U1, Dyn(1), length)
     }
@@ -297,14 +314,14 @@ impl AsVectorMut for [f64] {
 
 impl<const N: usize> AsVectorMut for [f64; N] {
     #[inline]
-    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn> {
+    fn as_vector_mut(&mut self) -> EntriesMut<'_> {
         self[..].as_vector_mut()
     }
 }
 
 impl AsVectorMut for Vec<f64> {
     #[inline]
-    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn> {
+    fn as_vector_mut(&mut self) -> EntriesMut<'_> {
         self[..].as_vector_mut()
     }
 }
