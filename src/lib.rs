@@ -130,10 +130,10 @@ pub mod prelude {
     pub use crate::scalar::*;
     pub use crate::traits::{ConjugatePrior, Density, Tails};
     pub use crate::vector::{
-        Accuracy, BoxProbability, DegenerateGaussian, DiagonalGaussian, DiagonalGaussianGamma,
-        Dirichlet, DirichletMultinomial, LowRankGaussian, Multinomial, MultivariateGaussian,
-        MultivariateT, ProductT, SphericalGaussian, SphericalGaussianGamma, SphericalT,
-        VectorGaussian, VectorGaussianGamma, VectorT,
+        Accuracy, BoxProbability, DegenerateGaussian, DegenerateT, DiagonalGaussian,
+        DiagonalGaussianGamma, Dirichlet, DirichletMultinomial, LowRankGaussian, Multinomial,
+        MultivariateGaussian, MultivariateT, ProductT, SphericalGaussian, SphericalGaussianGamma,
+        SphericalT, VectorGaussian, VectorGaussianGamma, VectorT,
     };
     // The macros `matrix!` and `vector!` expand to paths that start with this name.
     #[doc(no_inline)]

@@ -95,7 +95,7 @@ where
     }
 }
 
-forward_serde!([D] MultivariateT<D>, SphericalT<D>);
+forward_serde!([D] MultivariateT<D>, SphericalT<D>, DegenerateT<D>);
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

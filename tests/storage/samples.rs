@@ -126,6 +126,7 @@ fn vectors() -> Result<Named> {
         ("multivariate_t", family(MultivariateT::new(4.5, centre(), dense())?, |f| f.ln_pdf(&POINT))),
         ("multivariate_t_infinite", family(MultivariateT::new(f64::INFINITY, centre(), dense())?, |f| f.ln_pdf(&POINT))),
         ("spherical_t", family(SphericalT::from_squared_scale(4.5, centre(), 1.9)?, |f| f.ln_pdf(&POINT))),
+        ("degenerate_t", family(DegenerateT::from_factor(4.5, centre(), tall())?, |f| f.ln_pdf(&centre()))),
         ("product_t", family(ProductT::from_squared_scales(4.5, centre(), positives())?, |f| f.ln_pdf(&POINT))),
         ("dirichlet", family(Dirichlet::new(positives())?, |f| f.ln_pdf(&[0.25, 0.125, 0.625]))),
     ])

@@ -295,7 +295,7 @@ where
     ) -> Result<Conditioned> {
         let rest = other_axes("given", given, self.centre.len())?;
         if rest.is_empty() {
-            let message = format_args!(
+            let message = format!(
                 "given has all {} axes, but must leave at least 1",
                 given.len()
             );

@@ -1,8 +1,9 @@
-//! The Gaussian whose covariance may be singular.
+//! The Gaussian and the t whose matrix may be singular.
 
 use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, MatrixView, RawStorage};
 
-use super::VectorGaussian;
+use super::t::check_dof;
+use super::{VectorGaussian, VectorT};
 use crate::error::Result;
 use crate::kernel::view;
 use crate::linalg::{Allocate, IntoMatrix, Semidefinite, VectorOf};
@@ -46,7 +47,7 @@ where
     ) -> Result<Self> {
         let covariance = covariance.into_matrix("covariance")?;
         let mean = mean.checked("mean", covariance.shape_generic().0)?;
-        let covariance = Semidefinite::from_covariance(view(&covariance), &mean)?;
+        let covariance = Semidefinite::from_covariance("covariance", view(&covariance), &mean)?;
         Ok(Self::from_parts(mean, covariance))
     }
 
@@ -60,7 +61,6 @@ where
         factor: impl std::borrow::Borrow<Matrix<f64, D, K, S>>,
     ) -> Result<Self> {
         let factor = factor.borrow();
-        crate::check::allocatable("factor", factor.nrows(), factor.ncols())?;
         let mean = mean.checked("mean", factor.shape_generic().0)?;
         let covariance = Semidefinite::from_factor(view(factor), &mean)?;
         Ok(Self::from_parts(mean, covariance))
@@ -72,6 +72,65 @@ where
     }
 
     /// The dimension r of the subspace. At 0 every draw is the mean, whose density is 1.
+    pub fn rank(&self) -> usize {
+        self.shape.spread.rank()
+    }
+}
+
+/// A t that lives on a subspace through its location: the scale matrix S is only semi-definite.
+///
+/// With r the rank, the density on the subspace is proportional to
+/// (1 + (x − μ)ᵀS⁺(x − μ)/ν)^{−(ν+r)/2}. It is the law of more contrasts than there are means. Rank
+/// and support are judged as for [`DegenerateGaussian`], and it has every call of [`VectorT`].
+///
+/// ```
+/// use bartlett::nalgebra::matrix;
+/// use bartlett::prelude::*;
+///
+/// // The three differences of three means.
+/// let contrasts = matrix![1.0, -1.0, 0.0; 1.0, 0.0, -1.0; 0.0, 1.0, -1.0];
+/// let t = DegenerateT::new(12.0, [0.0; 3], contrasts * contrasts.transpose() / 2.0)?;
+/// assert_eq!(t.rank(), 2);
+/// assert!(t.pdf(&[1.0, 1.5, 0.5]) > 0.0 && t.pdf(&[1.0, 1.5, 0.6]) == 0.0);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+pub type DegenerateT<D = Dyn> = VectorT<D, Semidefinite<D>>;
+
+impl<D: Dim> DegenerateT<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// From the degrees of freedom ν, which may be infinite, the location μ and a positive
+    /// semi-definite scale matrix S.
+    pub fn new(
+        dof: f64,
+        location: impl VectorOf<D>,
+        scale_matrix: impl IntoMatrix<D, D>,
+    ) -> Result<Self> {
+        let (dof, scale) = (check_dof(dof)?, scale_matrix.into_matrix("scale_matrix")?);
+        let location = location.checked("location", scale.shape_generic().0)?;
+        let scale = Semidefinite::from_covariance("scale_matrix", view(&scale), &location)?;
+        Ok(Self::from_parts(dof, location, scale))
+    }
+
+    /// From ν, μ and any D×k factor F of S = FFᵀ. The columns need not be independent.
+    pub fn from_factor<K: Dim, S: RawStorage<f64, D, K>>(
+        dof: f64,
+        location: impl VectorOf<D>,
+        factor: impl std::borrow::Borrow<Matrix<f64, D, K, S>>,
+    ) -> Result<Self> {
+        let (dof, factor) = (check_dof(dof)?, factor.borrow());
+        let location = location.checked("location", factor.shape_generic().0)?;
+        let scale = Semidefinite::from_factor(view(factor), &location)?;
+        Ok(Self::from_parts(dof, location, scale))
+    }
+
+    /// A D×r factor F of S = FFᵀ, whose columns are independent.
+    pub fn factor(&self) -> MatrixView<'_, f64, D, Dyn, Dyn, Dyn> {
+        self.shape.spread.factor()
+    }
+
+    /// The dimension r of the subspace.
     pub fn rank(&self) -> usize {
         self.shape.spread.rank()
     }

@@ -19,7 +19,7 @@ mod t;
 
 pub(crate) use batch::{batch_calls, batch_values};
 pub use boxes::{Accuracy, BoxProbability};
-pub use degenerate::DegenerateGaussian;
+pub use degenerate::{DegenerateGaussian, DegenerateT};
 pub use dirichlet::Dirichlet;
 pub use dirichlet_multinomial::DirichletMultinomial;
 pub(crate) use elliptical::{Linear, Rescaled, draw_point, evaluate_batch, evaluate_once};

@@ -49,7 +49,7 @@ pub type MultivariateT<D = Dyn> = VectorT<D, Spd<D>>;
 /// ```
 pub type SphericalT<D = Dyn> = VectorT<D, Spherical<D>>;
 
-/// The one type behind [`MultivariateT`] and [`SphericalT`].
+/// The one type behind [`MultivariateT`], [`SphericalT`] and [`DegenerateT`](super::DegenerateT).
 ///
 /// ```
 /// use bartlett::linalg::Covariance;
@@ -182,7 +182,8 @@ where
 {
     /// The parameters are valid, and of one dimension.
     pub(crate) fn from_parts(dof: f64, location: OVector<f64, D>, scale: C) -> Self {
-        let radial = StudentRadial::new(dof, location.len(), scale.ln_determinant());
+        let rank = location.len() - scale.nullity();
+        let radial = StudentRadial::new(dof, rank, scale.ln_determinant());
         Self {
             shape: Elliptical::new(location, scale),
             radial,
@@ -267,6 +268,8 @@ where
         let inflate = |variance| {
             if self.dof() > 2.0 {
                 self.inflation() * variance
+            } else if variance == 0.0 && self.shape.spread.nullity() > 0 {
+                0.0
             } else {
                 f64::INFINITY
             }

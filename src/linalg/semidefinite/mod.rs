@@ -1,10 +1,12 @@
 //! A positive semi-definite matrix, held as a factor of full column rank.
 
 mod rank;
+mod support;
 
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
 use self::rank::{Revealed, reveal_covariance, reveal_factor};
+use self::support::Support;
 use super::covariance::{Metric, Structure};
 use super::logs::{ln_product, root_deviance};
 use super::low_rank::add_gram;
@@ -12,8 +14,7 @@ use super::orthogonal::Orthogonal;
 use super::{Allocate, nan_to_infinity};
 use crate::error::Result;
 use crate::kernel::{
-    self, FactorModel, Noise, Points, PointsMut, Profile, Subspace, Tall, Triangle, View, dot,
-    norm, with_scratch,
+    self, FactorModel, Noise, PointsMut, Subspace, Tall, Triangle, View, dot, with_scratch,
 };
 use crate::special::LEAST_POSITIVE;
 
@@ -64,14 +65,15 @@ where
     DefaultAllocator: Allocate<D>,
 {
     /// Validates and factors the covariance of points around `centre`, which is as long.
-    pub(crate) fn from_covariance(matrix: View<'_>, centre: &OVector<f64, D>) -> Result<Self> {
+    pub(crate) fn from_covariance(
+        name: &str,
+        matrix: View<'_>,
+        centre: &OVector<f64, D>,
+    ) -> Result<Self> {
         let mut places = centre.map(|_| usize::MAX);
-        reveal_covariance(
-            "covariance",
-            matrix,
-            places.as_mut_slice(),
-            |found, places| Self::from_revealed(&found, places, centre),
-        )
+        reveal_covariance(name, matrix, places.as_mut_slice(), |found, places| {
+            Self::from_revealed(&found, places, centre)
+        })
     }
 
     /// The covariance FFᵀ of points around `centre`, for any F with as many rows.
@@ -211,85 +213,12 @@ where
         }
     }
 
-    /// Runs `body` on the coordinates of an offset, which is given axis by axis, and tells whether
-    /// the offset lies in the subspace. It is `shrink` times the true offset.
-    fn locate(
-        &self,
-        offset: impl Fn(usize) -> f64,
-        shrink: f64,
-        body: impl FnOnce(&mut [f64]),
-    ) -> bool {
-        let subspace = self.subspace();
-        with_scratch(self.dim(), |ordered| {
-            (0..self.dim()).for_each(|axis| ordered[subspace.places[axis]] = offset(axis));
-            let (z, rest) = ordered.split_at_mut(self.rank);
-            subspace.leading.inverse().apply(z);
-            rest.iter_mut().for_each(|x| *x = -*x);
-            subspace.following.add_product_wide(z, rest);
-            let length = norm(z);
-            body(z);
-            let slack = |i: usize| shrink * subspace.floors[i] + subspace.slopes[i] * length;
-            (rest.iter().enumerate()).all(|(i, x)| x.is_finite() && x.abs() <= slack(i))
-        })
-    }
-}
-
-/// W takes an offset to its r coordinates, which are followed by zeros.
-impl<D: Dim> Metric for &Semidefinite<D>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    fn whiten_point(&self, x: &mut [f64]) {
-        with_scratch(self.rank, |z| {
-            for (x, &place) in x.iter().zip(self.places.as_slice()) {
-                if place < self.rank {
-                    z[place] = *x;
-                }
-            }
-            self.subspace().leading.inverse().apply(z);
-            x[..self.rank].copy_from_slice(z);
-            x[self.rank..].fill(0.0);
-        });
-    }
-
-    /// The result is projected onto the subspace, where the pseudo-inverse has its range.
-    fn pull_back(&self, z: &mut [f64]) {
-        with_scratch(self.factor.ncols(), |short| {
-            short[..self.rank].copy_from_slice(&z[..self.rank]);
-            self.subspace().leading.inverse().transpose().apply(short);
-            for (z, &place) in z.iter_mut().zip(self.places.as_slice()) {
-                *z = short.get(place).copied().unwrap_or(0.0);
-            }
-            if let Some(orthogonal) = &self.orthogonal {
-                let reflections = orthogonal.reflections();
-                short.fill(0.0);
-                reflections.forward([z, short]);
-                let rows = z.iter_mut().zip(reflections.free[0]);
-                rows.for_each(|(z, free)| *z *= 1.0 - free);
-                reflections.backward([z, short]);
-            }
-        });
-    }
-
-    fn supports(&self, centre: &[f64], x: &[f64]) -> bool {
-        // A point that is far out is brought in, so that its coordinates do not overflow.
-        let shrink = if norm(x).max(norm(centre)) < 1e100 {
-            1.0
-        } else {
-            1e-170
-        };
-        let offset = |axis: usize| shrink * x[axis] - shrink * centre[axis];
-        self.nullity() == 0 || self.locate(offset, shrink, |_| {})
-    }
-
-    fn distances(
-        &self,
-        centre: &[f64],
-        points: Points<'_>,
-        profile: Profile,
-        out: &mut [f64],
-    ) -> bool {
-        self.subspace().batch(centre, points, profile, out)
+    #[inline]
+    fn support(&self) -> Support<'_> {
+        Support {
+            subspace: self.subspace(),
+            reflections: self.orthogonal.as_ref().map(Orthogonal::reflections),
+        }
     }
 }
 
@@ -314,7 +243,7 @@ where
     }
 
     fn metric(&self) -> impl Metric {
-        self
+        self.support()
     }
 
     fn draw_offset(&self, noise: &mut (impl Noise + ?Sized), x: &mut [f64]) {
@@ -324,7 +253,7 @@ where
     fn distance(&self, (): &(), centre: &[f64], x: &[f64]) -> f64 {
         let mut distance = 0.0;
         let offset = |axis: usize| x[axis] - centre[axis];
-        let inside = self.locate(offset, 1.0, |z| distance = dot(z, z));
+        let inside = self.support().locate(offset, 1.0, |z| distance = dot(z, z));
         if inside { distance } else { f64::INFINITY }
     }
 
@@ -341,7 +270,7 @@ where
         }
         with_scratch(rank * rank, |lower| {
             for column in (0..rank).map(|j| factor.column(j)) {
-                if !reference.locate(
+                if !reference.support().locate(
                     |axis| column[axis],
                     1.0,
                     |z| kernel::rank_one_update(lower, z),

@@ -130,6 +130,7 @@ pub(super) fn reveal_factor<T>(
 ) -> Result<T> {
     let (dim, width) = given.shape();
     check::not_empty(name, dim)?;
+    check::allocatable(name, dim, width)?;
     check_finite(name, &given)?;
     let most = dim.min(width);
     with_scratch(dim * (width + most + 2) + width, |scratch| {
