@@ -20,6 +20,8 @@
 //! ```
 
 mod covariance;
+#[allow(dead_code)]
+pub(crate) mod dependence;
 mod diagonal;
 mod downdate;
 mod logs;

@@ -176,7 +176,12 @@ fn reciprocal_condition(diagonal: &[f64], lower: Triangle<'_>) -> f64 {
 
 /// The power method on (MS)ᵀMS, for the triangle M and the diagonal S. It stops early at an
 /// estimate under `harmless`: one round brings out an eigenvalue of 1e14 from an overlap of 1e-11.
-fn greatest_eigenvalue(map: Triangle<'_>, scales: &[f64], x: &mut [f64], harmless: f64) -> f64 {
+pub(crate) fn greatest_eigenvalue(
+    map: Triangle<'_>,
+    scales: &[f64],
+    x: &mut [f64],
+    harmless: f64,
+) -> f64 {
     // No simple combination of these entries vanishes.
     let mut seed = 0.754_877_666_246_692_7;
     for x in x.iter_mut() {
