@@ -1,7 +1,22 @@
-//! Working memory: on the stack up to 256 KiB, so that fixed-size types never touch the heap.
+//! Working memory that burdens neither the stack nor the heap.
+//!
+//! A kernel does not know whether its size is fixed, and so must stay off the heap, or dynamic, and
+//! so must fit a small stack. Short buffers are on the stack, and longer ones in static memory.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, TryLockError};
 
 #[repr(align(64))]
 struct Aligned<const N: usize>([f64; N]);
+
+/// The numbers in a static buffer: 256 KiB.
+const LONGEST: usize = 32768;
+
+/// The system supplies only those pages of the buffers that come to be used.
+const COUNT: usize = if usize::BITS < 64 { 8 } else { 64 };
+
+static BUFFERS: [Mutex<Aligned<LONGEST>>; COUNT] =
+    [const { Mutex::new(Aligned([0.0; LONGEST])) }; COUNT];
 
 /// Runs `body` on `length` zeros that start on a cache line.
 #[inline]
@@ -26,18 +41,38 @@ fn lend(length: usize, body: &mut dyn FnMut(&mut [f64])) {
         ..=64 => on_stack::<64>(length, body),
         65..=256 => on_stack::<256>(length, body),
         257..=512 => on_stack::<512>(length, body),
-        513..=1024 => on_stack::<1024>(length, body),
-        1025..=2048 => on_stack::<2048>(length, body),
-        2049..=4096 => on_stack::<4096>(length, body),
-        4097..=8192 => on_stack::<8192>(length, body),
-        8193..=16384 => on_stack::<16384>(length, body),
-        16385..=32768 => on_stack::<32768>(length, body),
-        _ => {
-            let mut buffer = vec![0.0; length + 8];
-            let start = to_cache_line(&buffer);
-            body(&mut buffer[start..start + length]);
-        }
+        _ => off_stack(length, body),
     }
+}
+
+#[inline(never)]
+fn off_stack(length: usize, body: &mut dyn FnMut(&mut [f64])) {
+    if length <= LONGEST
+        && let Some(mut buffer) = free_buffer()
+    {
+        buffer.0[..length].fill(0.0);
+        return body(&mut buffer.0[..length]);
+    }
+    let mut buffer = vec![0.0; length + 8];
+    let start = to_cache_line(&buffer);
+    body(&mut buffer[start..start + length]);
+}
+
+/// A static buffer that no call holds. It never waits for one.
+fn free_buffer() -> Option<MutexGuard<'static, Aligned<LONGEST>>> {
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    thread_local! {
+        /// Each thread looks first at a few of its own, which stay in its core's cache.
+        static FIRST: usize = THREADS.fetch_add(4, Ordering::Relaxed) % COUNT;
+    }
+    let (before, own) = BUFFERS.split_at(FIRST.with(|first| *first));
+    own.iter()
+        .chain(before)
+        .find_map(|buffer| match buffer.try_lock() {
+            Ok(guard) => Some(guard),
+            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        })
 }
 
 /// How many entries precede the first that starts a cache line.

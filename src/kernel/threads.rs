@@ -18,8 +18,34 @@ pub fn triangle_cost(dim: usize) -> usize {
 pub fn workers(cost: usize) -> usize {
     match cost / GRAIN {
         #[cfg(feature = "rayon")]
-        tasks @ 2.. => tasks.min(rayon::current_num_threads()),
+        tasks @ 2.. => tasks.min(pool_size()),
         _ => 1,
+    }
+}
+
+/// The threads of the caller's pool, or else of the global one, which this starts. It is 1 if the
+/// system refuses them.
+#[cfg(feature = "rayon")]
+fn pool_size() -> usize {
+    use std::error::Error;
+    use std::panic::catch_unwind;
+    use std::sync::LazyLock;
+
+    static GLOBAL: LazyLock<usize> = LazyLock::new(|| {
+        // Left to start the pool itself, rayon panics on a refusal. On WebAssembly it has a fallback,
+        // which a failed attempt here would take from the rest of the program.
+        let is_refused = !cfg!(target_family = "wasm")
+            && (rayon::ThreadPoolBuilder::new().build_global())
+                .is_err_and(|error| error.source().is_some());
+        match is_refused {
+            true => 1,
+            // Only this panic tells that an earlier attempt of the program's own has failed.
+            false => catch_unwind(rayon::current_num_threads).unwrap_or(1),
+        }
+    });
+    match rayon::current_thread_index() {
+        Some(_) => rayon::current_num_threads(),
+        None => *GLOBAL,
     }
 }
 
@@ -31,7 +57,7 @@ pub fn share_chunks(
 ) -> bool {
     let call = |(index, chunk)| body(index * size, chunk);
     #[cfg(feature = "rayon")]
-    if values.len() > size {
+    if values.len() > size && pool_size() > 1 {
         use rayon::prelude::*;
         return values
             .par_chunks_mut(size)

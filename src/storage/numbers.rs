@@ -1,8 +1,10 @@
 //! Numbers, vectors and matrices, as the forms hold them.
 
+use std::fmt;
+
 use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, Matrix, OMatrix, OVector, RawStorage};
-use serde::de::DeserializeOwned;
+use serde::de::{self, DeserializeOwned, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::check;
@@ -14,11 +16,47 @@ use crate::special::Sum;
 #[derive(Clone, Copy)]
 pub(super) struct Extended(pub f64);
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = r#"expected a number, "inf" or "-inf""#)]
-enum Text {
-    Number(f64),
-    Word(String),
+/// Reads an [`Extended`] from text.
+struct Text;
+
+impl<'de> Visitor<'de> for Text {
+    type Value = f64;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(r#"a number, "inf" or "-inf""#)
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<f64, E> {
+        Ok(number)
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<f64, E> {
+        Ok(number as f64)
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<f64, E> {
+        Ok(number as f64)
+    }
+
+    fn visit_i128<E>(self, number: i128) -> Result<f64, E> {
+        Ok(number as f64)
+    }
+
+    fn visit_u128<E>(self, number: u128) -> Result<f64, E> {
+        Ok(number as f64)
+    }
+
+    fn visit_str<E: de::Error>(self, word: &str) -> Result<f64, E> {
+        word.parse().map_err(E::custom)
+    }
+
+    /// Under its feature `arbitrary_precision`, serde_json hands a number over as a map of one entry.
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<f64, M::Error> {
+        match map.next_key::<String>()?.as_deref() {
+            Some("$serde_json::private::Number") => self.visit_str(&map.next_value::<String>()?),
+            _ => Err(de::Error::invalid_type(Unexpected::Map, &self)),
+        }
+    }
 }
 
 impl Serialize for Extended {
@@ -36,10 +74,7 @@ impl<'de> Deserialize<'de> for Extended {
         if !deserializer.is_human_readable() {
             return f64::deserialize(deserializer).map(Self);
         }
-        match Text::deserialize(deserializer)? {
-            Text::Number(number) => Ok(Self(number)),
-            Text::Word(word) => word.parse().map(Self).map_err(serde::de::Error::custom),
-        }
+        deserializer.deserialize_any(Text).map(Self)
     }
 }
 

@@ -177,7 +177,7 @@ fn in_waves(
     });
 }
 
-/// centre + stretch · offset, kept within the range of floats.
+/// centre + stretch · offset, kept within the range of floats. The NaN of ∞ − ∞ becomes the greatest.
 #[inline(always)]
 pub fn place<S: Level, const N: usize>(
     offset: Lanes<S, N>,

@@ -41,7 +41,7 @@ impl FactorModel<'_> {
         });
     }
 
-    /// Fills `out` with draws, a wave of points at a time.
+    /// Fills `out` with draws, a wave of points at a time. A model without ε takes the stretch.
     pub fn draw_batch(self, centre: &[f64], noise: &mut dyn Noise, mut out: PointsMut<'_>) {
         let (dim, rank, count) = (centre.len(), self.factor.columns, out.read().count());
         // Without noise no normals belong to an axis, and all the axes are one pass.
@@ -60,6 +60,9 @@ impl FactorModel<'_> {
                 let padded = points.len().next_multiple_of(MAX_WIDTH);
                 let latent = &mut latent[..padded * rank];
                 noise.normals(latent);
+                if self.weights.is_none() && rank > 0 {
+                    stretch(noise, latent, rank);
+                }
                 for start in (0..dim).step_by(pass) {
                     let axes = start..dim.min(start + pass);
                     let size = noisy.min(axes.len());
@@ -126,6 +129,19 @@ impl FactorModel<'_> {
                 );
                 out.store_tile(simd, first, x, false);
             }
+        }
+    }
+}
+
+/// Multiplies each point's z by its stretch.
+fn stretch(noise: &mut dyn Noise, latent: &mut [f64], rank: usize) {
+    for run in latent.as_chunks_mut::<MAX_WIDTH>().0.chunks_exact_mut(rank) {
+        let mut factors = [1.0; MAX_WIDTH];
+        noise.stretches(&mut factors);
+        for z in run {
+            z.iter_mut()
+                .zip(factors)
+                .for_each(|(z, factor)| *z *= factor);
         }
     }
 }

@@ -166,8 +166,9 @@ forward!(Mul::mul => mul_f64s);
 forward!(Div::div => div_f64s);
 
 impl<S: Level, const N: usize> Lanes<S, N> {
-    forward!(pub min => min_f64s, impl Operand<S, N>);
-    forward!(pub max => max_f64s, impl Operand<S, N>);
+    // On every level these give `other` where either is NaN.
+    forward!(pub min => lesser, impl Operand<S, N>);
+    forward!(pub max => greater, impl Operand<S, N>);
     forward!(pub and => and_f64s, impl Operand<S, N>);
     forward!(pub or => or_f64s, impl Operand<S, N>);
 }

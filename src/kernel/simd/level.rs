@@ -6,6 +6,18 @@ use pulp::{Simd, WithSimd};
 
 /// A SIMD level: `pulp`'s operations, and the few that the kernels need beyond them.
 pub trait Level: Simd {
+    /// a where a < b, and otherwise b. What `pulp`'s own minimum makes of NaN varies with the level.
+    #[inline(always)]
+    fn lesser(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
+        self.select_f64s(self.less_than_f64s(a, b), a, b)
+    }
+
+    /// a where a > b, and otherwise b.
+    #[inline(always)]
+    fn greater(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
+        self.select_f64s(self.less_than_f64s(b, a), a, b)
+    }
+
     /// Splits two consecutive vectors into their even and their odd lanes.
     #[inline(always)]
     fn unzip(self, pair: [Self::f64s; 2]) -> [Self::f64s; 2] {
@@ -72,6 +84,16 @@ mod x86 {
 
     impl super::Level for V3 {
         #[inline(always)]
+        fn lesser(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
+            cast(self.avx._mm256_min_pd(cast(a), cast(b)))
+        }
+
+        #[inline(always)]
+        fn greater(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
+            cast(self.avx._mm256_max_pd(cast(a), cast(b)))
+        }
+
+        #[inline(always)]
         fn unzip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
             let avx = self.avx;
             let low = avx._mm256_permute2f128_pd::<0x20>(cast(a), cast(b));
@@ -107,6 +129,16 @@ mod x86 {
     }
 
     impl super::Level for V4 {
+        #[inline(always)]
+        fn lesser(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
+            cast(self.avx512f._mm512_min_pd(cast(a), cast(b)))
+        }
+
+        #[inline(always)]
+        fn greater(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
+            cast(self.avx512f._mm512_max_pd(cast(a), cast(b)))
+        }
+
         #[inline(always)]
         fn zip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
             let (avx, a, b) = (self.avx512f, cast(a), cast(b));
