@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Number, Result};
 
 /// The most numbers that one vector or matrix may be declared to hold: 2³⁶, or 512 GiB.
 pub(crate) const MAX_ELEMENTS: u64 = 1 << 36;
@@ -12,7 +12,7 @@ const GIBIBYTE: usize = 1 << 27;
 
 /// The name of one entry of a vector argument, such as `mean[2]`.
 #[derive(Clone, Copy)]
-pub(crate) struct Entry<'a>(&'a str, usize);
+pub(crate) struct Entry<'a>(pub &'a str, pub usize);
 
 impl Display for Entry<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -55,6 +55,23 @@ pub(crate) fn non_negative(name: impl Display, value: f64) -> Result<f64> {
 #[inline]
 pub(crate) fn probability(name: impl Display, value: f64) -> Result<f64> {
     require((0.0..=1.0).contains(&value), name, value, "lie in [0, 1]")
+}
+
+#[inline]
+pub(crate) fn number(name: impl Display, value: f64) -> Result<f64> {
+    require(!value.is_nan(), name, value, "be a number")
+}
+
+/// Refuses an interval that is empty, reversed or NaN. Each end comes with its name.
+#[inline]
+pub(crate) fn interval(lower: (impl Display, f64), upper: (impl Display, f64)) -> Result<()> {
+    if lower.1 < upper.1 {
+        return Ok(());
+    }
+    number(&lower.0, lower.1)?;
+    number(&upper.0, upper.1)?;
+    let requirement = format!("be below {}, which is {}", upper.0, Number(upper.1));
+    Err(Error::out_of_range(lower.0, lower.1, requirement))
 }
 
 /// Applies one of the checks above to every entry: `check::each("mean", &mean, check::finite)`.

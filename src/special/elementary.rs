@@ -53,6 +53,15 @@ pub(crate) fn ln_1p_exp(x: f64) -> f64 {
     x.max(0.0) + ln_1p((-x.abs()).exp())
 }
 
+/// ln(eˣ + eʸ).
+#[inline]
+pub(crate) fn ln_add_exp(x: f64, y: f64) -> f64 {
+    match x.max(y) {
+        greater if greater.is_infinite() => greater,
+        greater => greater + ln_1p_exp(-(x - y).abs()),
+    }
+}
+
 /// `factor` · exp(`exponent`), for `factor` ≥ 0, also where the exponential alone is out of range.
 #[inline]
 pub(crate) fn scaled_exp(factor: f64, exponent: f64) -> f64 {

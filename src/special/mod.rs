@@ -19,10 +19,12 @@ mod invert;
 mod masses;
 mod newton;
 mod normal;
+mod quadrature;
 mod stirling;
 mod student;
 mod tail;
 mod total;
+mod truncated_normal;
 
 pub use gamma::{
     digamma, ln_beta, ln_binomial, ln_gamma, ln_multivariate_gamma, multivariate_digamma, trigamma,
@@ -39,7 +41,9 @@ pub(crate) use newton::{dirichlet_newton, gamma_newton, mean_and_shortfall};
 pub(crate) use normal::{
     CENTRE, FAR_TAIL, NEAR_TAIL, Rational, normal_quantile, normal_score, normal_tail,
 };
+pub(crate) use quadrature::{adaptive_integral, panel};
 pub(crate) use stirling::*;
 pub(crate) use student::{StudentKernel, half};
 pub(crate) use tail::Tail;
 pub(crate) use total::*;
+pub(crate) use truncated_normal::{Interval, TruncatedNormal};

@@ -12,6 +12,7 @@ mod numbers;
 mod scalar;
 mod scatter;
 mod statistics;
+mod truncated;
 mod vector;
 
 use serde::de::{DeserializeOwned, Error as _};

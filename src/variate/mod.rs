@@ -5,6 +5,7 @@ mod counts;
 mod dirichlet;
 mod gamma;
 mod hypergeometric;
+mod truncated_normal;
 
 pub(crate) use alias::AliasTable;
 pub(crate) use counts::*;

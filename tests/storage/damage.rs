@@ -9,7 +9,7 @@ use crate::sample::{Sample, assert_round_trips};
 use crate::samples;
 
 /// The fields that may hold a negative number. A matrix may have one off its diagonal.
-const SIGNED: [&str; 9] = [
+const SIGNED: [&str; 11] = [
     "mean",
     "mean_ln",
     "location",
@@ -17,6 +17,8 @@ const SIGNED: [&str; 9] = [
     "data_mean",
     "low",
     "high",
+    "lower",
+    "upper",
     "whitened",
     "rounded_off",
 ];
@@ -125,6 +127,8 @@ fn a_value_of_the_wrong_kind_is_refused() {
             if site.node.is_array() && wrong.is_array() {
                 assert!(site.load(wrong.clone()).1.is_err(), "{}", site.pointer);
                 site.assert_refused_or_lawful(wrong);
+            } else if site.field == "lower" && wrong == "-inf" {
+                assert_lawful(&site.load(wrong).1.unwrap());
             } else {
                 site.assert_refused(wrong, site.field);
             }

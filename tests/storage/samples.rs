@@ -75,6 +75,8 @@ fn scalars() -> Result<Named> {
         ("log_normal", at(LogNormal::new(-0.4, 1.9)?)),
         ("student_t_by_squared_scale", at(StudentT::from_squared_scale(4.5, -0.4, 2.0)?)),
         ("student_t_infinite", at(StudentT::from_scale(f64::INFINITY, -0.4, 1.9)?)),
+        ("truncated_gamma", at(Truncated::new(gamma, -1.0, 0.9)?)),
+        ("truncated_gaussian", at(Truncated::new(Gaussian::from_std_dev(-0.4, 1.9)?, 0.1, f64::INFINITY)?)),
         ("gaussian_gamma", family(GaussianGamma::new(-0.4, 0.3, gamma)?, |f| f.ln_pdf(&(0.6, 1.2)))),
         ("gaussian_inverse_gamma", family(GaussianInverseGamma::new(-0.4, 0.3, inverse)?, |f| f.ln_pdf(&(0.6, 1.2)))),
     ])

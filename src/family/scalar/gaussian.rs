@@ -109,6 +109,11 @@ impl Gaussian {
         }
     }
 
+    #[inline]
+    pub(super) fn axis(&self) -> &LocationScale {
+        &self.axis
+    }
+
     /// The log of the density at `x`.
     #[inline]
     pub fn ln_pdf(&self, x: f64) -> f64 {

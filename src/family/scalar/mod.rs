@@ -23,6 +23,7 @@ mod negative_binomial;
 mod poisson;
 mod student_t;
 mod support;
+mod truncated;
 
 pub use bernoulli::Bernoulli;
 pub use beta::Beta;
@@ -43,6 +44,7 @@ pub use log_normal::LogNormal;
 pub use negative_binomial::NegativeBinomial;
 pub use poisson::Poisson;
 pub use student_t::StudentT;
+pub use truncated::{Continuous, Truncated};
 
 pub(crate) use support::{off_support, off_support_with_gradient};
 

@@ -6,7 +6,7 @@ mod sums;
 pub(crate) use search::{Goal, quantile_methods};
 
 use crate::error::{Error, ErrorKind, Number, Result};
-use crate::special::{LN_2PI, Tail, ln_1p, ln_1p_exp, normal_score, xlogy};
+use crate::special::{LN_2PI, Tail, ln_1p, ln_add_exp, normal_score, xlogy};
 use crate::traits::Tails;
 
 /// From this variance and shape on, the second term of Edgeworth's series is below 1e-13.
@@ -171,11 +171,6 @@ pub(crate) trait Counting: Tails<Point = u64> + Sized {
         }
         (masses, terms)
     }
-}
-
-/// ln(eˣ + eʸ), for finite x.
-fn ln_add_exp(x: f64, y: f64) -> f64 {
-    x.max(y) + ln_1p_exp(-(x - y).abs())
 }
 
 /// Both tails, for a family that has each as one quotient. Then `cdf` is the float nearest to a

@@ -1,57 +1,12 @@
 //! Boxes in one and two dimensions, to rounding. Every integrand is positive, so a far tail or a
 //! narrow box keeps its digits.
 
-use std::f64::consts::{FRAC_1_SQRT_2, PI};
-use std::sync::LazyLock;
+use std::f64::consts::FRAC_1_SQRT_2;
 
 use crate::error::Result;
 use crate::family::scalar::StudentT;
 use crate::kernel::{Interval, Tall, dot, norm};
-use crate::special::{LN_2PI, normal_tail};
-
-const ORDER: usize = 12;
-
-/// The nodes and weights of the Gauss–Legendre rule on [−1, 1], by Newton's method.
-static RULE: LazyLock<[(f64, f64); ORDER]> = LazyLock::new(|| {
-    std::array::from_fn(|i| {
-        let n = ORDER as f64;
-        let (mut x, mut slope) = ((PI * (i as f64 + 0.75) / (n + 0.5)).cos(), 0.0);
-        for _ in 0..6 {
-            let (before, value) = (1..ORDER).map(|k| k as f64).fold((1.0, x), |(a, b), k| {
-                (b, ((2.0 * k + 1.0) * x * b - k * a) / (k + 1.0))
-            });
-            slope = n * (before - x * value) / ((1.0 - x) * (1.0 + x));
-            x -= value / slope;
-        }
-        (x, 2.0 / ((1.0 - x) * (1.0 + x) * slope * slope))
-    })
-});
-
-/// The integral of a smooth `f` over the `width` that begins at `start`.
-fn panel(f: &impl Fn(f64) -> f64, start: f64, width: f64) -> f64 {
-    let term = |&(x, weight): &(f64, f64)| weight * f(start + 0.5 * width * (1.0 + x));
-    0.5 * width * RULE.iter().map(term).sum::<f64>()
-}
-
-/// Halves a panel, at most `depth` times, until the change from the estimate `whole` is negligible
-/// beside that and `scale`.
-fn refine(
-    f: &impl Fn(f64) -> f64,
-    (start, width): (f64, f64),
-    whole: f64,
-    scale: f64,
-    depth: u32,
-) -> f64 {
-    let halves = [(start, 0.5 * width), (start + 0.5 * width, 0.5 * width)];
-    let parts = halves.map(|(start, width)| panel(f, start, width));
-    let sum = parts[0] + parts[1];
-    // The halves are some 2²⁴ times closer than the whole.
-    if depth == 0 || (sum - whole).abs() <= 1e-11 * scale.max(sum) {
-        return sum;
-    }
-    let part = |i: usize| refine(f, halves[i], parts[i], scale.max(sum), depth - 1);
-    part(0) + part(1)
-}
+use crate::special::{LN_2PI, adaptive_integral, normal_tail, panel};
 
 /// The mass of a symmetric law in an interval: a difference of tails, unless that would cancel.
 fn mass([start, end, width]: Interval, cdf: impl Fn(f64) -> f64, pdf: impl Fn(f64) -> f64) -> f64 {
@@ -127,9 +82,7 @@ pub(super) fn bivariate(rows: &mut [f64], [first, mut second]: [Interval; 2]) ->
 fn integrate_outwards(f: &impl Fn(f64) -> f64, range: Interval, kinks: [f64; 4]) -> f64 {
     const STEP: f64 = 3.0;
     const FARTHEST: f64 = 39.0;
-    let piece = |start: f64, width: f64, total: f64| {
-        refine(f, (start, width), panel(f, start, width), total, 7)
-    };
+    let piece = |start: f64, width: f64, total: f64| adaptive_integral(f, start, width, total);
     let [low, high, width] = range;
     if width <= STEP {
         return piece(low, width, 0.0);
