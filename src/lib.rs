@@ -133,7 +133,7 @@ pub mod prelude {
         Accuracy, BoxProbability, DegenerateGaussian, DegenerateT, DiagonalGaussian,
         DiagonalGaussianGamma, Dirichlet, DirichletMultinomial, LowRankGaussian, Multinomial,
         MultivariateGaussian, MultivariateT, ProductT, SphericalGaussian, SphericalGaussianGamma,
-        SphericalT, VectorGaussian, VectorGaussianGamma, VectorT,
+        SphericalT, TruncatedSampler, VectorGaussian, VectorGaussianGamma, VectorT,
     };
     // The macros `matrix!` and `vector!` expand to paths that start with this name.
     #[doc(no_inline)]

@@ -7,6 +7,8 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
 
 use cdflib::special::error_fc_scaled;
 
+use super::LN_2PI;
+
 /// An interval: its lower end, its upper end, and its width, which has digits that they lack.
 pub type Interval = [f64; 3];
 
@@ -38,10 +40,20 @@ impl TruncatedNormal {
         Self { peak, below, above }
     }
 
+    /// For the interval less `shift`.
+    #[inline]
+    pub(crate) fn shifted([start, end, width]: Interval, shift: f64) -> Self {
+        Self::new([start - shift, end - shift, width])
+    }
+
     /// The mass over the density at the peak.
     #[inline]
     pub(crate) fn length(&self) -> f64 {
         side_length(self.peak.abs(), self.below) + side_length(self.peak.abs(), self.above)
+    }
+
+    pub(crate) fn ln_mass(&self) -> f64 {
+        self.length().ln() - 0.5 * (self.peak * self.peak + LN_2PI)
     }
 
     /// The mean less the peak, and the variance.

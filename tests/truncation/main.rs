@@ -3,9 +3,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod coverage;
+mod draws;
+mod probabilities;
 mod scalar;
 
-use bartlett::{ErrorKind, Result};
+use bartlett::{ErrorKind, MultivariateGaussian, Result};
+use nalgebra::DMatrix;
 
 const INF: f64 = f64::INFINITY;
 
@@ -16,4 +20,10 @@ fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, kind: ErrorKind, text:
         error.kind() == kind && error.to_string().contains(text),
         "{error}"
     );
+}
+
+/// Mean 0 and unit variances.
+fn equicorrelated(dim: usize, rho: f64) -> MultivariateGaussian {
+    let covariance = DMatrix::from_fn(dim, dim, |i, j| if i == j { 1.0 } else { rho });
+    MultivariateGaussian::from_covariance(vec![0.0; dim], covariance).unwrap()
 }

@@ -58,6 +58,9 @@ macro_rules! batch_values {
 macro_rules! batch_calls {
     () => {
         $crate::family::vector::batch_values!("The log-density", ln_pdf_batch: ln_pdf_columns, ln_pdf_columns_into, ln_pdf_rows, ln_pdf_rows_into);
+        $crate::family::vector::batch_calls!(draws);
+    };
+    (draws) => {
         $crate::family::vector::batch_calls!(@ sample_columns, sample_columns_into, Columns, "columns of a D×N", |dim, count| (dim, count), D, nalgebra::Dyn);
         $crate::family::vector::batch_calls!(@ sample_rows, sample_rows_into, Rows, "rows of an N×D", |dim, count| (count, dim), nalgebra::Dyn, D);
     };

@@ -82,7 +82,7 @@ where
 {
     pub centre: OVector<f64, D>,
     pub spread: C,
-    cache: C::Cache,
+    pub cache: C::Cache,
 }
 
 impl<D: Dim, C: Covariance<D>> Elliptical<D, C>

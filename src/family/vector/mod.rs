@@ -18,7 +18,7 @@ pub(crate) mod product_t;
 mod t;
 
 pub(crate) use batch::{batch_calls, batch_values};
-pub use boxes::{Accuracy, BoxProbability};
+pub use boxes::{Accuracy, BoxProbability, TruncatedSampler};
 pub use degenerate::{DegenerateGaussian, DegenerateT};
 pub use dirichlet::Dirichlet;
 pub use dirichlet_multinomial::DirichletMultinomial;

@@ -1,27 +1,14 @@
-//! The integrand of a box probability, summed over a shifted lattice.
-//!
-//! The axes are drawn in turn, each from its conditional Gaussian cut to the box, and a point's
-//! weight is the product of the masses that the cuts keep (Genz 1992). The lanes run across points.
+//! The sums of a box's integrand over a shifted lattice.
 
 use bytemuck::cast_slice_mut;
 
+use super::integrand::{BoxIntegrand, LN_ZERO, MANY, Many};
 use crate::kernel::scratch::with_scratch;
-use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_chunks, workers};
-use crate::special::LN_2PI;
 
 /// The lattice has at most 2²² points.
 pub const FINEST_LEVEL: u32 = 22;
-
-/// An interval narrower than this is drawn from uniformly, since a difference of tails would cancel.
-pub const NARROW: f64 = 1e-3;
-
-/// Each axis waits for the one before, so many points must be in flight to fill the pipeline.
-type Many<S> = Lanes<S, 4>;
-
-/// The most lanes of a [`Many`].
-const MANY: usize = 2 * MAX_WIDTH;
 
 /// The generator of a lattice that is good at each power of two, from `tests/cases/box_tables.py`.
 const LATTICE: [u32; 100] = [
@@ -49,35 +36,48 @@ fn multiplier(coordinate: usize) -> u32 {
     LATTICE.get(coordinate).copied().unwrap_or_else(scrambled)
 }
 
-/// An interval: its lower end, its upper end, and its width, which has digits that they lack.
-pub type Interval = [f64; 3];
+/// The sum of some weights and of their squares, in the unit exp(`ln_unit`), as
+/// `[ln_unit, sum, squares]`.
+pub type WeightSums = [f64; 3];
 
-/// Turns a standard normal into a factor for the whole box, and the log of a weight.
-pub type Stretch<'a> = &'a (dyn Fn(f64) -> (f64, f64) + Sync);
+/// The sums of no weights.
+pub const NO_WEIGHTS: WeightSums = [0.1 * LN_ZERO, 0.0, 0.0];
 
-/// The event that yᵢ + Σ Aᵢⱼyⱼ, over j < i, lies in the i-th interval, for standard normal y.
+/// Which points of a lattice to add.
 #[derive(Clone, Copy)]
-pub struct BoxIntegrand<'a> {
-    /// Every upper end is finite.
-    pub intervals: &'a [Interval],
-    /// The rows of A, each as long as the intervals.
-    pub rows: &'a [f64],
-    /// The mean with which each yᵢ is proposed.
-    pub tilts: &'a [f64],
-    pub stretch: Option<Stretch<'a>>,
+pub struct Pass {
+    /// The lattice has 2^`level` points.
+    pub level: u32,
+    /// Whether to leave out the points of the level before.
+    pub refines: bool,
+    /// Whether to count the exits too.
+    pub counts_exits: bool,
 }
 
 impl BoxIntegrand<'_> {
-    /// Adds the weights of a lattice of 2^`level` points to each of `sums`, or if `refine` those of
-    /// the points that the level before lacks. Each sum has D + 1 `shifts` of its own.
-    pub fn add_level(self, level: u32, refine: bool, shifts: &[f64], sums: &mut [f64]) {
-        let dim = self.intervals.len();
-        let cost = (sums.len() << level).saturating_mul(dim * (dim + 160) / 16);
-        let size = sums.len().div_ceil(workers(cost));
-        share_chunks(sums, size, &|first, sums| {
-            with_scratch(dim * MANY, |tile| {
-                for (sum, shift) in sums.iter_mut().zip(shifts.chunks(dim + 1).skip(first)) {
-                    *sum += dispatch!(simd => self.sum(simd, level, refine, shift, cast_slice_mut(tile)));
+    /// The numbers that one shift's record holds: its [`WeightSums`], and then for each constraint
+    /// the sums of the shares that its lower end cuts off, of their squares, and the same for its
+    /// upper end.
+    pub fn record_length(&self) -> usize {
+        3 + 4 * self.constraints.intervals.len()
+    }
+
+    /// The coordinates of a point, and of a shift.
+    pub fn coordinates(&self) -> usize {
+        self.constraints.variables() + usize::from(self.stretch.is_some())
+    }
+
+    /// Adds the points of `pass`, under each of `shifts`, to that shift's record.
+    pub fn add_level(self, pass: Pass, shifts: &[f64], records: &mut [f64]) {
+        let (dim, length) = (self.constraints.intervals.len(), self.record_length());
+        let count = records.len() / length;
+        let cost = (count << pass.level).saturating_mul(dim * (dim + 160) / 16);
+        let size = count.div_ceil(workers(cost)) * length;
+        share_chunks(records, size, &|offset, records| {
+            with_scratch(self.coordinates() * MANY, |tile| {
+                let shifts = shifts.chunks(self.coordinates()).skip(offset / length);
+                for (record, shift) in records.chunks_mut(length).zip(shifts) {
+                    dispatch!(simd => self.add_shifted(simd, pass, shift, cast_slice_mut(tile), record));
                 }
             });
             true
@@ -85,25 +85,35 @@ impl BoxIntegrand<'_> {
     }
 
     #[inline(always)]
-    fn sum<S: Level>(
+    fn add_shifted<S: Level>(
         self,
         simd: S,
-        level: u32,
-        refine: bool,
+        pass: Pass,
         shift: &[f64],
         tile: &mut [[S::f64s; 4]],
-    ) -> f64 {
-        let (stride, spacing) = (1 + usize::from(refine), 0.5f64.powi(level as i32));
+        record: &mut [f64],
+    ) {
+        let (stride, spacing) = (
+            1 + usize::from(pass.refines),
+            0.5f64.powi(pass.level as i32),
+        );
         let mut offsets = [0.0; MANY];
         for lane in 0..MANY {
             offsets[lane] = (stride * lane + stride - 1) as f64 * spacing;
         }
-        let (offsets, mut total) = (Many::load(simd, &offsets), 0.0);
-        for first in (0..1usize << level).step_by(stride * Many::<S>::WIDTH) {
+        let offsets = Many::load(simd, &offsets);
+        let (sums, exits) = record.split_at_mut(3);
+        let exits = if pass.counts_exits {
+            exits.as_chunks_mut().0
+        } else {
+            &mut []
+        };
+        for first in (0..1usize << pass.level).step_by(stride * Many::<S>::WIDTH) {
             let position = offsets + first as f64 * spacing;
-            let weights = self.weigh(
+            let ln_weights = self.ln_weights(
                 simd,
                 tile,
+                exits,
                 #[inline(always)]
                 |coordinate| {
                     // The product is exact. The tent map makes the integrand periodic.
@@ -112,72 +122,15 @@ impl BoxIntegrand<'_> {
                     (shifted - shifted.round()).abs() * 2.0
                 },
             );
-            total += weights.sum();
-        }
-        total
-    }
-
-    /// The weights of some points, whose coordinates in the unit cube `uniform` gives.
-    #[inline(always)]
-    fn weigh<S: Level>(
-        self,
-        simd: S,
-        y: &mut [[S::f64s; 4]],
-        uniform: impl Fn(usize) -> Many<S>,
-    ) -> Many<S> {
-        let (dim, one) = (self.intervals.len(), Many::splat(simd, 1.0));
-        let (mut scale, mut ln_weight) = (one, Many::splat(simd, 0.0));
-        if let Some(stretch) = self.stretch {
-            let (u, mut values) = (uniform(0), [[0.0; MANY]; 2]);
-            u.normal_score(u.complement()).store(&mut values[0]);
-            for lane in 0..Many::<S>::WIDTH {
-                (values[0][lane], values[1][lane]) = stretch(values[0][lane]);
+            let greatest = ln_weights.greatest();
+            if greatest > sums[0] {
+                let factor = (sums[0] - greatest).exp();
+                (sums[0], sums[1], sums[2]) =
+                    (greatest, sums[1] * factor, sums[2] * factor * factor);
             }
-            (scale, ln_weight) = (Many::load(simd, &values[0]), Many::load(simd, &values[1]));
+            let weights = (ln_weights - sums[0]).exp();
+            sums[1] += weights.sum();
+            sums[2] += (weights * weights).sum();
         }
-        let mut weight = one;
-        for i in 0..dim {
-            let ([lower, upper, width], tilt) = (self.intervals[i], self.tilts[i]);
-            let mut centre = Many::splat(simd, tilt);
-            for (&entry, &y) in self.rows[i * dim..][..i].iter().zip(&*y) {
-                centre = Many::new(simd, y).mul_add(entry, centre);
-            }
-            let u = uniform(i + usize::from(self.stretch.is_some()));
-            let end = scale * upper - centre;
-            let z = if width < NARROW {
-                let z = (end - u * scale * width).max(-1e100).min(1e100);
-                weight = weight * scale * width;
-                ln_weight = ln_weight - (z * z + LN_2PI) * 0.5;
-                z
-            } else {
-                let [mut mass, above] = tails(end);
-                let mut below = Many::splat(simd, 0.0);
-                if lower > f64::NEG_INFINITY {
-                    let start = scale * lower - centre;
-                    let [before, after] = tails(start);
-                    (below, mass) = (before, start.choose(mass - before, after - above).max(0.0));
-                }
-                weight = weight * mass;
-                if i + 1 == dim {
-                    // The last axis has no tilt, and nothing depends on its value.
-                    break;
-                }
-                u.mul_add(mass, below)
-                    .normal_score(u.complement().mul_add(mass, above))
-            };
-            ln_weight = (z + 0.5 * tilt).mul_add(-tilt, ln_weight);
-            y[i] = (z + tilt).raw;
-        }
-        weight * ln_weight.exp()
     }
-}
-
-/// Φ(x) and Φ(−x).
-#[inline(always)]
-fn tails<S: Level>(x: Many<S>) -> [Many<S>; 2] {
-    let smaller = x.normal_tail();
-    [
-        x.choose(smaller, smaller.complement()),
-        x.choose(smaller.complement(), smaller),
-    ]
 }

@@ -1,6 +1,8 @@
 //! The integrand of a box probability.
 
+pub mod integrand;
 pub mod lattice;
 pub mod normal;
 
-pub use lattice::{BoxIntegrand, FINEST_LEVEL, Interval, NARROW};
+pub use integrand::{BoxIntegrand, Constraints, TILT_NODES, tilt_node};
+pub use lattice::{FINEST_LEVEL, NO_WEIGHTS, Pass};

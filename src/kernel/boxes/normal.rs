@@ -49,7 +49,27 @@ const MILLS: [f64; 22] = [
     2.197633092597346e-09,
 ];
 
+/// The asymptotic series of xΦ(−x)/φ(x) in 1/x²: full precision from x = 20 on.
+const FAR_MILLS: [f64; 10] = {
+    let (mut terms, mut i) = ([1.0; 10], 1);
+    while i < terms.len() {
+        terms[i] = -terms[i - 1] * (2 * i - 1) as f64;
+        i += 1;
+    }
+    terms
+};
+
 impl<S: Level, const N: usize> Lanes<S, N> {
+    /// The greatest lane, where none is NaN.
+    #[inline(always)]
+    pub fn greatest(self) -> f64 {
+        let mut greatest = self.raw[0];
+        for n in 1..N {
+            greatest = self.simd.max_f64s(greatest, self.raw[n]);
+        }
+        self.simd.reduce_max_f64s(greatest)
+    }
+
     /// `negative` in the lanes where `self` is below 0, and `otherwise` in the rest.
     #[inline(always)]
     pub fn choose(mut self, negative: impl Operand<S, N>, otherwise: impl Operand<S, N>) -> Self {
@@ -94,6 +114,13 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         let x = self.abs().min(39.0);
         let reciprocal = Self::splat(self.simd, 1.0) / (x + 4.0);
         reciprocal.mul_add(-8.0, 1.0).polynomial(MILLS) * reciprocal * (x * x * -0.5).exp()
+    }
+
+    /// Φ(−x)/φ(x), for x ≥ 20.
+    #[inline(always)]
+    pub fn far_mills_ratio(self) -> Self {
+        let reciprocal = Self::splat(self.simd, 1.0) / self;
+        (reciprocal * reciprocal).polynomial(FAR_MILLS) * reciprocal
     }
 
     /// The z whose tails are `self` below and `upper` above, by Wichura (1988), algorithm AS 241.

@@ -4,6 +4,7 @@ pub(super) mod blocks;
 pub(super) mod correlation;
 mod growth;
 pub(super) mod into_spd;
+mod regressions;
 mod repair;
 pub(super) mod unconstrained;
 pub(super) mod update;
@@ -286,11 +287,17 @@ where
     }
 }
 
-/// The whitening matrix that single points use.
+/// What a Gaussian derives from the whitening matrix on first use.
 #[derive(Clone, Debug)]
-pub struct WhiteningCache<D: Dim>(OnceLock<(Whitener, OMatrix<f64, D, D>)>)
+pub struct WhiteningCache<D: Dim>
 where
-    DefaultAllocator: Allocate<D>;
+    DefaultAllocator: Allocate<D>,
+{
+    /// The matrix itself, for single points.
+    whitener: OnceLock<(Whitener, OMatrix<f64, D, D>)>,
+    /// Each axis's regression on the others, for Gibbs sweeps.
+    regressions: OnceLock<OMatrix<f64, D, D>>,
+}
 
 impl<D: Dim> Default for WhiteningCache<D>
 where
@@ -298,7 +305,10 @@ where
 {
     #[inline]
     fn default() -> Self {
-        Self(OnceLock::new())
+        Self {
+            whitener: OnceLock::new(),
+            regressions: OnceLock::new(),
+        }
     }
 }
 
@@ -342,7 +352,7 @@ where
 
     #[inline(always)]
     fn distance(&self, cache: &Self::Cache, centre: &[f64], x: &[f64]) -> f64 {
-        let (whitener, matrix) = cache.0.get_or_init(|| {
+        let (whitener, matrix) = cache.whitener.get_or_init(|| {
             let mut matrix = square_zeros(self.dim_generic());
             (
                 Whitener::new(self.colouring().inverse(), matrix.as_mut_slice()),

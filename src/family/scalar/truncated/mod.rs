@@ -75,19 +75,30 @@ impl<F: Continuous> Truncated<F> {
             upper,
             format_args!("be above {}, where the support starts", Number(start)),
         )?;
-        let ends = [lower.max(start), upper.min(end)];
-        let anchor = family.anchor(family.median().clamp(ends[0], ends[1]));
-        let ln_length = family.ln_length(anchor, [ends[0], ends[1], ends[1] - ends[0]]);
-        let name = if anchor.x == upper { "upper" } else { "lower" };
-        let requirement = "leave the interval a mass whose log is a float";
-        check::require(ln_length.is_finite(), name, anchor.x, requirement)?;
-        Ok(Self {
-            family,
+        let [start, end] = [lower.max(start), upper.min(end)];
+        let truncated = Self {
             bounds: [lower, upper],
+            ..Self::on(family, [start, end, end - start])
+        };
+        let nearest = truncated.anchor.x;
+        let name = if nearest == upper { "upper" } else { "lower" };
+        let requirement = "leave the interval a mass whose log is a float";
+        check::require(truncated.ln_length.is_finite(), name, nearest, requirement)?;
+        Ok(truncated)
+    }
+
+    /// The `family` on an `interval` of its support.
+    #[inline]
+    pub(crate) fn on(family: F, interval: Interval) -> Self {
+        let ends = [interval[0], interval[1]];
+        let anchor = family.anchor(family.median().clamp(ends[0], ends[1]));
+        Self {
+            ln_length: family.ln_length(anchor, interval),
+            family,
+            bounds: ends,
             ends,
             anchor,
-            ln_length,
-        })
+        }
     }
 
     /// The family that is cut.

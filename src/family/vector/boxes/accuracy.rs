@@ -1,7 +1,9 @@
 //! What is asked of a box probability, and what it answers.
 
+use super::estimate::Estimate;
+use super::genz::LEAST_POINTS;
 use crate::check;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Number, Result};
 
 /// The share of a result that rounding may account for.
 pub(super) const ROUNDING: f64 = 1e-12;
@@ -22,21 +24,12 @@ pub(super) const ROUNDING: f64 = 1e-12;
 pub struct BoxProbability {
     /// The estimate.
     pub value: f64,
+    /// The log of the estimate, which keeps its digits where `value` underflows.
+    pub ln_value: f64,
     /// A bound on the absolute error that holds for 99% of seeds.
     pub error: f64,
     /// The points at which the lattice rule took the integrand, or 0 if it was not needed.
     pub points: u64,
-}
-
-impl BoxProbability {
-    /// A result whose only error is rounding.
-    pub(super) fn rounded(value: f64) -> Self {
-        Self {
-            value: value.clamp(0.0, 1.0),
-            error: (ROUNDING * value.abs()).min(1e-14),
-            points: 0,
-        }
-    }
 }
 
 /// The tolerance of a box probability, with its budget and its seed. A plain `f64` converts to an
@@ -57,7 +50,7 @@ impl BoxProbability {
 pub struct Accuracy {
     tolerance: f64,
     is_relative: bool,
-    pub(super) budget: Option<u64>,
+    budget: Option<u64>,
     pub(super) seed: u64,
 }
 
@@ -80,7 +73,7 @@ impl Accuracy {
         }
     }
 
-    /// Allows at most so many `points`, which must be 4096 or more. The lattice ends at 2²⁶. The
+    /// Allows at most so many `points`, which must be 4096 or more. One lattice ends at 2²⁶. The
     /// default is 2²⁴ up to D = 20, and falls with the cost of a point beyond that.
     pub fn with_budget(self, points: u64) -> Self {
         Self {
@@ -102,25 +95,65 @@ impl Accuracy {
             self.tolerance,
             "be positive",
         )?;
-        let least = super::genz::LEAST_POINTS;
-        let budget = self.budget.unwrap_or(least);
+        let budget = self.budget.unwrap_or(LEAST_POINTS);
         check::require(
-            budget >= least,
+            budget >= LEAST_POINTS,
             "budget",
             budget as f64,
-            format_args!("be at least {least}"),
+            format_args!("be at least {LEAST_POINTS}"),
         )?;
         Ok(())
     }
 
-    /// The error that is allowed at this `value`.
-    pub(super) fn allowance(&self, value: f64) -> f64 {
-        self.tolerance
-            * if self.is_relative {
-                value.max(f64::MIN_POSITIVE)
-            } else {
-                1.0
-            }
+    /// The most points for a box of `dim` bounded axes. Up to D = 256, the default has room for the
+    /// exits of every bound.
+    pub(super) fn budget_at(&self, dim: u64) -> u64 {
+        let cost = |dim: u64| dim * (dim + 160);
+        let lattices = if dim <= 256 { 4 * dim } else { 1 };
+        let default = ((cost(20) << 24) / cost(dim.max(20))).max(lattices * LEAST_POINTS);
+        self.budget.unwrap_or(default)
+    }
+
+    /// The log of the error that is allowed at a value with this log.
+    pub(super) fn ln_allowance(&self, ln_value: f64) -> f64 {
+        match ln_value {
+            _ if !self.is_relative => self.tolerance.ln(),
+            f64::NEG_INFINITY => self.tolerance.ln() + f64::MIN_POSITIVE.ln(),
+            // Where only the log is left, it is held to no more than twelve digits.
+            ..-745.0 => ln_value + self.tolerance.max(-ROUNDING * ln_value).ln(),
+            _ => ln_value + self.tolerance.ln(),
+        }
+    }
+
+    /// The answer, if an `estimate` from so many `points` is good enough. With none, it is exact.
+    pub(super) fn judge(&self, estimate: Estimate, points: u64) -> Result<BoxProbability> {
+        let ln_value = estimate.ln_value;
+        let ln_error = estimate.ln_error().max(ln_value + f64::EPSILON.ln());
+        let (value, error) = (ln_value.exp(), ln_error.exp());
+        if points == 0 || ln_error <= self.ln_allowance(ln_value) {
+            return Ok(BoxProbability {
+                value,
+                ln_value,
+                error,
+                points,
+            });
+        }
+        let allowance = self.ln_allowance(ln_value);
+        let message = if value < f64::MIN_POSITIVE && ln_value.is_finite() {
+            format!(
+                "the log of the probability is {} ± {:.1e} after {points} points, but the tolerance allows only ± {:.1e}",
+                Number(ln_value),
+                (ln_error - ln_value).exp(),
+                (allowance - ln_value).exp()
+            )
+        } else {
+            format!(
+                "the probability is {} ± {error:.1e} after {points} points, but the tolerance allows only ± {:.1e}",
+                Number(value),
+                allowance.exp()
+            )
+        };
+        Err(Error::new(ErrorKind::NotConverged, message))
     }
 }
 

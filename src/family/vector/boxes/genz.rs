@@ -1,13 +1,19 @@
-//! Genz's method: order the axes, and refine a randomly shifted lattice until its shifts agree.
+//! Genz's method on a randomly shifted lattice, and the judgement of its error.
+//!
+//! The spread of the shifts shows only what the points meet. A bound that hardly any point comes up
+//! against may cut off more than they show, so each bound's exits are counted.
 
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
+use rand::{Rng, RngExt};
 
-use super::accuracy::{Accuracy, BoxProbability, ROUNDING};
+use super::accuracy::ROUNDING;
+use super::estimate::Estimate;
+use super::region::{Purpose, Region, Separated, carve};
 use super::stretch::ChiStretch;
-use super::tilt::{Truncated, minimax_tilt};
-use crate::error::{Error, ErrorKind, Number, Result};
-use crate::kernel::{BoxIntegrand, FINEST_LEVEL, Interval, Tall, dot, norm, with_scratch};
+use super::tilt::{Blur, Saddle, with_saddle};
+use crate::kernel::{
+    BoxIntegrand, FINEST_LEVEL, NO_WEIGHTS, Pass, TILT_NODES, norm, tilt_node, with_scratch,
+};
+use crate::special::ln_add_exp;
 
 /// The independent shifts of the lattice, whose spread gives the error.
 const SHIFTS: usize = 16;
@@ -21,122 +27,205 @@ pub(super) const LEAST_POINTS: u64 = (SHIFTS as u64) << FIRST_LEVEL;
 /// their skew, and for stopping at the first level that looks good enough.
 const STANDARD_ERRORS: f64 = 4.0;
 
-/// A conditional standard deviation is taken to be at least this. A smaller one is a step anyway.
-const LEAST_DEVIATION: f64 = 1e-100;
+/// A sum is well sampled if its terms are as even as this many equal ones.
+const LEAST_HITS: f64 = 40.0;
 
-/// The probability that the products of `rows` with a standard t vector lie in `intervals`. The rows
-/// have unit length. It overwrites both.
-pub(super) fn integrate(
-    dof: f64,
-    rows: &mut [f64],
-    intervals: &mut [Interval],
-    goal: Accuracy,
-) -> Result<BoxProbability> {
-    let dim = intervals.len();
-    let distance = intervals
-        .iter()
-        .fold(0.0, |far, [start, end, _]| start.max(-end).max(far));
-    let stretch = dof
-        .is_finite()
-        .then(|| ChiStretch::new(dof, distance))
-        .transpose()?;
+/// A region that holds this many points on average is met 99.3% of the time.
+const UNSEEN_POINTS: f64 = 5.0;
+
+/// How near its height the search for a saddle stops.
+const SADDLE_TOLERANCE: f64 = 1e-4;
+
+/// The sums over a lattice that doubles.
+pub(super) struct Lattice<'a> {
+    integrand: BoxIntegrand<'a>,
+    axes: Separated<'a>,
+    /// The log of the greatest weight.
+    pub ln_ceiling: f64,
+    /// The greatest ratio of a constraint's coupling to its own variable.
+    steepness: f64,
+    shifts: &'a [f64],
+    records: &'a mut [f64],
+    pass: Option<Pass>,
+    ln_spread: f64,
+}
+
+/// Runs `body` on a lattice of no points yet, for a t's `stretch` or else a Gaussian.
+pub(super) fn with_lattice<T>(
+    region: Region<'_>,
+    mut stretch: Option<ChiStretch<'_>>,
+    rng: &mut impl Rng,
+    body: impl FnOnce(&mut Lattice<'_>) -> T,
+) -> T {
+    let beyond = |far: f64, [start, end, _]: &[f64; 3]| start.max(-end).max(far);
+    let distance = region.intervals.iter().fold(0.0, beyond);
+    stretch
+        .iter_mut()
+        .for_each(|stretch| stretch.reach(distance));
     let typical = stretch.as_ref().map_or(1.0, ChiStretch::typical);
-    with_scratch(dim * (dim + 1), |scratch| {
-        let (coupling, tilts) = scratch.split_at_mut(dim * dim);
-        separate(rows, intervals, typical, coupling);
-        if stretch.is_none() {
-            minimax_tilt(intervals, coupling, tilts);
-        }
-        let draw = stretch.as_ref().map(|stretch| |z| stretch.at(z));
-        let integrand = BoxIntegrand {
-            intervals,
-            rows: coupling,
-            tilts,
-            stretch: draw.as_ref().map(|draw| draw as _),
-        };
-        refine(integrand, goal)
-    })
-}
-
-/// Orders the axes, and writes each as its own noise plus a `coupling` to the earlier ones, with its
-/// interval in units of that noise.
-///
-/// Next comes the axis least likely to fit the box times `scale`, given the means of the earlier ones
-/// (Gibson, Glasbey and Elston 1994). The rows are orthogonalised, so no correlation is ever squared.
-fn separate(rows: &mut [f64], intervals: &mut [Interval], scale: f64, coupling: &mut [f64]) {
-    let dim = intervals.len();
-    let length = rows.len() / dim;
-    with_scratch(dim, |means| {
-        for step in 0..dim {
-            let candidate = |i: usize| {
-                let deviation = norm(&rows[i * length..][..length]).max(LEAST_DEVIATION);
-                let centre = dot(&coupling[i * dim..][..step], &means[..step]);
-                let interval = intervals[i].map(|x| scale * x / deviation);
-                (i, deviation, Truncated::new(interval, centre / deviation))
-            };
-            let tighter =
-                |a: &(_, _, Truncated), b: &(_, _, Truncated)| a.2.ln_mass.total_cmp(&b.2.ln_mass);
-            let (next, deviation, cut) = (step..dim)
-                .map(candidate)
-                .min_by(tighter)
-                .expect("an axis is left");
-            intervals.swap(step, next);
-            (0..length).for_each(|j| rows.swap(step * length + j, next * length + j));
-            (0..step).for_each(|j| coupling.swap(step * dim + j, next * dim + j));
-
-            means[step] = cut.mean;
-            let [start, end, width] = intervals[step].map(|x| x / deviation);
-            intervals[step] = [start.min(f64::MAX), end.clamp(f64::MIN, f64::MAX), width];
-            coupling[step * dim..][..step]
-                .iter_mut()
-                .for_each(|x| *x /= deviation);
-            let (own, later) = rows[step * length..].split_at_mut(length);
-            own.iter_mut().for_each(|x| *x /= deviation);
-            for (row, i) in later.chunks_exact_mut(length).zip(step + 1..) {
-                coupling[i * dim + step] = dot(own, row);
-                Tall::new(own, length, 1).add_product(&[-coupling[i * dim + step]], row);
-            }
-        }
-    });
-}
-
-/// Doubles the lattice, which keeps its earlier points, until the error is within the goal.
-fn refine(integrand: BoxIntegrand<'_>, goal: Accuracy) -> Result<BoxProbability> {
-    let dim = integrand.intervals.len();
-    let cost = |dim: u64| dim * (dim + 160);
-    let budget = goal
-        .budget
-        .unwrap_or((cost(20) << 24) / cost(dim.max(20) as u64));
-    with_scratch(SHIFTS * (dim + 1), |shifts| {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(goal.seed);
-        shifts.fill_with(|| rng.random());
-        let (mut sums, mut level, mut before) = ([0.0; SHIFTS], FIRST_LEVEL, 0.0);
-        loop {
-            integrand.add_level(level, level > FIRST_LEVEL, shifts, &mut sums);
-            let (points, mean) = (
-                (SHIFTS as u64) << level,
-                sums.iter().sum::<f64>() / SHIFTS as f64,
-            );
-            let (size, pairs) = (f64::from(1 << level), (SHIFTS * (SHIFTS - 1)) as f64);
-            let spread = STANDARD_ERRORS * norm(&sums.map(|sum| sum - mean)) / pairs.sqrt() / size;
-            let value = (mean / size).min(1.0);
-            // A sudden fall in the spread is more likely luck than convergence.
-            let error = spread.max(0.25 * before).max(ROUNDING * value);
-            if error <= goal.allowance(value) && mean.is_finite() {
-                return Ok(BoxProbability {
-                    value,
-                    error,
-                    points,
+    let blur = Blur {
+        least: 5e-6,
+        dependent: 0.03 / (1.0 + typical * distance),
+    };
+    region.separate(Purpose::Probability, typical, |axes| {
+        let (constraints, count) = (axes.constraints, axes.axes.len());
+        let dim = constraints.variables();
+        with_scratch(
+            TILT_NODES * dim + SHIFTS * (dim + 4 * count + 4),
+            |mut scratch| {
+                let tilts = carve(&mut scratch, TILT_NODES * dim);
+                let ln_ceiling = with_saddle(axes, blur, |saddle| match &mut stretch {
+                    Some(stretch) => tilt_nodes(saddle, stretch, tilts),
+                    None => tilt(saddle, 1.0, &mut tilts[..dim]),
                 });
-            }
-            if 2 * points > budget || level == FINEST_LEVEL || error == ROUNDING * value {
-                let (value, allowance) = (Number(value), goal.allowance(value));
-                let message = format_args!(
-                    "the probability is {value} ± {error:.1e} after {points} points, but the tolerance allows only ± {allowance:.1e}"
-                );
-                return Err(Error::new(ErrorKind::NotConverged, message));
-            }
-            (level, before) = (level + 1, spread);
-        }
+                let draw = stretch.as_ref().map(|stretch| |z| stretch.at(z));
+                let integrand = BoxIntegrand {
+                    constraints,
+                    tilts,
+                    stretch: draw.as_ref().map(|draw| draw as _),
+                };
+                let shifts = carve(&mut scratch, SHIFTS * integrand.coordinates());
+                shifts.fill_with(|| rng.random());
+                let records = carve(&mut scratch, SHIFTS * integrand.record_length());
+                for record in records.chunks_mut(integrand.record_length()) {
+                    record[..3].copy_from_slice(&NO_WEIGHTS);
+                }
+                let rows =
+                    (0..dim).flat_map(|v| constraints.of(v).map(move |i| constraints.row(i, v)));
+                body(&mut Lattice {
+                    integrand,
+                    axes,
+                    ln_ceiling,
+                    steepness: rows.map(norm).fold(0.0, f64::max),
+                    shifts,
+                    records,
+                    pass: None,
+                    ln_spread: f64::NEG_INFINITY,
+                })
+            },
+        )
     })
+}
+
+/// Writes the tilts for the box times `scale`, and returns the log of the greatest weight.
+fn tilt(saddle: &mut Saddle<'_>, scale: f64, tilts: &mut [f64]) -> f64 {
+    let height = saddle.solve(scale, SADDLE_TOLERANCE);
+    height.inspect(|_| saddle.write_tilts(tilts)).unwrap_or(0.0)
+}
+
+/// The same for each node of a t's stretch, which it first aims at the box.
+fn tilt_nodes(saddle: &mut Saddle<'_>, stretch: &mut ChiStretch<'_>, tilts: &mut [f64]) -> f64 {
+    // A box may be much further off than any one of its bounds. Its mass falls as exp(−s²d²/2).
+    for _ in 0..4 {
+        let (scale, before) = (stretch.large(), stretch.typical());
+        let heights = [scale, 2.0 * scale].map(|scale| saddle.solve(scale, SADDLE_TOLERANCE));
+        if let [Some(near), Some(far)] = heights {
+            stretch.reach(((near - far) / 1.5).max(0.0).sqrt() / scale);
+        }
+        if stretch.typical() > 0.8 * before {
+            break;
+        }
+    }
+    let nodes = tilts
+        .chunks_exact_mut(tilts.len() / TILT_NODES)
+        .enumerate()
+        .rev();
+    let ln_ceiling = |(node, tilts)| {
+        let (scale, ln_weight) = stretch.at(tilt_node(node));
+        ln_weight + tilt(saddle, scale.max(f64::MIN_POSITIVE), tilts)
+    };
+    nodes.map(ln_ceiling).fold(f64::NEG_INFINITY, f64::max)
+}
+
+impl Lattice<'_> {
+    pub(super) fn points(&self) -> u64 {
+        self.pass.map_or(0, |pass| (SHIFTS as u64) << pass.level)
+    }
+
+    pub(super) fn is_finest(&self) -> bool {
+        self.pass.is_some_and(|pass| pass.level == FINEST_LEVEL)
+    }
+
+    fn records(&self) -> impl Iterator<Item = &[f64]> {
+        self.records.chunks(self.integrand.record_length())
+    }
+
+    /// The axis and the side, 0 for lower, of each bound that too few points have come up against.
+    pub(super) fn rarely_met(&self) -> impl Iterator<Item = (usize, usize)> {
+        let sides = (0..self.axes.axes.len()).flat_map(|i| [(i, 0), (i, 1)]);
+        let is_rare = |&(i, side): &(usize, usize)| {
+            let total = |k: usize| {
+                self.records()
+                    .map(|record| record[3 + 4 * i + 2 * side + k])
+                    .sum::<f64>()
+            };
+            self.axes.constraints.intervals[i][side].is_finite()
+                && (total(0).powi(2) < LEAST_HITS * total(1) || total(1) == 0.0)
+        };
+        let unflip = |(i, side): (usize, usize)| {
+            (
+                self.axes.axes[i] as usize,
+                side ^ usize::from(self.axes.divisors[i] < 0.0),
+            )
+        };
+        sides.filter(is_rare).map(unflip)
+    }
+
+    /// Doubles the lattice, which keeps its earlier points. `ln_beyond(axis, side)` is the log of the
+    /// mass beyond a bound.
+    pub(super) fn double(&mut self, ln_beyond: impl Fn(usize, usize) -> f64) -> Estimate {
+        let pass = Pass {
+            level: self.pass.map_or(FIRST_LEVEL, |pass| pass.level + 1),
+            refines: self.pass.is_some(),
+            counts_exits: self.rarely_met().next().is_some(),
+        };
+        self.integrand.add_level(pass, self.shifts, self.records);
+        self.pass = Some(pass);
+
+        let ln_unit = self
+            .records()
+            .map(|record| record[0])
+            .fold(f64::MIN, f64::max);
+        let (mut sums, mut squares) = ([0.0; SHIFTS], 0.0);
+        for (sum, record) in sums.iter_mut().zip(self.records()) {
+            let factor = (record[0] - ln_unit).exp();
+            (*sum, squares) = (factor * record[1], squares + factor * factor * record[2]);
+        }
+        let (total, points, shifts) = (
+            sums.iter().sum::<f64>(),
+            self.points() as f64,
+            SHIFTS as f64,
+        );
+        let ln_per_point = |x: f64| ln_unit + (x / points).ln();
+        let ln_value = ln_per_point(total).min(0.0);
+        let deviation =
+            norm(&sums.map(|sum| sum - total / shifts)) * (shifts / (shifts - 1.0)).sqrt();
+        let ln_spread = ln_per_point(STANDARD_ERRORS * deviation);
+        // A sudden fall in the spread is more likely luck than convergence.
+        let ln_before = std::mem::replace(&mut self.ln_spread, ln_spread) + 0.25f64.ln();
+        let mut ln_noise = ln_spread.max(ln_before).max(ln_rounding(ln_value));
+        if total * total <= LEAST_HITS * squares {
+            return Estimate {
+                ln_value,
+                ln_noise,
+                ln_unseen: self.ln_ceiling + (UNSEEN_POINTS / points).ln(),
+            };
+        }
+        let ln_few_points = ln_per_point(UNSEEN_POINTS * squares / total);
+        // A step that falls between two points of a shift may do so in all of them.
+        if 4.0 * self.steepness > points / shifts {
+            ln_noise = ln_noise.max(ln_few_points);
+        }
+        let rare = self.rarely_met().map(|(axis, side)| ln_beyond(axis, side));
+        Estimate {
+            ln_value,
+            ln_noise,
+            ln_unseen: rare.fold(f64::NEG_INFINITY, ln_add_exp).min(ln_few_points),
+        }
+    }
+}
+
+/// The log of the error that rounding may leave in a lattice's value.
+pub(super) fn ln_rounding(ln_value: f64) -> f64 {
+    ln_value + (ROUNDING * (ln_value / -1000.0).clamp(1.0, f64::MAX)).ln()
 }

@@ -1,164 +1,266 @@
 //! Minimax tilting (Botev 2017): the means of the proposals that make the greatest weight least.
 //!
-//! Any means leave the estimate unbiased. These keep its relative error small in a far tail.
+//! Any means leave an estimate unbiased. These keep its relative error small in a far tail.
+//!
+//! With M = I + A, a point x gives the constraints the values z = Mx. Let each proposal have the tilt
+//! that puts its mean at x. The log of the weight at x is then concave in z, and the saddle is its
+//! maximum, which Newton's method finds from inside the box.
 
-use crate::kernel::{self, Interval, NARROW, Triangle, dot, with_scratch};
-use crate::special::{LN_2PI, normal_tail};
+use super::region::{Separated, carve};
+use crate::kernel::{self, Tall, Triangle, dot, with_scratch};
+use crate::special::{Interval, LN_2PI, TruncatedNormal};
 
-/// Tilted masses whose product is below the exponential of this would underflow in the kernel.
-const LEAST_LN_MASS: f64 = -680.0;
+const MOST_STEPS: usize = 200;
 
-/// A standard normal, cut to an interval.
-pub(super) struct Truncated {
-    pub ln_mass: f64,
-    pub mean: f64,
-    variance: f64,
+/// A variable that an interval or a tilt confines more than this is as good as fixed.
+const LEAST_VARIANCE: f64 = 1e-280;
+
+/// The noise that the search adds to an axis, as shares of its deviation, to keep Newton's system
+/// well conditioned.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Blur {
+    /// The least conditional deviation of an axis that has its own variable.
+    pub least: f64,
+    /// The deviation of an axis that has none.
+    pub dependent: f64,
 }
 
-impl Truncated {
-    /// For the interval less `shift`. The moments only steer the method, and are rough far out.
-    pub(crate) fn new([start, end, width]: Interval, shift: f64) -> Self {
-        let [start, end] = [start, end].map(|x| (x - shift).clamp(-1e100, 1e100));
-        let sign = if start > -end { -1.0 } else { 1.0 };
-        let (start, end) = if sign < 0.0 {
-            (-end, -start)
-        } else {
-            (start, end)
+/// The search for the saddle of some constraints, whose intervals may be scaled.
+pub(super) struct Saddle<'a> {
+    axes: Separated<'a>,
+    blur: Blur,
+    scale: f64,
+    /// The rows of M⁻¹, and M⁻ᵀM⁻¹.
+    inverse: &'a [f64],
+    precision: &'a [f64],
+    /// Each z, less the point of its interval that is nearest to 0, which keeps a small gap's digits.
+    positions: &'a mut [f64],
+    pub point: &'a mut [f64],
+    pub tilts: &'a mut [f64],
+    /// The slope of the log of each constraint's mass in its shift, and the negative curvature that
+    /// it adds to the system.
+    slopes: &'a mut [f64],
+    curvatures: &'a mut [f64],
+}
+
+/// Runs `body` on a search that starts from no tilt.
+pub(super) fn with_saddle<T>(
+    axes: Separated<'_>,
+    blur: Blur,
+    body: impl FnOnce(&mut Saddle<'_>) -> T,
+) -> T {
+    let (dim, count) = (axes.constraints.variables(), axes.axes.len());
+    with_scratch(dim * (2 * dim + 3) + 2 * count, |mut scratch| {
+        let mut take = |length| carve(&mut scratch, length);
+        let (inverse, precision) = (take(dim * dim), take(dim * dim));
+        let mut saddle = Saddle {
+            axes,
+            blur,
+            scale: 1.0,
+            inverse: &[],
+            precision: &[],
+            positions: take(dim),
+            point: take(dim),
+            tilts: take(dim),
+            slopes: take(count),
+            curvatures: take(count),
         };
-        let ln_pdf = |x: f64| -0.5 * (x * x + LN_2PI);
-        let (ln_mass, mean, variance) = if width < NARROW || end < -1e3 {
-            let middle = end - (0.5 * width).min(1.0 / end.abs());
-            (
-                ln_pdf(middle) + (2.0 * (end - middle)).max(1e-300).ln(),
-                middle,
-                0.0,
-            )
-        } else {
-            let [before, through] = [start, end].map(|x| normal_tail(x).ln_lower());
-            let ln_mass = through + (-(before - through).exp_m1()).max(1e-300).ln();
-            let [a, b] = [start, end].map(|x| (ln_pdf(x) - ln_mass).exp());
-            let mean = (a - b).max(start).min(end);
-            (ln_mass, mean, 1.0 + (start - mean) * a - (end - mean) * b)
-        };
-        Self {
-            ln_mass,
-            mean: sign * mean,
-            variance: variance.clamp(1e-10, 1.0),
+        for v in 0..dim {
+            let (earlier, row) = inverse[..(v + 1) * dim].split_at_mut(v * dim);
+            let i = axes.constraints.of(v).start;
+            Tall::new(earlier, dim, v).add_product(axes.constraints.row(i, v), row);
+            let shrink = saddle.shrink(i, true);
+            row.iter_mut().for_each(|x| *x *= -shrink);
+            row[v] = 1.0;
+            add_outer_product(precision, dim, 1.0, &row[..=v]);
         }
+        (saddle.inverse, saddle.precision) = (inverse, precision);
+        body(&mut saddle)
+    })
+}
+
+/// Adds weight · xxᵀ to the leading block of a matrix of size `dim`.
+fn add_outer_product(matrix: &mut [f64], dim: usize, weight: f64, x: &[f64]) {
+    for (row, entry) in matrix.chunks_exact_mut(dim).zip(x) {
+        Tall::new(x, x.len(), 1).add_product(&[weight * entry], row);
     }
 }
 
-/// The saddle-point problem, in the total shift s of each interval: its own tilt plus its coupling
-/// to the means of the earlier axes.
-///
-/// With m(s) the means of the cuts and M = I + A, the saddle has s = (MMᵀ − I)m(s). It is also
-/// where [`evaluate`](Self::evaluate) is greatest, which guides the length of Newton's steps.
-struct Saddle<'a> {
-    intervals: &'a [Interval],
-    coupling: &'a [f64],
-    tilts: &'a mut [f64],
-    point: &'a mut [f64],
-    means: &'a mut [f64],
-    variances: &'a mut [f64],
-    ln_mass: f64,
+/// The shift at which a unit Gaussian on `interval` has the `mean`, by Newton's method from a
+/// formula that is exact as the mean nears an end.
+fn shift_with_mean(interval: Interval, mean: f64) -> f64 {
+    let [start, end, _] = interval;
+    let mut shift = mean - (mean - start).recip() + (end - mean).recip();
+    for _ in 0..8 {
+        let (offset, variance) = TruncatedNormal::shifted(interval, shift).moments();
+        let (miss, variance) = (
+            mean - shift.clamp(start, end) - offset,
+            variance.max(LEAST_VARIANCE),
+        );
+        shift += miss / variance;
+        if miss * miss <= 1e-8 * variance {
+            break;
+        }
+    }
+    shift
 }
 
 impl Saddle<'_> {
-    /// Fills the fields for the shift that `shift_of(axis, its coupling)` gives, and returns the log
-    /// of the weight at the proposals' means.
-    fn evaluate(&mut self, mut shift_of: impl FnMut(usize, f64) -> f64) -> f64 {
-        let (dim, mut ln_ratio) = (self.intervals.len(), 0.0);
-        self.ln_mass = 0.0;
-        for i in 0..dim {
-            let coupled = dot(&self.coupling[i * dim..][..i], &self.point[..i]);
-            let shift = shift_of(i, coupled);
-            let (cut, tilt) = (Truncated::new(self.intervals[i], shift), shift - coupled);
-            (self.tilts[i], self.point[i]) = (tilt, tilt + cut.mean);
-            (self.means[i], self.variances[i]) = (cut.mean, cut.variance);
-            self.ln_mass += cut.ln_mass;
-            ln_ratio -= tilt * (0.5 * tilt + cut.mean);
+    /// What the blur multiplies constraint i by, which is or is not the first of its variable.
+    fn shrink(&self, i: usize, is_first: bool) -> f64 {
+        match self.axes.divisors[i].abs() {
+            deviation if is_first => (deviation / self.blur.least).min(1.0),
+            coefficient => coefficient / self.blur.dependent,
         }
-        self.ln_mass + ln_ratio
     }
 
-    /// Writes Newton's step from `shifts`, where `gram` is MMᵀ − I. With H² = I − diag(variances) it
-    /// is r − gram·Hw, for the residual r and the w that solves (I + H·gram·H)w = Hr.
-    fn newton(&self, gram: &[f64], shifts: &[f64], step: &mut [f64]) {
-        let dim = shifts.len();
-        with_scratch(dim * (dim + 3), |scratch| {
-            let (system, scratch) = scratch.split_at_mut(dim * dim);
-            let (diagonal, scratch) = scratch.split_at_mut(dim);
-            let (h, w) = scratch.split_at_mut(dim);
-            (0..dim).for_each(|i| h[i] = (1.0 - self.variances[i]).sqrt());
-            for (i, row) in gram.chunks_exact(dim).enumerate() {
-                step[i] = dot(row, self.means) - shifts[i];
-                w[i] = h[i] * step[i];
-                (0..dim).for_each(|j| system[i * dim + j] = h[i] * h[j] * row[j]);
-                system[i * (dim + 1)] += 1.0;
-            }
-            kernel::factor(system, diagonal);
-            let solve = Triangle::new(system, dim).inverse();
-            solve.apply(w);
-            solve.transpose().apply(w);
-            w.iter_mut().zip(&*h).for_each(|(w, h)| *w *= h);
-            for (step, row) in step.iter_mut().zip(gram.chunks_exact(dim)) {
-                *step -= dot(row, w);
-            }
-        });
+    /// The point of constraint i's interval that is nearest to 0, and the interval less that.
+    fn interval(&self, i: usize, shrink: f64) -> (f64, Interval) {
+        let [start, end, width] =
+            self.axes.constraints.intervals[i].map(|x| self.scale * x * shrink);
+        let TruncatedNormal { peak, below, above } = TruncatedNormal::new([start, end, width]);
+        let least = LEAST_VARIANCE.sqrt();
+        let above = if below + above < least { least } else { above };
+        (peak.clamp(-1e100, 1e100), [-below, above, below + above])
     }
 
-    /// Whether it finds the saddle, whose tilts it then holds.
-    fn solve(&mut self, gram: &[f64], shifts: &mut [f64], step: &mut [f64]) -> bool {
-        let mut height = self.evaluate(|i, coupled| {
-            shifts[i] = coupled;
-            coupled
-        });
-        for _ in 0..50 {
-            self.newton(gram, shifts, step);
-            let mut lengths = (0..20).map(|halvings| 0.5f64.powi(halvings));
-            let Some((length, new)) = lengths.find_map(|length| {
-                let new = self.evaluate(|i, _| shifts[i] + length * step[i]);
-                (new >= height - 1e-9).then_some((length, new))
-            }) else {
-                return false;
+    /// Fills the fields for z at `positions`, or else for the present tilts, and returns the log of
+    /// the weight at the proposals' means.
+    fn evaluate(&mut self, positions: Option<&[f64]>) -> f64 {
+        let (constraints, mut height) = (self.axes.constraints, 0.0);
+        for v in 0..constraints.variables() {
+            let own = constraints.of(v);
+            let (i, shrink) = (own.start, self.shrink(own.start, true));
+            let (origin, interval) = self.interval(i, shrink);
+            let base = origin - shrink * dot(constraints.row(i, v), &self.point[..v]);
+            let shift = match positions {
+                Some(positions) => shift_with_mean(interval, positions[v]),
+                None => self.tilts[v] - base,
             };
-            if length == 1.0 && new - height < 1e-6 {
-                return self.ln_mass > LEAST_LN_MASS;
+            let cut = TruncatedNormal::shifted(interval, shift);
+            let (peak, (mean, variance)) = (shift.max(interval[0]).min(interval[1]), cut.moments());
+            let offset = positions.map_or(mean, |positions| positions[v] - peak);
+            self.positions[v] = positions.map_or(peak + mean, |positions| positions[v]);
+            (self.point[v], self.tilts[v]) = (base + self.positions[v], base + shift);
+            self.slopes[i] = cut.peak + offset;
+            self.curvatures[i] = (1.0 - variance).max(0.0) / variance.max(LEAST_VARIANCE);
+            height +=
+                cut.length().ln() - 0.5 * ((base + peak).powi(2) + LN_2PI) - self.tilts[v] * offset;
+            for i in own.skip(1) {
+                let shrink = self.shrink(i, false);
+                let (origin, interval) = self.interval(i, shrink);
+                let value = self.point[v] + dot(constraints.row(i, v), &self.point[..v]);
+                let cut = TruncatedNormal::shifted(interval, shrink * value - origin);
+                let (offset, variance) = cut.moments();
+                self.slopes[i] = shrink * (cut.peak + offset);
+                self.curvatures[i] = shrink * shrink * (1.0 - variance).max(0.0);
+                height += cut.ln_mass();
             }
-            shifts
-                .iter_mut()
-                .zip(&*step)
-                .for_each(|(s, step)| *s += length * step);
-            height = new;
         }
-        false
+        height
     }
-}
 
-/// Writes the tilt of each axis, or zeros if there is no usable saddle.
-pub(super) fn minimax_tilt(intervals: &[Interval], coupling: &[f64], tilts: &mut [f64]) {
-    let dim = intervals.len();
-    let found = with_scratch(dim * (dim + 5), |scratch| {
-        let (gram, vectors) = scratch.split_at_mut(dim * dim);
-        for (i, j) in (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-            let (row, other) = (&coupling[i * dim..], &coupling[j * dim..]);
-            let entry = dot(&row[..j], &other[..j]) + row[j];
-            (gram[i * dim + j], gram[j * dim + i]) = (entry, entry);
-        }
-        let mut vectors = vectors.chunks_exact_mut(dim);
-        let [point, means, variances, shifts, step] =
-            std::array::from_fn(|_| vectors.next().expect("there are five"));
-        let mut saddle = Saddle {
-            intervals,
-            coupling,
-            tilts,
-            point,
-            means,
-            variances,
-            ln_mass: 0.0,
+    /// Writes Newton's step in z, and returns twice the rise that it promises.
+    fn newton(&self, step: &mut [f64]) -> f64 {
+        let (constraints, dim) = (self.axes.constraints, step.len());
+        with_scratch(dim * (dim + 2), |mut scratch| {
+            let [system, gradient, row] =
+                [dim * dim, dim, dim].map(|length| carve(&mut scratch, length));
+            system.copy_from_slice(self.precision);
+            Tall::new(self.inverse, dim, dim).add_product(self.point, gradient);
+            gradient.iter_mut().for_each(|x| *x = -*x);
+            for v in 0..dim {
+                let own = constraints.of(v);
+                gradient[v] += self.slopes[own.start];
+                system[v * (dim + 1)] += self.curvatures[own.start];
+                for i in own.skip(1).filter(|&i| self.curvatures[i] > 1e-12) {
+                    row.copy_from_slice(&self.inverse[v * dim..][..dim]);
+                    Tall::new(self.inverse, dim, v).add_product(constraints.row(i, v), row);
+                    Tall::new(row, dim, 1).add_product(&[self.slopes[i]], gradient);
+                    add_outer_product(system, dim, self.curvatures[i], &row[..=v]);
+                }
+            }
+            // Rounding must not make the system indefinite.
+            system
+                .iter_mut()
+                .step_by(dim + 1)
+                .for_each(|x| *x *= 1.0 + 1e-14);
+            kernel::factor(system, row);
+            let solve = Triangle::new(system, dim).inverse();
+            step.copy_from_slice(gradient);
+            solve.apply(step);
+            solve.transpose().apply(step);
+            dot(gradient, step)
+        })
+    }
+
+    /// The share of `step` that goes no more than nine tenths of the way to any end.
+    fn longest(&self, step: &[f64]) -> f64 {
+        let room = |v: usize| {
+            let i = self.axes.constraints.of(v).start;
+            let end = self.interval(i, self.shrink(i, true)).1[usize::from(step[v] > 0.0)];
+            0.9 * ((end - self.positions[v]) / step[v]).abs()
         };
-        saddle.solve(gram, shifts, step)
-    });
-    // The last tilt is 0 at the saddle, and the kernel needs it exactly so.
-    tilts[if found { dim - 1 } else { 0 }..].fill(0.0);
+        (0..step.len()).map(room).fold(1.0, f64::min)
+    }
+
+    /// Finds the saddle for the intervals times `scale`, starting from the present tilts, to within
+    /// `tolerance` in its height. That is the log of the greatest weight, and so bounds the
+    /// probability. If it fails, the tilts are 0.
+    pub(super) fn solve(&mut self, scale: f64, tolerance: f64) -> Option<f64> {
+        self.scale = scale;
+        let (dim, mut height) = (self.point.len(), self.evaluate(None));
+        let shortfall = with_scratch(3 * dim, |mut scratch| {
+            let [step, from, trial] = [dim; 3].map(|length| carve(&mut scratch, length));
+            let mut shortfall = f64::NAN;
+            for _ in 0..MOST_STEPS {
+                shortfall = self.newton(step);
+                let rounding = 1e-14 * (dim as f64 + height.abs());
+                if !shortfall.is_finite() || shortfall <= tolerance + 10.0 * rounding {
+                    break;
+                }
+                from.copy_from_slice(self.positions);
+                let longest = self.longest(step);
+                let risen = (0..50).find_map(|halvings| {
+                    let length = longest * 0.5f64.powi(halvings);
+                    (0..dim).for_each(|v| trial[v] = from[v] + length * step[v]);
+                    let new = self.evaluate(Some(trial));
+                    (new >= height + 0.1 * length * shortfall - rounding).then_some(new)
+                });
+                let Some(new) = risen else { break };
+                if std::mem::replace(&mut height, new) >= new {
+                    break;
+                }
+            }
+            shortfall
+        });
+        if shortfall.abs() <= 0.1 + 1e-9 * height.abs()
+            && height.is_finite()
+            && self.tilts.iter().all(|x| x.abs() < 1e140)
+        {
+            return Some(height);
+        }
+        self.tilts.fill(0.0);
+        self.evaluate(None);
+        self.tilts.fill(0.0);
+        None
+    }
+
+    /// Writes the tilts for an integrand that cuts each variable to all its constraints at once.
+    pub(super) fn write_tilts(&self, out: &mut [f64]) {
+        for (v, (out, &tilt)) in out.iter_mut().zip(&*self.tilts).enumerate() {
+            let pull: f64 = self
+                .axes
+                .constraints
+                .of(v)
+                .skip(1)
+                .map(|i| self.slopes[i])
+                .sum();
+            *out = if v + 1 < self.tilts.len() {
+                tilt - pull
+            } else {
+                0.0
+            };
+        }
+    }
 }
