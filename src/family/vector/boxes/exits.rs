@@ -18,7 +18,7 @@ use super::stretch::ChiNodes;
 use crate::error::Result;
 use crate::family::scalar::{StudentT, Truncated};
 use crate::kernel::with_scratch;
-use crate::special::{Interval, Tail, ln_add_exp};
+use crate::special::Interval;
 
 /// With more than this beyond one bound, the outside keeps its digits as 1 less the inside.
 const COMMON: f64 = 0.01;
