@@ -10,7 +10,8 @@ use rand::Rng;
 
 use crate::check;
 use crate::error::{Error, Result};
-use crate::linalg::AsVector;
+use crate::kernel::with_slice_mut;
+use crate::linalg::{AsVector, AsVectorMut};
 use crate::special::{Sum, index_of_greatest, ln_1p};
 use crate::variate::sample_index;
 
@@ -22,10 +23,10 @@ use crate::variate::sample_index;
 /// assert_eq!(ln_sum_exp(&[-1000.0, -1000.0]), -1000.0 + 2_f64.ln());
 /// ```
 pub fn ln_sum_exp(ln_weights: &(impl AsVector + ?Sized)) -> f64 {
-    let ln_weights = ln_weights.as_vector();
+    let ln_weights = ln_weights.as_entries();
     // One number, repeated by a stride of 0 any number of times.
-    if ln_weights.strides().0 == 0 && !ln_weights.is_empty() {
-        return ln_weights[(0, 0)] + (ln_weights.len() as f64).ln();
+    if ln_weights.is_repeated() {
+        return ln_weights[0] + (ln_weights.len() as f64).ln();
     }
     if ln_weights.iter().any(|x| x.is_nan()) {
         return f64::NAN;
@@ -37,7 +38,7 @@ pub fn ln_sum_exp(ln_weights: &(impl AsVector + ?Sized)) -> f64 {
 /// Shifts logs of weights in place so that the weights sum to one, and returns the log of their
 /// former sum.
 ///
-/// Refuses NaN, +∞, and a list with no finite entry. A nalgebra vector is passed by `as_mut_slice`.
+/// Refuses NaN, +∞, and a list with no finite entry.
 ///
 /// ```
 /// let mut ln_weights = [-800.0, -800.0];
@@ -45,9 +46,8 @@ pub fn ln_sum_exp(ln_weights: &(impl AsVector + ?Sized)) -> f64 {
 /// assert_eq!(ln_weights, [0.5_f64.ln(); 2]);
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-pub fn normalize_ln_weights(ln_weights: &mut [f64]) -> Result<f64> {
-    checked_greatest(ln_weights.iter().copied())?;
-    Ok(shift_to_unit_sum(ln_weights))
+pub fn normalize_ln_weights(ln_weights: &mut (impl AsVectorMut + ?Sized)) -> Result<f64> {
+    change(ln_weights, |ln_weights, _| shift_to_unit_sum(ln_weights))
 }
 
 /// Turns logs of weights in place into probabilities, and returns the log of the weights' sum.
@@ -60,16 +60,31 @@ pub fn normalize_ln_weights(ln_weights: &mut [f64]) -> Result<f64> {
 /// assert_eq!(weights, [0.5, 0.0, 0.5]);
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-pub fn softmax(ln_weights: &mut [f64]) -> Result<f64> {
-    let greatest = checked_greatest(ln_weights.iter().copied())?;
-    let mut sum = Sum::default();
-    for entry in ln_weights.iter_mut() {
-        *entry = (*entry - greatest).exp();
-        sum.add(*entry);
-    }
-    let sum = sum.value();
-    ln_weights.iter_mut().for_each(|entry| *entry /= sum);
-    Ok(greatest + sum.ln())
+pub fn softmax(ln_weights: &mut (impl AsVectorMut + ?Sized)) -> Result<f64> {
+    change(ln_weights, |ln_weights, greatest| {
+        let mut sum = Sum::default();
+        for entry in ln_weights.iter_mut() {
+            *entry = (*entry - greatest).exp();
+            sum.add(*entry);
+        }
+        let sum = sum.value();
+        ln_weights.iter_mut().for_each(|entry| *entry /= sum);
+        greatest + sum.ln()
+    })
+}
+
+/// Checks a list, and hands it to `body` with its greatest entry.
+#[inline]
+fn change(
+    ln_weights: &mut (impl AsVectorMut + ?Sized),
+    body: impl FnOnce(&mut [f64], f64) -> f64,
+) -> Result<f64> {
+    let entries = ln_weights.as_entries_mut();
+    let length = entries.len();
+    with_slice_mut(entries.checked("ln_weights", length)?, |ln_weights| {
+        let greatest = checked_greatest(ln_weights.iter().copied())?;
+        Ok(body(ln_weights, greatest))
+    })
 }
 
 /// Draws an index with a probability in proportion to exp(`ln_weights[index]`), without allocating.
@@ -88,10 +103,10 @@ pub fn sample_ln_weights<R: Rng + ?Sized>(
     rng: &mut R,
     ln_weights: &(impl AsVector + ?Sized),
 ) -> Result<usize> {
-    let ln_weights = ln_weights.as_vector();
+    let ln_weights = ln_weights.as_entries();
     let greatest = checked_greatest(ln_weights.iter().copied())?;
     // Most weights in a sampler are the greatest, or far too small for a uniform draw to meet.
-    let weights = (0..ln_weights.len()).map(|i| match ln_weights[(i, 0)] - greatest {
+    let weights = (0..ln_weights.len()).map(|i| match ln_weights[i] - greatest {
         0.0 => 1.0,
         ..-60.0 => 0.0,
         gap => gap.exp(),

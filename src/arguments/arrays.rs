@@ -1,11 +1,13 @@
-//! Batches that are `ndarray` arrays.
+//! Batches and vectors that are `ndarray` arrays.
 
 use std::ops::Range;
 
-use nalgebra::{Dyn, U1};
+use nalgebra::{DVectorView, DVectorViewMut, Dyn, Scalar, U1};
 use ndarray::{ArrayRef1, ArrayRef2, ArrayView2, ArrayViewMut2, Axis, Slice};
 
 use super::batch::{AsBatch, AsBatchMut, Element, Memory, Orientation, Read, Scattered, Write};
+use super::entries::{Entries, EntriesMut, Line, LineMut};
+use super::vector::{AsVector, AsVectorMut, not_a_column};
 use super::views::{View, ViewMut};
 use crate::error::Result;
 
@@ -100,5 +102,39 @@ impl<T: Element> Read for ArrayRef1<T> {
     ) -> Result<U> {
         let column = self.view().insert_axis(Axis(1));
         ArrayRef2::lend(&column, name, Orientation::Rows, body)
+    }
+}
+
+impl<T: Scalar> AsVector<T> for ArrayRef1<T> {
+    #[inline(always)]
+    fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {
+        self.as_slice()
+            .unwrap_or_else(|| not_a_column())
+            .as_vector()
+    }
+
+    #[inline(always)]
+    fn as_entries(&self) -> Entries<'_, T> {
+        Entries(match self.is_standard_layout() {
+            true => Line::Column(self.as_vector()),
+            false => Line::Array(self.view()),
+        })
+    }
+}
+
+impl AsVectorMut for ArrayRef1<f64> {
+    #[inline(always)]
+    fn as_vector_mut(&mut self) -> DVectorViewMut<'_, f64, Dyn, Dyn> {
+        self.as_slice_mut()
+            .unwrap_or_else(|| not_a_column())
+            .as_vector_mut()
+    }
+
+    #[inline(always)]
+    fn as_entries_mut(&mut self) -> EntriesMut<'_> {
+        EntriesMut(match self.is_standard_layout() {
+            true => LineMut::Column(self.as_vector_mut()),
+            false => LineMut::Array(self.view_mut()),
+        })
     }
 }

@@ -1,13 +1,10 @@
 //! What may be passed as a batch of points, and the batches that are nalgebra matrices.
 
-use std::borrow::Cow;
-use std::cell::{Ref, RefMut};
 use std::ops::Range;
-use std::rc::Rc;
-use std::sync::{Arc, LazyLock, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 
 use nalgebra::{Dim, Matrix, RawStorage, RawStorageMut, Scalar};
 
+use super::for_pointers;
 use super::views::{View, ViewMut, view};
 use crate::error::Result;
 
@@ -187,10 +184,9 @@ impl<R: Dim, C: Dim, S: RawStorageMut<f64, R, C>> Write for Matrix<f64, R, C, S>
     }
 }
 
-/// Makes a batch of each type that dereferences to one, as the compiler does not for a generic
-/// argument.
+/// Makes a batch of a type that dereferences to one.
 macro_rules! forward_batch {
-    ($([$($generics:tt)*] $pointer:ty => $target:ty),* $(,)?) => {$(
+    ([$($generics:tt)*] $pointer:ty => $target:ty) => {
         impl<$($generics)*> AsBatch for $pointer where $target: AsBatch {
             type RowDim = <$target as AsBatch>::RowDim;
             type ColumnDim = <$target as AsBatch>::ColumnDim;
@@ -211,12 +207,12 @@ macro_rules! forward_batch {
                 <$target>::lacks_dim(self)
             }
         }
-    )*};
+    };
 }
 
 /// As [`forward_batch`], for writing.
 macro_rules! forward_batch_mut {
-    ($([$($generics:tt)*] $pointer:ty => $target:ty),* $(,)?) => {$(
+    ([$($generics:tt)*] $pointer:ty => $target:ty) => {
         impl<$($generics)*> AsBatchMut for $pointer where $target: AsBatchMut {}
 
         impl<$($generics)*> Write for $pointer where $target: AsBatchMut {
@@ -230,35 +226,16 @@ macro_rules! forward_batch_mut {
                 <$target>::set(self, row, column, value);
             }
         }
-    )*};
+    };
 }
 
-forward_batch!(
-    [P] Vec<P> => [P],
-    [P, const N: usize] [P; N] => [P],
-    [B: ?Sized] &B => B,
-    [B: ?Sized] &mut B => B,
-    [B: ?Sized] Box<B> => B,
-    [B: ?Sized] Rc<B> => B,
-    [B: ?Sized] Arc<B> => B,
-    [B: ?Sized + ToOwned] Cow<'_, B> => B,
-    [B: ?Sized] Ref<'_, B> => B,
-    [B: ?Sized] RefMut<'_, B> => B,
-    [B: ?Sized] MutexGuard<'_, B> => B,
-    [B: ?Sized] RwLockReadGuard<'_, B> => B,
-    [B: ?Sized] RwLockWriteGuard<'_, B> => B,
-    [B] LazyLock<B> => B,
-);
+for_pointers!(forward_batch);
+forward_batch!([P] Vec<P> => [P]);
+forward_batch!([P, const N: usize] [P; N] => [P]);
 
-forward_batch_mut!(
-    [P] Vec<P> => [P],
-    [P, const N: usize] [P; N] => [P],
-    [B: ?Sized] &mut B => B,
-    [B: ?Sized] Box<B> => B,
-    [B: ?Sized] RefMut<'_, B> => B,
-    [B: ?Sized] MutexGuard<'_, B> => B,
-    [B: ?Sized] RwLockWriteGuard<'_, B> => B,
-);
+for_pointers!(mut forward_batch_mut);
+forward_batch_mut!([P] Vec<P> => [P]);
+forward_batch_mut!([P, const N: usize] [P; N] => [P]);
 
 #[cfg(feature = "ndarray")]
 forward_batch!([S: ndarray::Data, I] ndarray::ArrayBase<S, I> => ndarray::ArrayRef<S::Elem, I>);

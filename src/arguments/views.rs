@@ -5,8 +5,7 @@
 
 use nalgebra::allocator::Allocator;
 use nalgebra::{
-    DMatrixView, DMatrixViewMut, DVectorView, DefaultAllocator, Dim, Dyn, Matrix, OMatrix,
-    RawStorage, Scalar, Storage, U1, Vector,
+    DMatrixView, DMatrixViewMut, DefaultAllocator, Dim, Dyn, Matrix, OMatrix, RawStorage, Storage,
 };
 
 /// A matrix with any strides, to be read by index alone.
@@ -21,23 +20,14 @@ pub fn view<T, R: Dim, C: Dim>(matrix: &Matrix<T, R, C, impl RawStorage<T, R, C>
     matrix.view_with_steps((0, 0), matrix.shape(), (0, 0))
 }
 
-/// A view of any vector that may be iterated over, from the front.
-#[inline(always)]
-pub fn iterable<T: Scalar, R: Dim>(
-    vector: &Vector<T, R, impl RawStorage<T, R>>,
-) -> DVectorView<'_, T, Dyn, Dyn> {
-    let length = Dyn(vector.nrows());
-    if vector.strides().0 == 0 && length.0 > 0 {
-        // With both strides 0, the iterator has nowhere to go.
-        let entry = std::slice::from_ref(&vector[(0, 0)]);
-        return DVectorView::from_slice_with_strides_generic(entry, length, U1, Dyn(0), Dyn(0));
-    }
-    vector.generic_view_with_steps((0, 0), (length, U1), (0, 0))
+/// Whether any entry is NaN.
+pub fn has_nan<R: Dim, C: Dim>(matrix: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>) -> bool {
+    (0..matrix.len()).any(|index| matrix[index].is_nan())
 }
 
 /// A copy of any matrix.
 #[inline]
-pub fn copied<R: Dim, C: Dim>(
+fn copied<R: Dim, C: Dim>(
     matrix: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
 ) -> OMatrix<f64, R, C>
 where

@@ -1,7 +1,7 @@
 //! A diagonal positive-definite matrix.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector};
 
 use super::covariance::{Metric, Structure};
 use super::logs::{ln_product, root_deviance};

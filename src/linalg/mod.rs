@@ -34,8 +34,8 @@ mod spherical;
 mod wear;
 
 pub use crate::arguments::{
-    Allocate, AsBatch, AsBatchMut, AsPoint, AsVector, AsVectorMut, Element, Infer, IntoDim,
-    IntoMatrix, IntoVector, VectorOf,
+    Allocate, AsBatch, AsBatchMut, AsColumns, AsPoint, AsVector, AsVectorMut, Element, Entries,
+    EntriesMut, Infer, IntoDim, IntoMatrix, IntoVector, RowLength, VectorOf,
 };
 pub use covariance::Covariance;
 pub use diagonal::Diagonal;

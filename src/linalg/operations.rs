@@ -1,9 +1,9 @@
 //! The solves and products that every structure of matrix offers in the same form.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DefaultAllocator, Dim, Matrix, OMatrix, Storage};
+use nalgebra::{DefaultAllocator, Dim, OMatrix};
 
-use super::{AsVector, IntoMatrix};
+use super::{AsColumns, AsVector};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{Factors, Orientation, PointsMut, dot, with_scratch};
@@ -33,19 +33,22 @@ pub(crate) fn scale_columns(whitening: Factors<'_>, map: Map, mut x: PointsMut<'
 }
 
 /// Checks the columns of `x`, and maps a copy of them.
-pub(crate) fn mapped<R: Dim, C: Dim>(
+pub(crate) fn mapped<D: Dim, X: AsColumns<D> + ?Sized>(
     name: &str,
-    x: &Matrix<f64, R, C, impl Storage<f64, R, C>>,
+    x: &X,
     dim: usize,
     map: impl FnOnce(PointsMut<'_>),
-) -> Result<OMatrix<f64, R, C>>
+) -> Result<OMatrix<f64, X::Rows, X::Columns>>
 where
-    DefaultAllocator: Allocator<R, C>,
+    DefaultAllocator: Allocator<X::Rows, X::Columns>,
 {
-    check::dimension(name, x.nrows(), dim)?;
-    let mut result = x.into_matrix(name)?;
+    let mut result = x.to_columns(name, dim)?;
     super::check_finite(name, &result)?;
-    map(PointsMut::new(&mut result, Orientation::Columns));
+    map(PointsMut::from_slice(
+        result.as_mut_slice(),
+        dim,
+        Orientation::Columns,
+    ));
     saturate(result.as_mut_slice());
     Ok(result)
 }
@@ -70,12 +73,10 @@ pub(crate) fn with_checked_copy<T>(
     dim: usize,
     body: impl FnOnce(&mut [f64]) -> Result<T>,
 ) -> Result<T> {
-    let x = x.as_vector();
+    let x = x.as_entries();
     check::length(name, x.len(), dim)?;
     with_scratch(dim, |copy| {
-        copy.iter_mut()
-            .enumerate()
-            .for_each(|(i, to)| *to = x[(i, 0)]);
+        copy.iter_mut().enumerate().for_each(|(i, to)| *to = x[i]);
         check::each(name, &*copy, check::finite)?;
         body(copy)
     })
@@ -100,35 +101,35 @@ pub(crate) fn saturate(values: &mut [f64]) {
 macro_rules! matrix_operations {
     () => {
         /// A⁻¹b, for a vector or a matrix b.
-        pub fn solve<R: Dim, C: Dim>(
+        pub fn solve<X: $crate::linalg::AsColumns<D> + ?Sized>(
             &self,
-            b: &Matrix<f64, R, C, impl Storage<f64, R, C>>,
-        ) -> Result<OMatrix<f64, R, C>>
+            b: &X,
+        ) -> Result<OMatrix<f64, X::Rows, X::Columns>>
         where
-            DefaultAllocator: Allocator<R, C>,
+            DefaultAllocator: Allocator<X::Rows, X::Columns>,
         {
             mapped("b", b, self.dim(), |b| self.map_columns(Map::Solve, b))
         }
 
         /// Wx, for a vector or each column of a matrix, where WᵀW = A⁻¹. It turns noise of
         /// covariance A into noise of unit covariance.
-        pub fn whiten<R: Dim, C: Dim>(
+        pub fn whiten<X: $crate::linalg::AsColumns<D> + ?Sized>(
             &self,
-            x: &Matrix<f64, R, C, impl Storage<f64, R, C>>,
-        ) -> Result<OMatrix<f64, R, C>>
+            x: &X,
+        ) -> Result<OMatrix<f64, X::Rows, X::Columns>>
         where
-            DefaultAllocator: Allocator<R, C>,
+            DefaultAllocator: Allocator<X::Rows, X::Columns>,
         {
             mapped("x", x, self.dim(), |x| self.map_columns(Map::Whiten, x))
         }
 
         /// The inverse of [`whiten`](Self::whiten): it gives unit noise the covariance A.
-        pub fn colour<R: Dim, C: Dim>(
+        pub fn colour<X: $crate::linalg::AsColumns<D> + ?Sized>(
             &self,
-            z: &Matrix<f64, R, C, impl Storage<f64, R, C>>,
-        ) -> Result<OMatrix<f64, R, C>>
+            z: &X,
+        ) -> Result<OMatrix<f64, X::Rows, X::Columns>>
         where
-            DefaultAllocator: Allocator<R, C>,
+            DefaultAllocator: Allocator<X::Rows, X::Columns>,
         {
             mapped("z", z, self.dim(), |z| self.map_columns(Map::Colour, z))
         }

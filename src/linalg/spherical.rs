@@ -1,7 +1,7 @@
 //! A positive multiple of the identity.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage, U1};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
 use super::covariance::{Metric, Structure};
 use super::diagonal::{forward_to_factors, whitening_factor};

@@ -1,11 +1,12 @@
 //! Many lists of log weights at once.
 
-use nalgebra::{DVector, Dim, Matrix, RawStorageMut};
+use nalgebra::DVector;
 
 use super::greatest_of_list;
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{Orientation, Points, PointsMut, softmax_points, with_slice};
+use crate::kernel::{Orientation, Points, read_points, softmax_points, write_points};
+use crate::linalg::AsBatchMut;
 
 /// [`softmax`](super::softmax) of each row of an N×K matrix, in place: the responsibilities of a
 /// mixture. Returns the log of the sum of each row's weights.
@@ -20,48 +21,46 @@ use crate::kernel::{Orientation, Points, PointsMut, softmax_points, with_slice};
 /// assert_eq!((scores, ln_sums[1]), (matrix![0.5, 0.5; 1.0, 0.0], 3.0));
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-pub fn softmax_rows<R: Dim, C: Dim>(
-    ln_weights: &mut Matrix<f64, R, C, impl RawStorageMut<f64, R, C>>,
-) -> Result<DVector<f64>> {
-    softmax_each(
-        PointsMut::new(ln_weights, Orientation::Rows),
-        Orientation::Rows,
-    )
+pub fn softmax_rows(ln_weights: &mut (impl AsBatchMut + ?Sized)) -> Result<DVector<f64>> {
+    softmax_each(ln_weights, Orientation::Rows)
 }
 
 /// [`softmax_rows`], for each column of a K×N matrix.
-pub fn softmax_columns<R: Dim, C: Dim>(
-    ln_weights: &mut Matrix<f64, R, C, impl RawStorageMut<f64, R, C>>,
-) -> Result<DVector<f64>> {
-    softmax_each(
-        PointsMut::new(ln_weights, Orientation::Columns),
-        Orientation::Columns,
-    )
+pub fn softmax_columns(ln_weights: &mut (impl AsBatchMut + ?Sized)) -> Result<DVector<f64>> {
+    softmax_each(ln_weights, Orientation::Columns)
 }
 
-fn softmax_each(lists: PointsMut<'_>, orientation: Orientation) -> Result<DVector<f64>> {
-    check::not_empty("ln_weights", lists.read().dim())?;
-    check::readable("ln_weights", lists.read().count(), lists.read().dim())?;
-    check::allocatable("ln_weights", lists.read().count(), 1)?;
-    let mut ln_sums = vec![0.0; lists.read().count()];
-    if !ln_sums.is_empty() {
-        check_lists(lists.read(), orientation)?;
-        softmax_points(lists, &mut ln_sums);
+fn softmax_each(
+    ln_weights: &mut (impl AsBatchMut + ?Sized),
+    orientation: Orientation,
+) -> Result<DVector<f64>> {
+    if ln_weights.lacks_dim() {
+        return Ok(DVector::zeros(0));
     }
+    let (dim, count) = read_points("ln_weights", ln_weights, orientation, |lists| {
+        check::not_empty("ln_weights", lists.dim())?;
+        check::allocatable("ln_weights", lists.count(), 1)?;
+        check_lists(lists, orientation).map(|()| (lists.dim(), lists.count()))
+    })?;
+    let mut ln_sums = vec![0.0; count];
+    write_points(
+        "ln_weights",
+        ln_weights,
+        orientation,
+        dim,
+        |first, lists| {
+            let ln_sums = &mut ln_sums[first..first + lists.read().count()];
+            if !ln_sums.is_empty() {
+                softmax_points(lists, ln_sums);
+            }
+            Ok(())
+        },
+    )?;
     Ok(ln_sums.into())
 }
 
 fn check_lists(lists: Points<'_>, orientation: Orientation) -> Result<()> {
-    let all_finite = |values: &[f64]| {
-        values
-            .iter()
-            .fold(true, |all, x| all & (x.abs() < f64::INFINITY))
-    };
-    if lists
-        .matrix()
-        .column_iter()
-        .all(|column| with_slice(column, all_finite))
-    {
+    if lists.are_finite() {
         return Ok(());
     }
     let (_, kind) = orientation.order(("row", "column"));

@@ -2,9 +2,10 @@
 //!
 //! An observation is a vector of real counts: a multinomial draw, whose trials are its sum.
 
-use nalgebra::{Const, DVectorView, DefaultAllocator, Dim, Dyn, OVector};
+use nalgebra::{Const, DefaultAllocator, Dim, OVector};
 
 use super::forward::{forward_conjugate, update_methods};
+use crate::arguments::Entries;
 use crate::check;
 use crate::error::Result;
 use crate::family::scalar::{Beta, BetaBinomial};
@@ -14,7 +15,7 @@ use crate::special::{PolyaKernel, Sum, ln_simplex_moment};
 use crate::stats::counts::{ClassCounts, CountStats, total_count};
 use crate::traits::ConjugatePrior;
 
-type Counts<'a> = DVectorView<'a, f64, Dyn, Dyn>;
+type Counts<'a> = Entries<'a>;
 
 /// Writes the calls that both priors have, from their `shapes()` and `add(change)`.
 macro_rules! class_prior_methods {
@@ -43,13 +44,13 @@ macro_rules! class_prior_methods {
         /// If `counts` has the wrong length.
         #[track_caller]
         pub fn ln_predictive(&self, counts: &(impl AsVector + ?Sized)) -> f64 {
-            ln_predictive(self.shapes().as_ref(), &counts.as_vector())
+            ln_predictive(self.shapes().as_ref(), &counts.as_entries())
         }
 
         update_methods!("O(D)", counts: &(impl AsVector + ?Sized));
 
         fn step(&mut self, counts: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
-            let counts = counts.as_vector();
+            let counts = counts.as_entries();
             check_step(self.shapes().as_ref(), &counts, weight)?;
             self.add(|class| weight * counts[class])
         }
@@ -161,7 +162,7 @@ fn check_step(shapes: &[f64], counts: &Counts, weight: f64) -> Result<()> {
     )?;
     let kept = shapes
         .iter()
-        .zip(counts)
+        .zip(counts.iter())
         .map(|(shape, count)| (shape + weight * count) / shape);
     check_remainder("a concentration", kept.fold(1.0, f64::min))
 }

@@ -42,7 +42,7 @@ pub trait Joint: Clone {
                 (strength + weight) / (strength + spread.released()),
             )?;
         }
-        let x = x.as_vector();
+        let x = x.as_entries();
         check::length("x", x.len(), location.len())?;
         with_slice(x, |x| {
             check::each("x", x, check::finite)?;
@@ -90,7 +90,7 @@ pub trait Joint: Clone {
     #[inline]
     #[track_caller]
     fn ln_next(&self, x: &(impl AsVector + ?Sized)) -> f64 {
-        let ((location, _, spread), x) = (self.parts(), x.as_vector());
+        let ((location, _, spread), x) = (self.parts(), x.as_entries());
         check::assert_point_length(x.len(), location.len());
         with_slice(x, |x| spread.ln_predictive(self.share(), location, x))
     }

@@ -1,8 +1,9 @@
 //! Arguments that are a number for a scalar prior, and a vector for a vector one.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DVectorView, DefaultAllocator, Dim, Dyn, OVector};
+use nalgebra::{DefaultAllocator, Dim, OVector};
 
+use crate::arguments::Entries;
 use crate::check;
 use crate::error::Result;
 use crate::linalg::{AsVector, VectorOf, with_checked_copy};
@@ -33,7 +34,7 @@ where
     note = "a scalar prior takes an `f64`, and a vector prior a reference to a vector, slice or array"
 )]
 pub trait PointOf<X> {
-    fn view(&self) -> DVectorView<'_, f64, Dyn, Dyn>;
+    fn view(&self) -> Entries<'_>;
 
     /// Runs `body` on a copy, once that is known to be finite and of the right length.
     fn with_checked<T>(&self, dim: usize, body: impl FnOnce(&mut [f64]) -> Result<T>) -> Result<T> {
@@ -42,8 +43,8 @@ pub trait PointOf<X> {
 }
 
 impl PointOf<f64> for f64 {
-    fn view(&self) -> DVectorView<'_, f64, Dyn, Dyn> {
-        self.coordinates().as_vector()
+    fn view(&self) -> Entries<'_> {
+        self.coordinates().as_entries()
     }
 
     fn with_checked<T>(&self, _: usize, body: impl FnOnce(&mut [f64]) -> Result<T>) -> Result<T> {
@@ -55,8 +56,8 @@ impl<D: Dim, V: AsVector + ?Sized> PointOf<OVector<f64, D>> for &V
 where
     DefaultAllocator: Allocator<D>,
 {
-    fn view(&self) -> DVectorView<'_, f64, Dyn, Dyn> {
-        self.as_vector()
+    fn view(&self) -> Entries<'_> {
+        self.as_entries()
     }
 }
 
@@ -64,8 +65,8 @@ where
 pub(crate) struct Lent<'a, X>(pub &'a X);
 
 impl<X: Point> PointOf<X> for Lent<'_, X> {
-    fn view(&self) -> DVectorView<'_, f64, Dyn, Dyn> {
-        self.0.coordinates().as_vector()
+    fn view(&self) -> Entries<'_> {
+        self.0.coordinates().as_entries()
     }
 }
 

@@ -271,7 +271,7 @@ where
     /// If `x` is not of length k, or `y` of length p.
     #[track_caller]
     pub fn ln_predictive(&self, x: &(impl AsVector + ?Sized), y: &(impl AsVector + ?Sized)) -> f64 {
-        let ((k, p), x, y) = (self.shape(), x.as_vector(), y.as_vector());
+        let ((k, p), x, y) = (self.shape(), x.as_entries(), y.as_entries());
         check::assert_point_length(x.len(), k);
         check::assert_point_length(y.len(), p);
         with_scratch(k + p, |scratch| {
@@ -282,7 +282,7 @@ where
                 with_slice(y, |y| {
                     self.spread.ln_student(1.0 / (1.0 + leverage), centre, y)
                 })
-            } else if x.iter().chain(&y).any(|x| x.is_nan()) {
+            } else if x.iter().chain(y.iter()).any(|x| x.is_nan()) {
                 f64::NAN
             } else {
                 f64::NEG_INFINITY

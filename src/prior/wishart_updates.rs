@@ -1,10 +1,11 @@
 //! The updates of the Gaussian–Wishart and the Gaussian–inverse-Wishart.
 
-use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector};
+use nalgebra::{DefaultAllocator, Dim, OVector};
 
 use super::forward::{forward_conjugate, update_methods};
 use super::joint::Joint;
 use super::{GaussianJoint, Running};
+use crate::arguments::EntriesMut;
 use crate::check;
 use crate::error::Result;
 use crate::family::matrix::WishartForm;
@@ -85,7 +86,7 @@ where
     /// # Ok::<(), bartlett::Error>(())
     /// ```
     pub fn ln_predictive_without(&self, x: &(impl AsVector + ?Sized)) -> Result<f64> {
-        let (point, location) = (x.as_vector(), self.location.as_slice());
+        let (point, location) = (x.as_entries(), self.location.as_slice());
         check::length("x", point.len(), self.dim())?;
         let share = (self.strength - 1.0) / self.strength;
         if let Some(value) = with_slice(point, |x| {
@@ -106,7 +107,7 @@ where
     /// If `x` is not of length D.
     #[track_caller]
     pub fn expected_ln_likelihood(&self, x: &(impl AsVector + ?Sized)) -> f64 {
-        let x = x.as_vector();
+        let x = x.as_entries();
         check::assert_point_length(x.len(), self.dim());
         with_slice(x, |x| {
             evaluate_once(
@@ -120,11 +121,7 @@ where
 
     batch_values!("The [`expected_ln_likelihood`](Self::expected_ln_likelihood)", expected_batch: expected_ln_likelihood_columns, expected_ln_likelihood_columns_into, expected_ln_likelihood_rows, expected_ln_likelihood_rows_into);
 
-    fn expected_batch(
-        &self,
-        points: Points<'_>,
-        out: DVectorViewMut<'_, f64, Dyn, Dyn>,
-    ) -> Result<()> {
+    fn expected_batch(&self, points: Points<'_>, out: EntriesMut<'_>) -> Result<()> {
         evaluate_batch(
             &self.spread.rate(),
             self.location.as_slice(),

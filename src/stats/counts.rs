@@ -4,8 +4,9 @@
 //! part of a Gaussian's centred scatter: it is small, a merge changes it by a deviance, and the
 //! evidence follows from it without a difference of large log-factorials.
 
-use nalgebra::{DVectorView, DefaultAllocator, Dim, Dyn, Matrix, OVector, RawStorage, U1};
+use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OVector, RawStorage, U1};
 
+use crate::arguments::Entries;
 use crate::check;
 use crate::error::Result;
 use crate::linalg::{Allocate, AsVector, IntoDim};
@@ -99,7 +100,7 @@ where
 
     /// Takes in an observation that counts `weight` times.
     pub fn push_weighted(&mut self, counts: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
-        let counts = counts.as_vector();
+        let counts = counts.as_entries();
         check::length("counts", counts.len(), self.dim())?;
         self.push_entries(|class| counts[class], weight)
     }
@@ -162,7 +163,7 @@ where
 /// coefficient, while that of a `CountStats` has one for each observation.
 pub trait ClassCounts {
     /// The total of each class.
-    fn class_counts(&self) -> DVectorView<'_, f64, Dyn, Dyn>;
+    fn class_counts(&self) -> Entries<'_>;
 
     /// [`CountStats::max_ln_likelihood`], and `None` for plain counts.
     fn known_max_ln_likelihood(&self) -> Option<f64> {
@@ -176,8 +177,8 @@ pub trait ClassCounts {
 }
 
 impl<V: AsVector + ?Sized> ClassCounts for V {
-    fn class_counts(&self) -> DVectorView<'_, f64, Dyn, Dyn> {
-        self.as_vector()
+    fn class_counts(&self) -> Entries<'_> {
+        self.as_entries()
     }
 }
 
@@ -185,8 +186,8 @@ impl<D: Dim> ClassCounts for CountStats<D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    fn class_counts(&self) -> DVectorView<'_, f64, Dyn, Dyn> {
-        self.counts.as_vector()
+    fn class_counts(&self) -> Entries<'_> {
+        self.counts.as_entries()
     }
 
     fn known_max_ln_likelihood(&self) -> Option<f64> {
@@ -223,7 +224,7 @@ impl PoissonStats {
 
     /// Counts that each have an exposure of 1.
     pub fn from_counts(counts: &(impl AsVector<u64> + ?Sized)) -> Result<Self> {
-        let (counts, mut stats) = (counts.as_vector(), Self::new());
+        let (counts, mut stats) = (counts.as_entries(), Self::new());
         check::readable("counts", counts.len(), 1)?;
         counts
             .iter()
@@ -237,10 +238,10 @@ impl PoissonStats {
         exposures: &(impl AsVector + ?Sized),
     ) -> Result<Self> {
         let (counts, exposures, mut stats) =
-            (counts.as_vector(), exposures.as_vector(), Self::new());
+            (counts.as_entries(), exposures.as_entries(), Self::new());
         check::length("exposures", exposures.len(), counts.len())?;
         check::readable("counts", counts.len(), 1)?;
-        for (i, (&count, &exposure)) in counts.iter().zip(&exposures).enumerate() {
+        for (i, (&count, &exposure)) in counts.iter().zip(exposures.iter()).enumerate() {
             check_exposure(format_args!("exposures[{i}]"), count, exposure)?;
             stats.push(count, exposure)?;
         }

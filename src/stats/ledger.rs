@@ -84,7 +84,9 @@ pub(crate) fn check_weight_count(weights: Weights<'_>, count: usize) -> Result<(
 #[cold]
 pub(crate) fn blame_batch(matrices: &[(&str, Points<'_>)], weights: Weights<'_>) -> Error {
     let cause = || {
-        weights.map_or(Ok(()), |w| check::each("weights", w, check::non_negative))?;
+        weights.map_or(Ok(()), |w| {
+            check::each("weights", w.iter(), check::non_negative)
+        })?;
         matrices
             .iter()
             .try_for_each(|(name, points)| check_finite(name, points.matrix()))

@@ -111,7 +111,7 @@ where
             Points::new(x, Orientation::Rows),
             Points::new(y, Orientation::Rows),
         ];
-        Self::from_batch(sides, Some(weights.as_vector()))
+        Self::from_batch(sides, Some(weights.as_entries()))
     }
 
     /// [`from_columns`](Self::from_columns), with N weights, which are finite and not negative.
@@ -124,7 +124,7 @@ where
             Points::new(x, Orientation::Columns),
             Points::new(y, Orientation::Columns),
         ];
-        Self::from_batch(sides, Some(weights.as_vector()))
+        Self::from_batch(sides, Some(weights.as_entries()))
     }
 
     fn from_batch([x, y]: [Points<'_>; 2], weights: Weights<'_>) -> Result<Self> {

@@ -30,7 +30,7 @@ impl ScalarStats {
 
     /// From a slice, an array, a `Vec` or a nalgebra vector.
     pub fn from_slice(data: &(impl AsVector + ?Sized)) -> Result<Self> {
-        GaussianStats::from_rows(&data.as_vector()).map(Self)
+        Self::of(data.as_entries(), None)
     }
 
     /// From N numbers and N weights, which are finite and not negative.
@@ -38,7 +38,16 @@ impl ScalarStats {
         data: &(impl AsVector + ?Sized),
         weights: &(impl AsVector + ?Sized),
     ) -> Result<Self> {
-        GaussianStats::from_weighted_rows(&data.as_vector(), weights).map(Self)
+        Self::of(data.as_entries(), Some(weights.as_entries()))
+    }
+
+    fn of(
+        data: crate::arguments::Entries<'_>,
+        weights: crate::kernel::Weights<'_>,
+    ) -> Result<Self> {
+        crate::kernel::read_points("data", &data, crate::kernel::Orientation::Rows, |points| {
+            GaussianStats::from_batch(Const, points, weights).map(Self)
+        })
     }
 
     /// The total weight n: the number of points, if each weighs one.

@@ -148,7 +148,7 @@ where
         Self::from_batch(
             data.shape_generic().0,
             Points::new(data, Orientation::Columns),
-            Some(weights.as_vector()),
+            Some(weights.as_entries()),
         )
     }
 
@@ -160,11 +160,11 @@ where
         Self::from_batch(
             data.shape_generic().1,
             Points::new(data, Orientation::Rows),
-            Some(weights.as_vector()),
+            Some(weights.as_entries()),
         )
     }
 
-    fn from_batch(dim: D, points: Points<'_>, weights: Weights<'_>) -> Result<Self> {
+    pub(super) fn from_batch(dim: D, points: Points<'_>, weights: Weights<'_>) -> Result<Self> {
         check::readable("data", points.count(), points.dim())?;
         let mut stats = Self::empty("data", dim)?;
         check_weight_count(weights, points.count())?;

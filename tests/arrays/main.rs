@@ -4,7 +4,12 @@
 mod support;
 
 mod batches;
+mod calls;
+mod case;
 mod interface;
+mod platforms;
+mod strides;
+mod vectors;
 
 use approx::assert_relative_eq;
 use bartlett::nalgebra::{DMatrixView, DMatrixViewMut, DVector, Dyn};

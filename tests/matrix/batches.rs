@@ -1,8 +1,6 @@
 //! Batch calls equal the dense oracle and the single calls, at awkward sizes, in every layout and
 //! at every SIMD level.
 
-use std::process::Command;
-
 use bartlett::linalg::AsVector;
 use bartlett::prelude::*;
 use nalgebra::{DMatrix, DVector, Dyn};
@@ -211,24 +209,17 @@ fn statistics_match_the_oracle_in_every_layout() {
 #[test]
 fn every_simd_level_passes() {
     for level in ["scalar", "avx2"] {
-        let output = Command::new(std::env::current_exe().unwrap())
-            .args([
-                "batches::",
-                "streams::",
-                "reference::",
-                "spd::",
-                "algebra::",
-                "statistics::",
-                "--skip",
-                "every_simd_level",
-            ])
-            .env("BARTLETT_SIMD", level)
-            .env_remove("BARTLETT_ERRORS")
-            .output()
-            .unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        let passed = output.status.success() && !report.contains(" 0 passed");
-        assert!(passed, "with BARTLETT_SIMD={level}:\n{report}");
+        let tests = [
+            "batches::",
+            "streams::",
+            "reference::",
+            "spd::",
+            "algebra::",
+            "statistics::",
+            "--skip",
+            "every_simd_level",
+        ];
+        crate::support::rerun(&tests, ("BARTLETT_SIMD", level));
     }
 }
 

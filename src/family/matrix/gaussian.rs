@@ -4,6 +4,7 @@ use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, RawStorage};
 use rand::Rng;
 use rand::distr::Distribution;
 
+use crate::arguments::has_nan;
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{Orientation, PointsMut, dot, fill_normals};
@@ -127,7 +128,7 @@ where
     ) -> f64 {
         let z = self.whitened(x);
         let q = dot(z.as_slice(), z.as_slice());
-        if q.is_nan() && x.iter().any(|x| x.is_nan()) {
+        if q.is_nan() && has_nan(x) {
             q
         } else {
             nan_to_infinity(q)

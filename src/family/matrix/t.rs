@@ -5,6 +5,7 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::{InverseWishart, MatrixGaussian};
+use crate::arguments::has_nan;
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{dot, rank_k_update};
@@ -110,7 +111,7 @@ where
     ) -> f64 {
         let mut z = self.gaussian.whitened(x);
         let squares = dot(z.as_slice(), z.as_slice());
-        if squares.is_nan() && x.iter().any(|x| x.is_nan()) {
+        if squares.is_nan() && has_nan(x) {
             return f64::NAN;
         }
         // |I + ZZᵀ| = |I + ZᵀZ|, so the smaller of the two serves.

@@ -1,16 +1,14 @@
 //! The densities of the Wishart, the inverse Wishart and the LKJ in unconstrained coordinates, with
 //! their gradients.
 
-use nalgebra::{DVector, DVectorView, DVectorViewMut, DefaultAllocator, Dim, Dyn, OMatrix};
+use nalgebra::{DVector, DefaultAllocator, Dim, OMatrix};
 
 use super::{InverseWishart, Lkj, Wishart};
+use crate::arguments::{Entries, EntriesMut};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{Orientation, PointsMut};
 use crate::linalg::{Allocate, AsVector, AsVectorMut, Chart, Map, Spd, ln_sech_squared, saturate};
-
-type Coordinates<'a> = DVectorView<'a, f64, Dyn, Dyn>;
-type Gradient<'a> = DVectorViewMut<'a, f64, Dyn, Dyn>;
 
 /// Writes a family's two calls, which forward to `fn differentiate`. `$map` names the coordinates.
 macro_rules! unconstrained_calls {
@@ -22,7 +20,7 @@ macro_rules! unconstrained_calls {
             &self,
             coordinates: &(impl AsVector + ?Sized),
         ) -> Result<(f64, DVector<f64>)> {
-            let length = coordinates.as_vector().len();
+            let length = coordinates.as_entries().len();
             check::allocatable("coordinates", length, 1)?;
             let mut gradient = vec![0.0; length];
             let value = self.unconstrained_ln_pdf_with_gradient_into(coordinates, &mut gradient)?;
@@ -36,8 +34,8 @@ macro_rules! unconstrained_calls {
             coordinates: &(impl AsVector + ?Sized),
             gradient: &mut (impl AsVectorMut + ?Sized),
         ) -> Result<f64> {
-            let (coordinates, gradient) = (coordinates.as_vector(), gradient.as_vector_mut());
-            check::length("gradient", gradient.len(), coordinates.len())?;
+            let coordinates = coordinates.as_entries();
+            let gradient = gradient.as_entries_mut().checked("gradient", coordinates.len())?;
             self.differentiate(coordinates, gradient)
         }
     };
@@ -50,7 +48,7 @@ where
     unconstrained_calls!("from_unconstrained");
 
     /// With Y = LLᵀ, the log-density is Σ (ν − i) ln Lᵢᵢ − ½ tr(LᵀS⁻¹L), and a constant.
-    fn differentiate(&self, coordinates: Coordinates<'_>, gradient: Gradient<'_>) -> Result<f64> {
+    fn differentiate(&self, coordinates: Entries<'_>, gradient: EntriesMut<'_>) -> Result<f64> {
         let scale = self.held_scale();
         let (y, ln_jacobian) = Spd::from_coordinates(scale.dim_generic(), coordinates)?;
         let mut slopes = -y.held();
@@ -68,7 +66,7 @@ where
 
     /// With X = LLᵀ, the log-density is −Σ (ν + i) ln Lᵢᵢ − ½ tr(ΨX⁻¹), and a constant. The trace
     /// has the gradient −2X⁻¹ΨL⁻ᵀ.
-    fn differentiate(&self, coordinates: Coordinates<'_>, gradient: Gradient<'_>) -> Result<f64> {
+    fn differentiate(&self, coordinates: Entries<'_>, gradient: EntriesMut<'_>) -> Result<f64> {
         let inverse_scale = self.inverse.held_scale();
         let (x, ln_jacobian) = Spd::from_coordinates(inverse_scale.dim_generic(), coordinates)?;
         let mut slopes = x.inverse().root();
@@ -86,17 +84,13 @@ where
     unconstrained_calls!("correlation_from_unconstrained");
 
     /// The coordinates y are independent, each with a density proportional to (1 − tanh² y)ᵇ.
-    fn differentiate(
-        &self,
-        coordinates: Coordinates<'_>,
-        mut gradient: Gradient<'_>,
-    ) -> Result<f64> {
+    fn differentiate(&self, coordinates: Entries<'_>, mut gradient: EntriesMut<'_>) -> Result<f64> {
         Chart::Correlation.check(self.dim(), coordinates)?;
         let mut ln_kernel = 0.0;
         for (index, (_, column)) in Chart::Correlation.entries(self.dim()) {
-            let (y, shape) = (coordinates[(index, 0)], self.shape(column));
+            let (y, shape) = (coordinates[index], self.shape(column));
             ln_kernel += shape * ln_sech_squared(y);
-            gradient[(index, 0)] = -2.0 * (shape * y.tanh());
+            gradient[index] = -2.0 * (shape * y.tanh());
         }
         Ok(self.ln_normalizer() + ln_kernel)
     }
@@ -114,7 +108,7 @@ fn write_gradient<D: Dim>(
     point: &Spd<D>,
     mut slopes: OMatrix<f64, D, D>,
     power: impl Fn(f64) -> f64,
-    mut gradient: Gradient<'_>,
+    mut gradient: EntriesMut<'_>,
 ) where
     DefaultAllocator: Allocate<D>,
 {
@@ -123,6 +117,6 @@ fn write_gradient<D: Dim>(
     }
     saturate(slopes.as_mut_slice());
     for (index, at) in Chart::Covariance.entries(point.dim()) {
-        gradient[(index, 0)] = slopes[at];
+        gradient[index] = slopes[at];
     }
 }

@@ -59,7 +59,7 @@ impl Beta {
     /// # Ok::<(), bartlett::Error>(())
     /// ```
     pub fn fit(data: &(impl AsVector + ?Sized)) -> Result<Self> {
-        let data = data.as_vector();
+        let data = data.as_entries();
         check::readable("data", data.len(), 1)?;
         check::each("data", data.iter(), |name, x| {
             check::require(x > 0.0 && x < 1.0, name, x, "lie strictly between 0 and 1")

@@ -39,7 +39,7 @@ pub struct Categorical {
 impl Categorical {
     /// The classes with odds in proportion to `weights`, which need not sum to one.
     pub fn new(weights: impl AsVector) -> Result<Self> {
-        let weights = weights.as_vector().into_vector("weights")?;
+        let weights = weights.as_entries().into_vector("weights")?;
         let shares = Share::of_weights(weights.as_slice())?;
         let aliases = AliasTable::new(shares.iter().map(|share| share.value));
         let is_possible = |share: &Share| share.ln > f64::NEG_INFINITY;

@@ -90,7 +90,7 @@ impl Gamma {
     /// # Ok::<(), bartlett::Error>(())
     /// ```
     pub fn fit(data: &(impl AsVector + ?Sized)) -> Result<Self> {
-        let data = data.as_vector();
+        let data = data.as_entries();
         check::readable("data", data.len(), 1)?;
         check::each("data", data.iter(), check::positive)?;
         let (mean, shortfall) = mean_and_shortfall(data.iter().copied());

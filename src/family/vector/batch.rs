@@ -14,7 +14,7 @@ pub(crate) fn collect(
 ) -> Result<DVector<f64>> {
     crate::check::allocatable("points", count, 1)?;
     let mut results = vec![0.0; count];
-    fill(results.as_vector_mut())?;
+    fill(results.as_entries_mut())?;
     Ok(DVector::from_data(VecStorage::new(Dyn(count), U1, results)))
 }
 
@@ -45,8 +45,7 @@ macro_rules! batch_values {
         ) -> $crate::Result<()> {
             use $crate::kernel::{Orientation, read_points_of};
             read_points_of("points", points, Orientation::$orientation, self.dim(), |points| {
-                $crate::check::length("out", out.as_vector_mut().len(), points.count())?;
-                self.$method(points, out.as_vector_mut())
+                self.$method(points, out.as_entries_mut().checked("out", points.count())?)
             })
         }
     };

@@ -2,9 +2,10 @@
 
 use std::collections::BinaryHeap;
 
-use nalgebra::{DMatrix, DVector, DVectorView, Dyn};
+use nalgebra::{DMatrix, DVector};
 use rand::Rng;
 
+use crate::arguments::Entries;
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::scalar::counting::Counting;
@@ -14,7 +15,7 @@ use crate::variate::BinomialVariate;
 /// Whether `counts` sum to `trials`. Panics if they are not of `classes` classes.
 #[inline]
 #[track_caller]
-pub(super) fn sum_to(counts: &DVectorView<u64, Dyn, Dyn>, classes: usize, trials: u64) -> bool {
+pub(super) fn sum_to(counts: &Entries<'_, u64>, classes: usize, trials: u64) -> bool {
     check::assert_point_length(counts.len(), classes);
     counts.iter().map(|&k| u128::from(k)).sum::<u128>() == trials.into()
 }

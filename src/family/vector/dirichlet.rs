@@ -130,7 +130,7 @@ where
     /// If `weights` has the wrong length.
     #[track_caller]
     pub fn ln_pdf(&self, weights: &(impl AsVector + ?Sized)) -> f64 {
-        let weights = weights.as_vector();
+        let weights = weights.as_entries();
         check::assert_point_length(weights.len(), self.dim());
         let weights = (0..self.dim()).map(|i| weights[i]);
         let (sum, least) = (
@@ -228,7 +228,7 @@ where
 
     /// ln E ∏ wⱼ^γⱼ for finite `powers` γ, which is +∞ if any αⱼ + γⱼ ≤ 0.
     pub fn ln_product_moment(&self, powers: &(impl AsVector + ?Sized)) -> Result<f64> {
-        let powers = powers.as_vector();
+        let powers = powers.as_entries();
         check::length("powers", powers.len(), self.dim())?;
         check::each("powers", powers.iter(), check::finite)?;
         ln_simplex_moment("powers", self.concentrations.as_slice(), |i| powers[i])

@@ -39,7 +39,7 @@ pub struct DirichletMultinomial {
 impl DirichletMultinomial {
     /// The counts in `trials` trials whose probabilities are drawn from Dirichlet(`concentrations`).
     pub fn new(trials: u64, concentrations: impl AsVector) -> Result<Self> {
-        let concentrations = concentrations.as_vector().into_vector("concentrations")?;
+        let concentrations = concentrations.as_entries().into_vector("concentrations")?;
         let total = classes::total_concentration(concentrations.iter().copied())?;
         Ok(Self {
             trials,
@@ -75,7 +75,7 @@ impl DirichletMultinomial {
     /// If `counts` has the wrong length.
     #[track_caller]
     pub fn ln_pmf(&self, counts: &(impl AsVector<u64> + ?Sized)) -> f64 {
-        let counts = counts.as_vector();
+        let counts = counts.as_entries();
         if !classes::sum_to(&counts, self.dim(), self.trials) {
             return f64::NEG_INFINITY;
         }

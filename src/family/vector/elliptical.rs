@@ -4,8 +4,9 @@ use std::f64::consts::LN_2;
 use std::fmt;
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DVectorView, DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector, U1};
+use nalgebra::{DefaultAllocator, Dim, OVector};
 
+use crate::arguments::{Entries, EntriesMut};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{Noise, Points, PointsMut, Profile, dot, is_few, with_scratch, with_slice};
@@ -102,7 +103,7 @@ where
     /// `radial` of one point's distance.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn evaluate(&self, x: DVectorView<'_, f64, Dyn, Dyn>, radial: &impl Radial) -> f64 {
+    pub(crate) fn evaluate(&self, x: Entries<'_>, radial: &impl Radial) -> f64 {
         check::assert_point_length(x.len(), self.centre.len());
         with_slice(
             x,
@@ -131,7 +132,7 @@ where
         &self,
         points: Points<'_>,
         radial: &(impl Radial + Copy + Into<Profile>),
-        mut out: DVectorViewMut<'_, f64, Dyn, Dyn>,
+        mut out: EntriesMut<'_>,
     ) -> Result<()> {
         if points.count() >= C::FEW_POINTS {
             return evaluate_batch(
@@ -144,7 +145,7 @@ where
         }
         check_batch(points, self.centre.len(), out.len())?;
         for point in 0..points.count() {
-            out[(point, 0)] = points.with_point(
+            out[point] = points.with_point(
                 point,
                 #[inline(always)]
                 |x| self.evaluate_slice(x, radial),
@@ -238,7 +239,7 @@ pub(crate) fn evaluate_batch(
     centre: &[f64],
     points: Points<'_>,
     radial: &(impl Radial + Copy + Into<Profile>),
-    mut out: DVectorViewMut<'_, f64, Dyn, Dyn>,
+    mut out: EntriesMut<'_>,
 ) -> Result<()> {
     check_batch(points, centre.len(), out.len())?;
     let fill = |points: Points<'_>, out: &mut [f64]| {
@@ -253,11 +254,8 @@ pub(crate) fn evaluate_batch(
             *value = radial.at_ln(points.with_point(point, |x| ln_distance(metric, centre, x)));
         }
     };
-    if out.strides().0 == 1 {
-        fill(
-            points,
-            DVectorViewMut::<f64, U1, Dyn>::from(&mut out).as_mut_slice(),
-        );
+    if let Some(out) = out.as_mut_slice() {
+        fill(points, out);
         return Ok(());
     }
     const BLOCK: usize = 2048;
@@ -265,7 +263,7 @@ pub(crate) fn evaluate_batch(
         let count = BLOCK.min(out.len() - first);
         with_scratch(count, |block| {
             fill(points.part(0..centre.len(), first..first + count), block);
-            out.rows_mut(first, count).copy_from_slice(block);
+            out.write(first, block);
         });
     }
     Ok(())

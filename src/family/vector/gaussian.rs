@@ -1,13 +1,14 @@
 //! The Gaussian over vectors, and its forms with a full, diagonal or spherical covariance.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OVector};
 use rand::Rng;
 use rand::distr::Distribution;
 
 use super::batch_calls;
 use super::elliptical::{Elliptical, Linear, evaluate_once};
 use super::gradient::gradient_calls;
+use crate::arguments::EntriesMut;
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{Orientation, Points, PointsMut, gaussian_noise};
@@ -243,7 +244,7 @@ where
     #[inline]
     #[track_caller]
     pub fn ln_pdf(&self, x: &(impl AsVector + ?Sized)) -> f64 {
-        self.shape.evaluate(x.as_vector(), &self.radial())
+        self.shape.evaluate(x.as_entries(), &self.radial())
     }
 
     /// The density. Panics as [`ln_pdf`](Self::ln_pdf) does.
@@ -275,30 +276,24 @@ where
     batch_calls!();
 
     #[inline]
-    fn ln_pdf_batch(
-        &self,
-        points: Points<'_>,
-        out: DVectorViewMut<'_, f64, Dyn, Dyn>,
-    ) -> Result<()> {
+    fn ln_pdf_batch(&self, points: Points<'_>, out: EntriesMut<'_>) -> Result<()> {
         self.shape.evaluate_batch(points, &self.radial(), out)
     }
 
     /// The Mahalanobis distance √((x − μ)ᵀΣ⁻¹(x − μ)). Panics as [`ln_pdf`](Self::ln_pdf) does.
     #[track_caller]
     pub fn mahalanobis(&self, x: &(impl AsVector + ?Sized)) -> f64 {
-        self.shape.evaluate(x.as_vector(), &Linear::IDENTITY).sqrt()
+        self.shape
+            .evaluate(x.as_entries(), &Linear::IDENTITY)
+            .sqrt()
     }
 
     super::batch_values!("The Mahalanobis distance", mahalanobis_batch: mahalanobis_columns, mahalanobis_columns_into, mahalanobis_rows, mahalanobis_rows_into);
 
-    fn mahalanobis_batch(
-        &self,
-        points: Points<'_>,
-        mut out: DVectorViewMut<'_, f64, Dyn, Dyn>,
-    ) -> Result<()> {
+    fn mahalanobis_batch(&self, points: Points<'_>, mut out: EntriesMut<'_>) -> Result<()> {
         self.shape
-            .evaluate_batch(points, &Linear::IDENTITY, out.rows_range_mut(..))?;
-        out.apply(|q| *q = q.sqrt());
+            .evaluate_batch(points, &Linear::IDENTITY, out.part(0..points.count()))?;
+        out.apply(f64::sqrt);
         Ok(())
     }
 

@@ -1,12 +1,12 @@
 //! The log-density of the vector Gaussians and t's together with its gradient in the point.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector, U1};
+use nalgebra::{DefaultAllocator, Dim, OVector};
 
 use super::elliptical::{Elliptical, Radial, ln_distance, ln_normalize};
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{dot, with_scratch, with_slice};
+use crate::kernel::{dot, with_slice, with_slice_mut};
 use crate::linalg::{AsVector, AsVectorMut, Covariance, Metric};
 use crate::special::ln_1p_exp;
 
@@ -49,7 +49,7 @@ where
         x: &(impl AsVector + ?Sized),
         law: (impl Radial, f64),
     ) -> (f64, OVector<f64, D>) {
-        let (x, mut gradient) = (x.as_vector(), self.centre.clone());
+        let (x, mut gradient) = (x.as_entries(), self.centre.clone());
         check::assert_point_length(x.len(), self.centre.len());
         let value = with_slice(x, |x| self.differentiate(x, law, gradient.as_mut_slice()));
         (value, gradient)
@@ -62,19 +62,11 @@ where
         law: (impl Radial, f64),
         gradient: &mut (impl AsVectorMut + ?Sized),
     ) -> Result<f64> {
-        let (x, mut gradient) = (x.as_vector(), gradient.as_vector_mut());
+        let x = x.as_entries();
         check::length("x", x.len(), self.centre.len())?;
-        check::length("gradient", gradient.len(), self.centre.len())?;
+        let gradient = gradient.as_entries_mut().checked("gradient", x.len())?;
         Ok(with_slice(x, |x| {
-            if gradient.strides().0 == 1 {
-                let mut adjacent = DVectorViewMut::<f64, U1, Dyn>::from(&mut gradient);
-                return self.differentiate(x, law, adjacent.as_mut_slice());
-            }
-            with_scratch(x.len(), |copy| {
-                let value = self.differentiate(x, law, copy);
-                gradient.copy_from_slice(copy);
-                value
-            })
+            with_slice_mut(gradient, |gradient| self.differentiate(x, law, gradient))
         }))
     }
 

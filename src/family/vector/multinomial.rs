@@ -38,7 +38,7 @@ pub struct Multinomial {
 impl Multinomial {
     /// The counts in `trials` trials, with odds in proportion to `weights`.
     pub fn new(trials: u64, weights: impl AsVector) -> Result<Self> {
-        let weights = weights.as_vector().into_vector("weights")?;
+        let weights = weights.as_entries().into_vector("weights")?;
         let shares = Share::of_weights(weights.as_slice())?;
         let probabilities = DVector::from_fn(shares.len(), |i, _| shares[i].value);
         Ok(Self {
@@ -78,7 +78,7 @@ impl Multinomial {
     #[inline]
     #[track_caller]
     pub fn ln_pmf(&self, counts: &(impl AsVector<u64> + ?Sized)) -> f64 {
-        let counts = counts.as_vector();
+        let counts = counts.as_entries();
         if !classes::sum_to(&counts, self.dim(), self.trials()) {
             return f64::NEG_INFINITY;
         }

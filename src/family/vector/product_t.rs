@@ -1,12 +1,13 @@
 //! Independent t's, one on each axis.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OVector};
 use rand::Rng;
 use rand::distr::Distribution;
 
 use super::gaussian::check_mean;
 use super::{StudentRadial, batch_calls, evaluate_batch, evaluate_once};
+use crate::arguments::EntriesMut;
 use crate::check;
 use crate::error::Result;
 use crate::family::scalar::StudentT;
@@ -113,7 +114,7 @@ where
     /// If `x` is not of length D.
     #[track_caller]
     pub fn ln_pdf(&self, x: &(impl AsVector + ?Sized)) -> f64 {
-        let (x, whitening) = (x.as_vector(), self.whitening.as_slice().iter().copied());
+        let (x, whitening) = (x.as_entries(), self.whitening.as_slice().iter().copied());
         check::assert_point_length(x.len(), self.dim());
         let kernels =
             |x: &[f64]| ln_kernel_product(&self.radial, 1, whitening, self.location.as_slice(), x);
@@ -133,11 +134,7 @@ where
 
     batch_calls!();
 
-    fn ln_pdf_batch(
-        &self,
-        points: Points<'_>,
-        mut out: DVectorViewMut<'_, f64, Dyn, Dyn>,
-    ) -> Result<()> {
+    fn ln_pdf_batch(&self, points: Points<'_>, mut out: EntriesMut<'_>) -> Result<()> {
         check::dimension("points", points.dim(), self.dim())?;
         check::length("out", out.len(), points.count())?;
         with_scratch(2 * BLOCK.min(out.len()), |scratch| {
@@ -154,13 +151,13 @@ where
                         &centre,
                         values,
                         &self.radial,
-                        terms.as_vector_mut(),
+                        terms.as_entries_mut(),
                     )?;
                     sums.iter_mut()
                         .zip(&*terms)
                         .for_each(|(sum, term)| *sum += term);
                 }
-                out.rows_mut(first, count).copy_from_slice(sums);
+                out.write(first, sums);
             }
             Ok(())
         })

@@ -1,7 +1,7 @@
 //! The multivariate t.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn, OVector};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OVector};
 use rand::Rng;
 use rand::distr::Distribution;
 
@@ -9,6 +9,7 @@ use super::batch_calls;
 use super::elliptical::{Elliptical, Radial};
 use super::gaussian::check_mean;
 use super::gradient::gradient_calls;
+use crate::arguments::EntriesMut;
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{Noise, Points, PointsMut, Profile, Source};
@@ -222,7 +223,7 @@ where
     #[inline]
     #[track_caller]
     pub fn ln_pdf(&self, x: &(impl AsVector + ?Sized)) -> f64 {
-        self.shape.evaluate(x.as_vector(), &self.radial)
+        self.shape.evaluate(x.as_entries(), &self.radial)
     }
 
     /// The density. Panics as [`ln_pdf`](Self::ln_pdf) does.
@@ -245,11 +246,7 @@ where
 
     batch_calls!();
 
-    fn ln_pdf_batch(
-        &self,
-        points: Points<'_>,
-        out: DVectorViewMut<'_, f64, Dyn, Dyn>,
-    ) -> Result<()> {
+    fn ln_pdf_batch(&self, points: Points<'_>, out: EntriesMut<'_>) -> Result<()> {
         self.shape.evaluate_batch(points, &self.radial, out)
     }
 

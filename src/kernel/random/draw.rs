@@ -8,13 +8,14 @@ use std::ops::Range;
 use bytemuck::cast_slice_mut;
 use rand::Rng;
 
-use super::box_muller::{RUN, fill_normals};
+use super::box_muller::fill_normals;
 use super::short::{SHORT_DRAW, ShortColouring};
 use crate::kernel::distance::batch::Factors;
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_points, triangle_cost, workers};
+use crate::kernel::tiles::batch::drawn_together;
 use crate::kernel::tiles::points_mut::PointsMut;
 use crate::kernel::triangular::panels::{Layout, Panels};
 use crate::kernel::triangular::triangle::Triangle;
@@ -129,11 +130,8 @@ fn in_waves(
     paint: &(dyn Fn(Range<usize>, &mut Wave<'_, '_>) + Sync),
 ) {
     let (dim, count) = (out.read().dim(), out.read().count());
-    // A block's normals fit the first cache. Threads take a wave of several blocks between them.
-    let block =
-        (2048 / band)
-            .clamp(1, 512)
-            .next_multiple_of(if band < 64 { RUN } else { MAX_WIDTH });
+    // Threads take a wave of several blocks between them.
+    let block = drawn_together(band);
     let blocks = if threads == 1 {
         1
     } else {

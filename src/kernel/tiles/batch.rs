@@ -1,12 +1,12 @@
 //! The way from a caller's batch, of any kind, to [`Points`] and [`PointsMut`].
 
-use super::dense::block_size;
 use super::points::{Orientation, Points, View};
 use super::points_mut::PointsMut;
 use crate::arguments::{AsBatch, AsBatchMut};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::scratch::with_scratch;
+use crate::kernel::simd::lanes::MAX_WIDTH;
 
 /// Runs `body` on the points of a batch, which errors call `name`.
 #[inline(always)]
@@ -67,6 +67,13 @@ pub fn write_points(
     write_blocks(name, batch, named, (dim, count), &mut body)
 }
 
+/// How many points have their normals drawn together. Those fit the first cache, and a short
+/// point's come in whole runs of the Box–Muller transform.
+pub fn drawn_together(dim: usize) -> usize {
+    let run = if dim < 64 { 2 * MAX_WIDTH } else { MAX_WIDTH };
+    (2048 / dim).clamp(1, 512).next_multiple_of(run)
+}
+
 fn write_blocks(
     name: &str,
     batch: &mut (impl AsBatchMut + ?Sized),
@@ -74,10 +81,18 @@ fn write_blocks(
     (dim, count): (usize, usize),
     body: &mut dyn FnMut(usize, PointsMut<'_>) -> Result<()>,
 ) -> Result<()> {
-    let size = block_size(dim);
-    with_scratch(size.min(count) * dim, |scratch| {
-        for first in (0..count).step_by(size) {
-            let range = first..count.min(first + size);
+    // These blocks use a generator as one batch would. The last takes the remainder, which alone
+    // might be few enough to be drawn point by point.
+    let size = if dim > 4096 { 1 } else { drawn_together(dim) };
+    let blocks = (count / size).max(count.min(1));
+    with_scratch(count.min(2 * size) * dim, |scratch| {
+        for block in 0..blocks {
+            let first = block * size;
+            let range = first..if block + 1 < blocks {
+                first + size
+            } else {
+                count
+            };
             let copy = &mut scratch[..range.len() * dim];
             let (orientation, rows) = read_points(name, batch, named, |points| {
                 let block = points.part(0..dim, range.clone()).copy_to(copy);

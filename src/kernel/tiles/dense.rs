@@ -1,6 +1,6 @@
 //! Dense copies of points whose strides the kernels cannot read in place.
 
-use super::points::{Orientation, Points};
+use super::points::{Orientation, Points, column};
 use super::short::SHORT;
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::MAX_WIDTH;
@@ -37,6 +37,18 @@ impl Points<'_> {
             return body(*self);
         }
         with_scratch(self.matrix.len(), |scratch| body(self.copy_to(scratch)));
+    }
+
+    /// Whether no entry is NaN or infinite.
+    pub fn are_finite(&self) -> bool {
+        let is_finite = |all, x: &f64| all & (x.abs() < f64::INFINITY);
+        let mut all = true;
+        self.in_dense_blocks(&mut |_, block| match block.as_slice() {
+            Some(entries) => all = entries.iter().fold(all, is_finite),
+            None => (0..block.matrix.ncols())
+                .for_each(|j| all = column(&block.adjacent(), j).iter().fold(all, is_finite)),
+        });
+        all
     }
 
     /// A dense copy. It reads the original in sequence, unless that makes the inner loop short.

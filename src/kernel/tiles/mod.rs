@@ -9,6 +9,6 @@ pub mod short;
 pub mod weights;
 
 pub use batch::{read_points, read_points_of, write_points};
-pub use points::{Orientation, Points, View, view, with_slice};
+pub use points::{Orientation, Points, View, view, with_slice, with_slice_mut};
 pub use points_mut::PointsMut;
 pub use weights::Weights;

@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use nalgebra::{DMatrixView, DVectorView, Dim, Dyn, Matrix, RawStorage, U1};
+use nalgebra::{DMatrixView, Dim, Dyn, Matrix, RawStorage, U1};
 
 use super::indirect::Indirect;
-use crate::arguments::Entries;
+use crate::arguments::{Entries, EntriesMut};
 pub use crate::arguments::{Orientation, View, view};
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide, deinterleave};
@@ -24,14 +24,30 @@ pub fn column<'a>(matrix: &'a DMatrixView<'_, f64>, index: usize) -> &'a [f64] {
 /// Runs `body` on a vector's entries, which are copied only if they are not adjacent.
 #[inline(always)]
 pub fn with_slice<T>(vector: Entries<'_>, body: impl FnOnce(&[f64]) -> T) -> T {
-    if vector.strides().0 == 1 {
-        return body(DVectorView::<f64, U1, Dyn>::from(&vector).as_slice());
+    if let Some(slice) = vector.as_slice() {
+        return body(slice);
     }
     with_scratch(vector.len(), |copy| {
         copy.iter_mut()
             .enumerate()
-            .for_each(|(i, to)| *to = vector[(i, 0)]);
+            .for_each(|(i, to)| *to = vector[i]);
         body(copy)
+    })
+}
+
+/// Lets `body` change a vector's entries, which are copied only if they are not adjacent.
+#[inline(always)]
+pub fn with_slice_mut<T>(mut vector: EntriesMut<'_>, body: impl FnOnce(&mut [f64]) -> T) -> T {
+    if let Some(slice) = vector.as_mut_slice() {
+        return body(slice);
+    }
+    with_scratch(vector.len(), |copy| {
+        copy.iter_mut()
+            .enumerate()
+            .for_each(|(i, to)| *to = vector[i]);
+        let result = body(copy);
+        vector.write(0, copy);
+        result
     })
 }
 

@@ -14,7 +14,7 @@ pub type Weights<'a> = Option<Entries<'a>>;
 pub fn copy_weights(weights: Weights<'_>, range: Range<usize>, out: &mut [f64]) {
     let (own, padding) = out.split_at_mut(range.len());
     match weights {
-        Some(weights) => with_slice(weights.rows_range(range), |w| own.copy_from_slice(w)),
+        Some(weights) => with_slice(weights.part(range), |w| own.copy_from_slice(w)),
         None => own.fill(1.0),
     }
     padding.fill(0.0);

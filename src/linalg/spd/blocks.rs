@@ -224,7 +224,7 @@ where
         with_scratch(size, |v| {
             for (j, column) in m.column_iter().enumerate() {
                 let unit = variances[j].sqrt();
-                v.iter_mut().zip(&column).for_each(|(v, x)| *v = x * unit);
+                (0..size).for_each(|i| v[i] = column[i] * unit);
                 kernel::rank_one_update(alone.as_mut_slice(), v);
             }
         });

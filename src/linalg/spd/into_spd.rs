@@ -3,6 +3,7 @@
 use nalgebra::{DefaultAllocator, Dim, Matrix, Storage};
 
 use super::validate::{check_square, factor_checked};
+use crate::arguments::{cloned, owned};
 use crate::error::Result;
 use crate::linalg::{Allocate, Spd};
 
@@ -26,7 +27,7 @@ where
     #[inline(always)]
     fn into_spd(self, name: &str) -> Result<Spd<D>> {
         check_square(name, self.shape())?;
-        self.clone_owned().into_spd(name)
+        cloned(self).into_spd(name)
     }
 }
 
@@ -37,7 +38,7 @@ where
     #[inline(always)]
     fn into_spd(self, name: &str) -> Result<Spd<D>> {
         check_square(name, self.shape())?;
-        let (dim, mut lower) = (self.nrows(), self.into_owned());
+        let (dim, mut lower) = (self.nrows(), owned(self));
         factor_checked(name, lower.as_mut_slice(), dim)?;
         Ok(Spd {
             lower,

@@ -4,6 +4,7 @@ pub(super) mod blocks;
 pub(super) mod correlation;
 mod growth;
 pub(super) mod into_spd;
+mod operators;
 mod regressions;
 mod repair;
 pub(super) mod unconstrained;
@@ -14,7 +15,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, Storage};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector};
 
 use self::validate::{check_factor, check_square};
 use super::covariance::{Metric, Structure, variances};

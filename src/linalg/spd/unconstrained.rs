@@ -6,9 +6,10 @@
 
 use std::f64::consts::LN_2;
 
-use nalgebra::{DVector, DVectorView, DefaultAllocator, Dim, Dyn, Matrix, OMatrix, RawStorage};
+use nalgebra::{DVector, DefaultAllocator, Dim, Matrix, OMatrix, RawStorage};
 
 use super::square_zeros;
+use crate::arguments::Entries;
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{Orientation, PointsMut, Shape, Triangle, transform};
@@ -41,15 +42,11 @@ impl Chart {
     }
 
     /// Refuses coordinates that are not finite, or not as many as a matrix of `dim` rows has.
-    pub(crate) fn check(
-        self,
-        dim: usize,
-        coordinates: DVectorView<'_, f64, Dyn, Dyn>,
-    ) -> Result<()> {
+    pub(crate) fn check(self, dim: usize, coordinates: Entries<'_>) -> Result<()> {
         check::not_empty("dim", dim)?;
         check::allocatable("dim", dim, dim)?;
         check::length("coordinates", coordinates.len(), self.length(dim))?;
-        check::each("coordinates", coordinates, check::finite)
+        check::each("coordinates", coordinates.iter(), check::finite)
     }
 }
 
@@ -85,18 +82,15 @@ where
         dim: impl IntoDim<D>,
         coordinates: &(impl AsVector + ?Sized),
     ) -> Result<(Self, f64)> {
-        Self::from_coordinates(dim.into_dim(), coordinates.as_vector())
+        Self::from_coordinates(dim.into_dim(), coordinates.as_entries())
     }
 
-    pub(crate) fn from_coordinates(
-        dim: D,
-        y: DVectorView<'_, f64, Dyn, Dyn>,
-    ) -> Result<(Self, f64)> {
+    pub(crate) fn from_coordinates(dim: D, y: Entries<'_>) -> Result<(Self, f64)> {
         let size = dim.value();
         Chart::Covariance.check(size, y)?;
         let (mut lower, mut ln_jacobian) = (square_zeros(dim), size as f64 * LN_2);
         for (index, (i, j)) in Chart::Covariance.entries(size) {
-            let mut entry = y[(index, 0)];
+            let mut entry = y[index];
             if i == j {
                 check::require(
                     entry.abs() <= GREATEST_EXPONENT,
@@ -143,14 +137,14 @@ where
         dim: impl IntoDim<D>,
         coordinates: &(impl AsVector + ?Sized),
     ) -> Result<(Self, f64)> {
-        let (dim, y) = (dim.into_dim(), coordinates.as_vector());
+        let (dim, y) = (dim.into_dim(), coordinates.as_entries());
         let size = dim.value();
         Chart::Correlation.check(size, y)?;
         let (mut lower, mut ln_jacobian) = (square_zeros(dim), 0.0);
         lower.fill_diagonal(1.0);
         // The diagonal entry holds the length that its row has left.
         for (index, (i, j)) in Chart::Correlation.entries(size) {
-            let y = y[(index, 0)];
+            let y = y[index];
             lower[(i, j)] = lower[(i, i)] * y.tanh();
             lower[(i, i)] /= y.cosh();
             ln_jacobian += 0.5 * (size - j) as f64 * ln_sech_squared(y);
@@ -191,13 +185,13 @@ where
         gradient: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
         out: &mut (impl AsVectorMut + ?Sized),
     ) -> Result<()> {
-        let (lower, mut out) = (self.cholesky(), out.as_vector_mut());
+        let (lower, mut out) = (self.cholesky(), out.as_entries_mut());
         check::length("out", out.len(), Chart::Covariance.length(self.dim()))?;
         let mut slopes = factor_gradient(&lower, gradient)?;
         (0..self.dim()).for_each(|i| slopes[(i, i)] *= lower[(i, i)]);
         saturate(slopes.as_mut_slice());
         for (index, at) in Chart::Covariance.entries(self.dim()) {
-            out[(index, 0)] = slopes[at];
+            out[index] = slopes[at];
         }
         Ok(())
     }
@@ -209,7 +203,7 @@ where
         gradient: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
         out: &mut (impl AsVectorMut + ?Sized),
     ) -> Result<()> {
-        let (lower, mut out) = (self.correlation_factor("matrix")?, out.as_vector_mut());
+        let (lower, mut out) = (self.correlation_factor("matrix")?, out.as_entries_mut());
         check::length("out", out.len(), Chart::Correlation.length(self.dim()))?;
         let slopes = factor_gradient(&lower, gradient)?;
         for i in 1..self.dim() {
@@ -221,7 +215,7 @@ where
                     slopes[(i, j)] * rest * (rest / length) - of_rest * (lower[(i, j)] / length)
                 ];
                 saturate(&mut slope);
-                out[(Chart::Correlation.length(i) + j, 0)] = slope[0];
+                out[Chart::Correlation.length(i) + j] = slope[0];
                 (rest, of_rest) = (length, of_rest + slopes[(i, j)] * lower[(i, j)]);
             }
         }

@@ -22,8 +22,8 @@ pub(crate) fn check_finite<R: Dim, C: Dim>(
         if (0..column.len()).fold(true, |all, i| all & (column[(i, 0)].abs() < f64::INFINITY)) {
             continue;
         }
-        for (i, &x) in column.iter().enumerate() {
-            check::finite(format_args!("{name}[{i}, {j}]"), x)?;
+        for i in 0..column.len() {
+            check::finite(format_args!("{name}[{i}, {j}]"), column[(i, 0)])?;
         }
     }
     Ok(())

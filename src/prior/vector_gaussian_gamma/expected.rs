@@ -1,9 +1,10 @@
 //! Expected log-likelihoods: the scores of points in a variational mixture.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DVectorViewMut, DefaultAllocator, Dim, Dyn};
+use nalgebra::{DefaultAllocator, Dim};
 
 use super::VectorGaussianGamma;
+use crate::arguments::EntriesMut;
 use crate::check;
 use crate::error::Result;
 use crate::family::vector::{Linear, batch_values, evaluate_batch, evaluate_once};
@@ -22,7 +23,7 @@ where
     /// If `x` is not of length D.
     #[track_caller]
     pub fn expected_ln_likelihood(&self, x: &(impl AsVector + ?Sized)) -> f64 {
-        let (x, radial) = (x.as_vector(), self.expected_radial());
+        let (x, radial) = (x.as_entries(), self.expected_radial());
         check::assert_point_length(x.len(), self.dim());
         with_slice(x, |x| {
             self.with_metric(|metric| evaluate_once(&metric, self.location.as_slice(), x, &radial))
@@ -31,11 +32,7 @@ where
 
     batch_values!("The [`expected_ln_likelihood`](Self::expected_ln_likelihood)", expected_batch: expected_ln_likelihood_columns, expected_ln_likelihood_columns_into, expected_ln_likelihood_rows, expected_ln_likelihood_rows_into);
 
-    fn expected_batch(
-        &self,
-        points: Points<'_>,
-        out: DVectorViewMut<'_, f64, Dyn, Dyn>,
-    ) -> Result<()> {
+    fn expected_batch(&self, points: Points<'_>, out: EntriesMut<'_>) -> Result<()> {
         let radial = self.expected_radial();
         self.with_metric(|metric| {
             evaluate_batch(&metric, self.location.as_slice(), points, &radial, out)

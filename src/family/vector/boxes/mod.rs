@@ -65,7 +65,7 @@ macro_rules! box_calls {
                 upper: &(impl AsVector + ?Sized),
                 tolerance: impl Into<Accuracy>,
             ) -> Result<BoxProbability> {
-                let (dof, bounds) = (($dof)(self), [lower.as_vector(), upper.as_vector()]);
+                let (dof, bounds) = (($dof)(self), [lower.as_entries(), upper.as_entries()]);
                 self.shape.with_frame(|frame| frame.probability(dof, bounds, Side::$side, tolerance.into()))
             }
         )+}

@@ -117,7 +117,7 @@ where
         upper: &(impl AsVector + ?Sized),
     ) -> Result<TruncatedSampler<D>> {
         let (bounds, dim) = (
-            [lower.as_vector(), upper.as_vector()],
+            [lower.as_entries(), upper.as_entries()],
             self.shape.spread.dim_generic(),
         );
         check_open(bounds, self.dim())?;

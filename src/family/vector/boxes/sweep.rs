@@ -41,7 +41,7 @@ where
         upper: &(impl AsVector + ?Sized),
         x: &mut (impl AsVectorMut + ?Sized),
     ) -> Result<()> {
-        let (bounds, mut x) = ([lower.as_vector(), upper.as_vector()], x.as_vector_mut());
+        let (bounds, mut x) = ([lower.as_entries(), upper.as_entries()], x.as_entries_mut());
         check_open(bounds, self.dim())?;
         check_start(bounds, &x)?;
         let (mean, regressions) = (

@@ -1,0 +1,116 @@
+//! What holds on a small stack, without threads, and whatever the processor makes of NaN.
+
+use bartlett::nalgebra::{DMatrix, DVector};
+use bartlett::prelude::*;
+
+use crate::calls::calls;
+use crate::case::{Case, DENSE, Holding, Strides};
+use crate::support::{inputs, rerun, rng};
+
+const STACK: usize = 96 << 10;
+
+/// Runs `body` on a small stack. An overflow aborts the process.
+fn on_small_stack(body: impl FnOnce() + Send) {
+    // A pool of one keeps the shared work on that stack too.
+    #[cfg(feature = "rayon")]
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .stack_size(STACK);
+    #[cfg(feature = "rayon")]
+    pool.build().unwrap().install(body);
+    #[cfg(not(feature = "rayon"))]
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK);
+        thread.spawn_scoped(scope, body).unwrap();
+    });
+}
+
+#[test]
+fn every_call_at_a_dynamic_size_fits_a_small_stack() {
+    let gaps: Strides = |rows, _| (2, 2 * rows + 3);
+    // Up to D = 22 a matrix of scratch is on the stack, and up to D = 32 a tile is.
+    for (dim, count) in [
+        (2, 2100),
+        (8, 60),
+        (16, 30),
+        (22, 20),
+        (32, 16),
+        (45, 40),
+        (130, 20),
+    ] {
+        on_small_stack(|| {
+            let case = Case::new(dim, count).unwrap();
+            for (call, strides) in calls().flat_map(|call| [(call, DENSE), (call, gaps)]) {
+                case.hold(Holding {
+                    argument: 0,
+                    strides,
+                    is_copied: false,
+                });
+                assert_eq!((call.run)(&case).err(), None, "D = {dim}, {}", call.text);
+            }
+        });
+    }
+}
+
+#[test]
+fn threads_that_outnumber_the_static_buffers_agree() {
+    let case = Case::new(40, 0).unwrap();
+    let rows = inputs::matrix(&mut rng(1), 300, 40);
+    let scores = || case.gaussian.ln_pdf_rows(&rows).unwrap();
+    let expected = scores();
+    std::thread::scope(|scope| {
+        for _ in 0..100 {
+            scope.spawn(|| assert!((0..20).all(|_| scores() == expected)));
+        }
+    });
+}
+
+#[test]
+fn draws_that_overflow_are_never_nan() -> bartlett::Result<()> {
+    for dim in [3, 12, 40] {
+        let lower = DMatrix::from_fn(dim, dim, |i, j| match i.cmp(&j) {
+            std::cmp::Ordering::Less => 0.0,
+            std::cmp::Ordering::Equal => 1e-200,
+            std::cmp::Ordering::Greater => 1.0,
+        });
+        let (mean, factor) = (DVector::zeros(dim), Spd::from_cholesky(lower)?);
+        let gaussian = MultivariateGaussian::from_precision(&mean, &factor)?;
+        let t = MultivariateT::new(0.01, &mean, factor.inverse())?;
+        let draws = [
+            gaussian.sample_rows(&mut rng(1), 100),
+            t.sample_rows(&mut rng(1), 100),
+        ];
+        assert!(draws.iter().flatten().all(|x| x.is_finite()), "D = {dim}");
+    }
+    Ok(())
+}
+
+#[test]
+fn large_calls_give_the_values_of_small_ones() -> bartlett::Result<()> {
+    for (dim, count) in [(4, 200_000), (140, 1200)] {
+        let gaussian = Case::new(dim, 0)?.gaussian;
+        let mut rows = gaussian.sample_rows(&mut rng(1), count);
+        let (scores, last) = (gaussian.ln_pdf_rows(&rows)?, rows.row(count - 1));
+        approx::assert_relative_eq!(
+            scores[count - 1],
+            gaussian.ln_pdf(&last),
+            max_relative = 1e-12
+        );
+        let mean = GaussianStats::from_rows(&rows)?.mean();
+        approx::assert_relative_eq!(mean, rows.row_mean_tr(), epsilon = 1e-10);
+        bartlett::log_weights::softmax_rows(&mut rows)?;
+        approx::assert_relative_eq!(rows.sum(), count as f64, max_relative = 1e-10);
+    }
+    Ok(())
+}
+
+/// No system grants a thread the stack that this asks for.
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn a_pool_that_cannot_start_leaves_the_work_to_the_caller() {
+    let stack = (1_usize << 62).to_string();
+    rerun(
+        &["large_calls_give", "--test-threads=1"],
+        ("RUST_MIN_STACK", &stack),
+    );
+}
