@@ -105,7 +105,10 @@ pub mod matrix {
 
 /// Sufficient statistics, and priors paired with a likelihood.
 pub mod conjugate {
-    pub use crate::prior::{GammaPoisson, KnownCovariance, KnownMean, MeanPrior, SpreadPrior};
+    pub use crate::prior::{
+        CovarianceOf, GammaPoisson, KnownCovariance, KnownMean, MeanOf, MeanPrior, PointOf,
+        SpreadPrior,
+    };
     pub use crate::stats::*;
 }
 

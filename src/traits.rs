@@ -99,6 +99,12 @@ pub trait ConjugatePrior: Clone {
     /// The log-density of the next observation.
     fn ln_predictive(&self, x: &Self::Observation) -> f64;
 
+    /// The log-density of an observation that is already in, given all the others.
+    fn ln_predictive_without(&self, x: &Self::Observation) -> Result<f64> {
+        let mut others = self.clone();
+        others.forget(x).map(|()| others.ln_predictive(x))
+    }
+
     /// Takes in an observation that counts `weight` times. A failure changes nothing.
     fn observe_weighted(&mut self, x: &Self::Observation, weight: f64) -> Result<()>;
 

@@ -12,6 +12,7 @@
 
 mod boxes;
 mod distance;
+mod double;
 mod mixture;
 mod moments;
 mod random;
@@ -23,6 +24,7 @@ mod triangular;
 
 pub use boxes::*;
 pub use distance::*;
+pub use double::*;
 pub use mixture::*;
 pub use moments::*;
 pub use random::*;

@@ -20,10 +20,8 @@
 //! ```
 
 mod covariance;
-#[allow(dead_code)]
 pub(crate) mod dependence;
 mod diagonal;
-mod downdate;
 mod logs;
 mod low_rank;
 mod operations;
@@ -31,7 +29,6 @@ mod orthogonal;
 mod semidefinite;
 mod spd;
 mod spherical;
-mod wear;
 
 pub use crate::arguments::{
     Allocate, AsBatch, AsBatchMut, AsColumns, AsPoint, AsVector, AsVectorMut, Element, Entries,
@@ -46,7 +43,6 @@ pub use spd::into_spd::IntoSpd;
 pub use spherical::Spherical;
 
 pub(crate) use covariance::{Metric, Structure, variances};
-pub(crate) use downdate::{downdate_semidefinite, row_square};
 pub(crate) use logs::{factor_discrepancy, ln_product, root_deviance};
 pub(crate) use operations::{Map, nan_to_infinity, saturate, with_checked_copy};
 pub(crate) use spd::blocks::{Conditioned, congruence, multiply, other_axes};
@@ -55,9 +51,6 @@ pub(crate) use spd::square_zeros;
 pub(crate) use spd::unconstrained::{Chart, ln_sech_squared};
 pub(crate) use spd::update::check_squarable;
 pub(crate) use spd::validate::check_finite;
-pub(crate) use wear::{
-    LEAST_REMAINDER, STEEP, check_factor_wear, check_remainder, check_wear, worn, worn_by_rotation,
-};
 
 #[cfg(feature = "serde")]
 pub(crate) use spd::validate::{check_factor, check_square, check_symmetric};

@@ -10,24 +10,20 @@ use crate::check;
 use crate::error::Result;
 use crate::family::scalar::{Beta, BetaBinomial};
 use crate::family::vector::{Dirichlet, DirichletMultinomial};
-use crate::linalg::{Allocate, AsVector, check_remainder};
-use crate::special::{PolyaKernel, Sum, ln_simplex_moment};
+use crate::linalg::{Allocate, AsVector};
+use crate::special::{PolyaKernel, Sum, Tally, ln_simplex_moment};
+use crate::stats::bound::check_tally;
 use crate::stats::counts::{ClassCounts, CountStats, total_count};
 use crate::traits::ConjugatePrior;
 
-type Counts<'a> = Entries<'a>;
-
-/// Writes the calls that both priors have, from their `shapes()` and `add(change)`.
+/// Writes the calls that both priors have, from their `shapes()`, `tallies` and `add(change)`.
 macro_rules! class_prior_methods {
     () => {
         /// The prior after `counts`: a plain vector of real counts, or a [`CountStats`].
         pub fn posterior(&self, counts: &(impl ClassCounts + ?Sized)) -> Result<Self> {
             let mut posterior = self.clone();
-            posterior.observe(&counts.class_counts())?;
-            if (0..self.shapes().len()).any(|class| counts.rounded_off(class) != 0.0) {
-                posterior.add(|class| counts.rounded_off(class))?;
-            }
-            Ok(posterior)
+            check_step(self.shapes().as_ref(), &counts.class_counts(), 1.0)?;
+            posterior.add(|class| counts.tally(class)).map(|()| posterior)
         }
 
         /// The log marginal likelihood of `counts`. For a plain vector it is that of one sequence of
@@ -47,12 +43,16 @@ macro_rules! class_prior_methods {
             ln_predictive(self.shapes().as_ref(), &counts.as_entries())
         }
 
-        update_methods!("O(D)", counts: &(impl AsVector + ?Sized));
+        update_methods!(all "O(D)", counts: &(impl AsVector + ?Sized));
 
         fn step(&mut self, counts: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
             let counts = counts.as_entries();
             check_step(self.shapes().as_ref(), &counts, weight)?;
-            self.add(|class| weight * counts[class])
+            let change = |class: usize| Tally::of(weight, counts[class]);
+            if weight < 0.0 {
+                (0..counts.len()).try_for_each(|class| check_tally("a concentration", self.tallies[class].plus(change(class))))?;
+            }
+            self.add(change)
         }
     };
 }
@@ -83,7 +83,7 @@ where
         self.concentrations().as_slice()
     }
 
-    fn add(&mut self, change: impl Fn(usize) -> f64) -> Result<()> {
+    fn add(&mut self, change: impl Fn(usize) -> Tally) -> Result<()> {
         self.add_to_concentrations(change)
     }
 }
@@ -126,7 +126,7 @@ impl Beta {
         [self.a(), self.b()]
     }
 
-    fn add(&mut self, change: impl Fn(usize) -> f64) -> Result<()> {
+    fn add(&mut self, change: impl Fn(usize) -> Tally) -> Result<()> {
         let tallies @ [a, b] = [0, 1].map(|class| self.tallies[class].plus(change(class)));
         *self = Self::new(a.value(), b.value())?;
         self.tallies = tallies;
@@ -148,29 +148,26 @@ impl ConjugatePrior for Beta {
 }
 
 /// Checks `counts` against the prior's `shapes`, and returns their sum.
-fn check_counts(shapes: &[f64], counts: &Counts) -> Result<f64> {
+fn check_counts(shapes: &[f64], counts: &Entries<'_>) -> Result<f64> {
     check::length("counts", counts.len(), shapes.len())?;
     total_count(counts.iter().copied())
 }
 
-/// Checks `counts`, and that a negative `weight` leaves six digits of every shape.
-fn check_step(shapes: &[f64], counts: &Counts, weight: f64) -> Result<()> {
-    let total = weight * check_counts(shapes, counts)?;
-    check::finite(
-        "the sum of the prior and the weighted counts",
-        shapes.iter().sum::<f64>() + total.max(0.0),
-    )?;
-    let kept = shapes
-        .iter()
-        .zip(counts.iter())
-        .map(|(shape, count)| (shape + weight * count) / shape);
-    check_remainder("a concentration", kept.fold(1.0, f64::min))
+/// Checks `counts`, and that the shapes stay finite with this `weight` of them.
+fn check_step(shapes: &[f64], counts: &Entries<'_>, weight: f64) -> Result<()> {
+    let total = weight.abs() * check_counts(shapes, counts)?;
+    let kept = if weight > 0.0 {
+        shapes.iter().sum()
+    } else {
+        0.0
+    };
+    check::finite("the sum of the prior and the weighted counts", kept + total).map(drop)
 }
 
 /// The kernel for `trials` trials, and each count with the shape of its class.
 fn kernel_and_classes<'a>(
     shapes: &'a [f64],
-    counts: &'a Counts,
+    counts: &'a Entries<'_>,
     trials: f64,
 ) -> Result<(PolyaKernel, impl Iterator<Item = (f64, f64)>)> {
     let total = Sum::of(shapes.iter().copied());
@@ -190,7 +187,7 @@ fn ln_evidence(shapes: &[f64], batch: &(impl ClassCounts + ?Sized)) -> Result<f6
 }
 
 #[track_caller]
-fn ln_predictive(shapes: &[f64], counts: &Counts) -> f64 {
+fn ln_predictive(shapes: &[f64], counts: &Entries<'_>) -> f64 {
     check::assert_point_length(counts.len(), shapes.len());
     let trials = total_count(counts.iter().copied());
     match trials.and_then(|trials| kernel_and_classes(shapes, counts, trials)) {

@@ -1,8 +1,11 @@
 //! The scalar joint priors as matrix ones of size 1×1, and back.
 
-use nalgebra::{DefaultAllocator, Dim};
+use nalgebra::{DefaultAllocator, Dim, U1};
 
-use super::{GaussianGamma, GaussianInverseGamma, GaussianInverseWishart, GaussianWishart};
+use super::{
+    GaussianGamma, GaussianInverseGamma, GaussianInverseWishart, GaussianWishart,
+    SphericalGaussianGamma,
+};
 use crate::error::{Error, Result};
 use crate::family::vector::conversions::{CanBe, VALID, convert, vector_of};
 use crate::linalg::Allocate;
@@ -26,4 +29,19 @@ convert! {
         let inverse_gamma = joint.inverse_wishart().clone().try_into()?;
         Self::new(joint.location()[0], joint.strength(), inverse_gamma)
     },
+}
+impl From<GaussianGamma> for SphericalGaussianGamma<U1> {
+    fn from(GaussianGamma { joint, .. }: GaussianGamma) -> Self {
+        Self::of(joint.map(|x| [x].into(), |axes| [axes].into()))
+    }
+}
+
+impl From<SphericalGaussianGamma<U1>> for GaussianGamma {
+    fn from(prior: SphericalGaussianGamma<U1>) -> Self {
+        let joint = prior.joint.map(|x| x[0], |axes| axes[0]);
+        Self {
+            gamma: joint.gamma(),
+            joint,
+        }
+    }
 }

@@ -2,7 +2,19 @@
 
 /// Writes `observe`, `forget` and their `_weighted` forms, which forward to
 /// `fn step(&mut self, observation…, weight) -> Result<()>`. A negative weight there forgets.
+/// After `all` it writes `ln_predictive_without` too, by a `forget` on a copy.
 macro_rules! update_methods {
+    (all $cost:literal, $($x:ident: $type:ty),+) => {
+        update_methods!($cost, $($x: $type),+);
+
+        /// The log-density of an observation that is already in, given all the others. It is
+        /// [`ln_predictive`](Self::ln_predictive) after [`forget`](Self::forget), and fails where
+        /// that does, but it changes nothing.
+        pub fn ln_predictive_without(&self, $($x: $type),+) -> $crate::Result<f64> {
+            let mut others = self.clone();
+            others.forget($($x),+).map(|()| others.ln_predictive($($x),+))
+        }
+    };
     ($cost:literal, $($x:ident: $type:ty),+) => {
         #[doc = concat!("Takes in one observation, in ", $cost, ".")]
         #[inline]
@@ -18,8 +30,8 @@ macro_rules! update_methods {
 
         #[doc = concat!("Takes one observation back out, in ", $cost, ".")]
         ///
-        /// That cancels digits by nature. It refuses, and changes nothing, if fewer than six would
-        /// remain, as after a far outlier. Then rebuild from the remaining data.
+        /// It refuses, and changes nothing, if what remains would have fewer than nine digits, as
+        /// after a fill value such as 1e20. Then rebuild from the remaining data.
         #[inline]
         pub fn forget(&mut self, $($x: $type),+) -> $crate::Result<()> {
             self.step($($x),+, -1.0)
@@ -55,6 +67,10 @@ macro_rules! forward_conjugate {
 
         fn ln_predictive(&self, $observation: &Self::Observation) -> f64 {
             Self::ln_predictive(self, $($argument),+)
+        }
+
+        fn ln_predictive_without(&self, $observation: &Self::Observation) -> $crate::Result<f64> {
+            Self::ln_predictive_without(self, $($argument),+)
         }
 
         fn observe_weighted(&mut self, $observation: &Self::Observation, weight: f64) -> $crate::Result<()> {

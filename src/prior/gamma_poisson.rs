@@ -4,8 +4,8 @@ use super::forward::{forward_conjugate, update_methods};
 use crate::check;
 use crate::error::{Error, Number, Result};
 use crate::family::scalar::{Gamma, NegativeBinomial};
-use crate::linalg::check_remainder;
-use crate::special::{NegativeBinomialKernel, Share, Sum};
+use crate::special::{NegativeBinomialKernel, Share, Tally};
+use crate::stats::bound::check_tally;
 use crate::stats::counts::{PoissonStats, check_exposure};
 use crate::traits::ConjugatePrior;
 
@@ -26,15 +26,15 @@ use crate::traits::ConjugatePrior;
 #[derive(Clone, Copy, Debug)]
 pub struct GammaPoisson {
     gamma: Gamma,
-    /// The shape and the rate with what updates have rounded off, so that no run of them drifts.
-    pub(crate) tallies: [Sum; 2],
+    /// The shape and the rate in two floats, so that no run of updates drifts.
+    pub(crate) tallies: [Tally; 2],
 }
 
 impl GammaPoisson {
     /// From the distribution of the rate. Refuses a gamma whose scale is too small to invert.
     pub fn new(gamma: Gamma) -> Result<Self> {
         check::positive("the gamma's rate", gamma.rate())?;
-        let tallies = [gamma.shape(), gamma.rate()].map(Sum::from);
+        let tallies = [gamma.shape(), gamma.rate()].map(Tally::from);
         Ok(Self { gamma, tallies })
     }
 
@@ -65,10 +65,9 @@ impl GammaPoisson {
     pub fn predictive(&self, exposure: f64) -> Result<NegativeBinomial> {
         let kernel = self.kernel(check::non_negative("exposure", exposure)?);
         NegativeBinomial::from_shares(kernel.successes, kernel.shares).map_err(|error| {
-            let message = format_args!(
-                "exposure is {}, but must keep the next count within a u64",
-                Number(exposure)
-            );
+            let exposure = Number(exposure);
+            let message =
+                format!("exposure is {exposure}, but must keep the next count within a u64");
             Error::new(error.kind(), message)
         })
     }
@@ -84,26 +83,25 @@ impl GammaPoisson {
         self.kernel(exposure).ln_mass(count as f64)
     }
 
-    update_methods!("O(1)", count: u64, exposure: f64);
+    update_methods!(all "O(1)", count: u64, exposure: f64);
 
     fn step(&mut self, count: u64, exposure: f64, weight: f64) -> Result<()> {
         check_exposure("exposure", count, exposure)?;
-        let (count, exposure) = (weight * count as f64, weight * exposure);
-        check_remainder("the shape", 1.0 + count / self.gamma.shape())?;
-        check_remainder("the rate", 1.0 + exposure / self.gamma.rate())?;
-        *self = self.plus([count.into(), exposure.into()])?;
+        let change = [count as f64, exposure].map(|amount| Tally::of(weight, amount));
+        if weight < 0.0 {
+            check_tally("the shape", self.tallies[0].plus(change[0]))?;
+            check_tally("the rate", self.tallies[1].plus(change[1]))?;
+        }
+        *self = self.plus(change)?;
         Ok(())
     }
 
-    fn plus(&self, [count, exposure]: [Sum; 2]) -> Result<Self> {
+    fn plus(&self, [count, exposure]: [Tally; 2]) -> Result<Self> {
         // A gamma given by its scale stays as it was given.
         if count.value() == 0.0 && exposure.value() == 0.0 {
             return Ok(*self);
         }
-        let tallies @ [shape, rate] = [
-            self.tallies[0].merged(count),
-            self.tallies[1].merged(exposure),
-        ];
+        let tallies @ [shape, rate] = [self.tallies[0].plus(count), self.tallies[1].plus(exposure)];
         let gamma = Gamma::from_rate(
             check::positive("the shape with the counts", shape.value())?,
             check::positive("the rate with the exposure", rate.value())?,

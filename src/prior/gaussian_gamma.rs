@@ -3,12 +3,15 @@
 use rand::Rng;
 use rand::distr::Distribution;
 
+use super::forward::{forward_conjugate, update_methods};
+use super::joint::{GammaSpread, Joint};
 use crate::check;
 use crate::error::Result;
 use crate::family::scalar::location_scale::LocationScale;
 use crate::family::scalar::{Gamma, StudentT, off_support};
 use crate::special::{LN_2PI, clamp_positive, scaled_exp, unit_deviance_of_quotient};
-use crate::traits::Density;
+use crate::stats::{AxisNumbers, ScalarStats, Store, Summed};
+use crate::traits::{ConjugatePrior, Density};
 use crate::variate::standard_normal;
 
 /// The Gaussian–gamma distribution: the conjugate prior of a Gaussian's mean μ and precision r.
@@ -30,28 +33,31 @@ use crate::variate::standard_normal;
 /// assert!(prior.ln_pdf(&(1.0, 0.4)) > prior.ln_pdf(&(2.0, 0.4)));
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct GaussianGamma {
-    strength: f64,
-    /// The law of μ at r = 1.
-    axis: LocationScale,
-    gamma: Gamma,
-    pub(crate) history: History,
-}
-
-/// What updates have left behind, by which `forget` judges the digits that remain. It is no part of
-/// the law, so all histories are equal.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct History {
-    /// The rounding that the rate has gathered: see [`worn`](crate::linalg::worn).
-    pub wear: f64,
-    /// The most weight that has been in, less what is in now.
-    pub released: f64,
+pub struct GaussianGamma {
+    pub(crate) joint: ScalarJoint,
+    /// The gamma of the joint's spread. Before any data it is the one that was given.
+    pub(crate) gamma: Gamma,
 }
 
-impl PartialEq for History {
-    fn eq(&self, _: &Self) -> bool {
-        true
+/// What a scalar prior is made of.
+pub(crate) type ScalarJoint = Joint<f64, AxisNumbers, [f64; 0], GammaSpread<f64>>;
+
+impl ScalarJoint {
+    /// The location is finite, and the strength positive.
+    pub fn of_gamma(location: f64, strength: f64, gamma: &Gamma) -> Self {
+        Self::new(
+            location,
+            strength,
+            GammaSpread::shared(gamma, 1),
+            Store::new(AxisNumbers::default(), []),
+        )
+    }
+
+    /// The law of the precision.
+    #[inline]
+    pub fn gamma(&self) -> Gamma {
+        self.spread.gamma(self.spread.rates)
     }
 }
 
@@ -61,26 +67,27 @@ impl GaussianGamma {
         let location = check::finite("location", location)?;
         let strength = check::positive("strength", strength)?;
         Ok(Self {
-            strength,
-            axis: LocationScale::new(location, strength.sqrt().recip()),
+            joint: Joint::of_gamma(location, strength, &gamma),
             gamma,
-            history: History {
-                wear: 1.0,
-                released: 0.0,
-            },
         })
+    }
+
+    /// The law of μ at r = 1.
+    #[inline]
+    fn axis(&self) -> LocationScale {
+        LocationScale::new(self.location(), self.strength().sqrt().recip())
     }
 
     /// The location m.
     #[inline]
     pub fn location(&self) -> f64 {
-        self.axis.location
+        self.joint.location
     }
 
     /// The strength κ.
     #[inline]
     pub fn strength(&self) -> f64 {
-        self.strength
+        self.joint.strength()
     }
 
     /// The marginal of the precision.
@@ -91,11 +98,11 @@ impl GaussianGamma {
 
     /// The marginal of the mean: a t with 2α degrees of freedom and the squared scale β/(ακ).
     pub fn mean_marginal(&self) -> StudentT {
-        let squared_scale = self.gamma.rate() / (self.gamma.shape() * self.strength);
+        let squared_scale = self.gamma.rate() / (self.gamma.shape() * self.strength());
         let scale = if squared_scale.is_normal() {
             squared_scale.sqrt()
         } else {
-            clamp_positive(scaled_exp(self.axis.scale, -0.5 * self.gamma.ln_mean()))
+            clamp_positive(scaled_exp(self.axis().scale, -0.5 * self.gamma.ln_mean()))
         };
         let squared_scale = if squared_scale.is_normal() {
             squared_scale
@@ -121,16 +128,16 @@ impl GaussianGamma {
     /// ln N(`mean` | m, 1/(κr)) − ½ ln r, given √r.
     #[inline]
     pub(super) fn ln_conditional(&self, mean: f64, root_precision: f64) -> f64 {
-        let z = match self.axis.standardize(mean) {
+        let z = match self.axis().standardize(mean) {
             z if z.is_finite() => z * root_precision,
-            _ => scaled_exp(root_precision, self.axis.ln_distance(mean)),
+            _ => scaled_exp(root_precision, self.axis().ln_distance(mean)),
         };
         self.ln_conditional_normalizer() - 0.5 * z * z
     }
 
     #[inline]
     fn ln_conditional_normalizer(&self) -> f64 {
-        -0.5 * LN_2PI - self.axis.ln_scale
+        -0.5 * LN_2PI - self.axis().ln_scale
     }
 
     /// The density at the pair (μ, r).
@@ -173,20 +180,77 @@ impl GaussianGamma {
 
     /// The Kullback–Leibler divergence KL(`self` ‖ `other`), in nats. It never fails.
     pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
-        let shift = other.axis.standardize(self.location());
+        let shift = other.axis().standardize(self.location());
         let shift_term = match shift * shift * self.gamma.mean() {
             term if term.is_normal() => term,
-            _ => (2.0 * other.axis.ln_distance(self.location()) + self.gamma.ln_mean()).exp(),
+            _ => (2.0 * other.axis().ln_distance(self.location()) + self.gamma.ln_mean()).exp(),
         };
-        let strength_term = unit_deviance_of_quotient(other.strength, self.strength);
+        let strength_term = unit_deviance_of_quotient(other.strength(), self.strength());
         Ok(self.gamma.kl_divergence(&other.gamma)? + 0.5 * (shift_term + strength_term))
     }
 
     /// A draw of μ, given 1/√r.
     #[inline]
     pub(super) fn sample_mean<R: Rng + ?Sized>(&self, std_dev: f64, rng: &mut R) -> f64 {
-        self.axis
-            .draw_at(standard_normal(rng) * self.axis.scale * std_dev)
+        self.axis()
+            .draw_at(standard_normal(rng) * self.axis().scale * std_dev)
+    }
+}
+
+impl GaussianGamma {
+    /// The prior after a batch of weight n, mean x̄ and sum of squares c:
+    ///
+    /// κ′ = κ + n, m′ = m + (n/κ′)(x̄ − m), α′ = α + n/2, β′ = β + (c + (κn/κ′)(x̄ − m)²)/2.
+    pub fn posterior(&self, stats: &ScalarStats) -> Result<Self> {
+        let joint = self.joint.posterior(stats.sums())?;
+        let gamma = if stats.weight() == 0.0 {
+            self.gamma
+        } else {
+            joint.gamma()
+        };
+        Ok(Self { joint, gamma })
+    }
+
+    /// The log marginal likelihood of a batch.
+    pub fn ln_evidence(&self, stats: &ScalarStats) -> Result<f64> {
+        self.joint.ln_evidence(stats.sums())
+    }
+
+    /// The law of the next observation: a t with 2α degrees of freedom.
+    pub fn predictive(&self) -> StudentT {
+        self.joint
+            .spread
+            .student(self.joint.share(), self.location())
+    }
+
+    /// The log-density of the next observation, without building the t.
+    pub fn ln_predictive(&self, x: f64) -> f64 {
+        self.joint.ln_predictive(&[x])
+    }
+
+    update_methods!(all "constant time", x: f64);
+
+    pub(super) fn step(&mut self, x: f64, weight: f64) -> Result<()> {
+        self.joint.step(&[check::finite("x", x)?], weight)?;
+        if weight != 0.0 {
+            self.gamma = self.joint.gamma();
+        }
+        Ok(())
+    }
+}
+
+impl ConjugatePrior for GaussianGamma {
+    type Stats = ScalarStats;
+    type Observation = f64;
+    type Given = ();
+    type Predictive = StudentT;
+
+    forward_conjugate!(&x => x);
+}
+
+impl PartialEq for GaussianGamma {
+    fn eq(&self, other: &Self) -> bool {
+        self.joint == other.joint
     }
 }
 

@@ -4,10 +4,12 @@ use rand::Rng;
 use rand::distr::Distribution;
 
 use super::GaussianGamma;
+use super::forward::{forward_conjugate, update_methods};
 use crate::error::Result;
 use crate::family::scalar::forward::forward_methods;
 use crate::family::scalar::{InverseGamma, StudentT, off_support};
-use crate::traits::Density;
+use crate::stats::ScalarStats;
+use crate::traits::{ConjugatePrior, Density};
 
 /// The Gaussian–inverse-gamma distribution: the conjugate prior of a Gaussian's mean μ and
 /// variance v. It is the [`GaussianGamma`] in v = 1/r.
@@ -42,6 +44,13 @@ impl GaussianInverseGamma {
         })
     }
 
+    pub(crate) fn of(in_precision: GaussianGamma) -> Self {
+        Self {
+            in_precision,
+            inverse_gamma: InverseGamma::of_reciprocal(in_precision.gamma),
+        }
+    }
+
     forward_methods! { to in_precision;
         /// The location m.
         pub fn location() -> f64;
@@ -51,6 +60,12 @@ impl GaussianInverseGamma {
         pub fn mean_marginal() -> StudentT;
         /// ½ ln(κ/2π) + α ln β − ln Γ(α), the constant in the log-density.
         pub fn ln_normalizer() -> f64;
+        /// The log marginal likelihood of a batch.
+        pub fn ln_evidence(stats: &ScalarStats) -> Result<f64>;
+        /// The law of the next observation: a t with 2α degrees of freedom.
+        pub fn predictive() -> StudentT;
+        /// The log-density of the next observation, without building the t.
+        pub fn ln_predictive(x: f64) -> f64;
     }
 
     /// The marginal of the variance.
@@ -116,6 +131,28 @@ impl GaussianInverseGamma {
     pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
         self.in_precision.kl_divergence(&other.in_precision)
     }
+
+    /// The prior after a batch, as for the [`GaussianGamma`].
+    pub fn posterior(&self, stats: &ScalarStats) -> Result<Self> {
+        self.in_precision.posterior(stats).map(Self::of)
+    }
+
+    update_methods!(all "constant time", x: f64);
+
+    fn step(&mut self, x: f64, weight: f64) -> Result<()> {
+        self.in_precision.step(x, weight)?;
+        self.inverse_gamma = InverseGamma::of_reciprocal(self.in_precision.gamma);
+        Ok(())
+    }
+}
+
+impl ConjugatePrior for GaussianInverseGamma {
+    type Stats = ScalarStats;
+    type Observation = f64;
+    type Given = ();
+    type Predictive = StudentT;
+
+    forward_conjugate!(&x => x);
 }
 
 impl Distribution<(f64, f64)> for GaussianInverseGamma {

@@ -1,18 +1,27 @@
 //! The Gaussian–Wishart and the Gaussian–inverse-Wishart.
 
+use std::fmt;
+use std::sync::OnceLock;
+
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector};
 use rand::Rng;
 use rand::distr::Distribution;
 
-use super::running::Running;
+use super::forward::{forward_conjugate, update_methods};
+use super::joint::{Joint, WishartSpread, student};
+use super::observation::axis_numbers;
+use crate::arguments::EntriesMut;
 use crate::check;
 use crate::error::Result;
 use crate::family::matrix::{InverseWishart, Wishart, WishartForm};
-use crate::family::vector::{Linear, MultivariateT, draw_point, evaluate_once};
-use crate::kernel::Source;
-use crate::linalg::{Allocate, Spd, VectorOf, root_deviance};
+use crate::family::vector::{
+    Linear, MultivariateT, batch_values, draw_point, evaluate_batch, evaluate_once,
+};
+use crate::kernel::{Points, Source, with_slice};
+use crate::linalg::{Allocate, AsVector, Spd, VectorOf, root_deviance, square_zeros};
 use crate::special::LN_2PI;
-use crate::traits::Density;
+use crate::stats::{AxisNumbers, GaussianStats, Store, Summed};
+use crate::traits::{ConjugatePrior, Density};
 
 /// The Gaussian–Wishart: the conjugate prior of a Gaussian's mean μ and precision Λ.
 ///
@@ -66,14 +75,34 @@ pub type GaussianInverseWishart<D = Dyn> = GaussianJoint<D, InverseWishart<D>>;
 /// assert!(surprise(&prior, &[9.0]) > surprise(&prior, &[0.0]));
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct GaussianJoint<D: Dim, W>
 where
     DefaultAllocator: Allocate<D>,
 {
-    pub(crate) location: OVector<f64, D>,
-    pub(crate) strength: f64,
-    pub(crate) spread: Running<D, W>,
+    pub(crate) joint: FullJoint<D, W>,
+    /// The constants of the expected log-likelihood, from its first use since the last change.
+    expected_cache: OnceLock<Linear>,
+}
+
+/// What a prior with a full spread is made of.
+pub(crate) type FullJoint<D, W> =
+    Joint<OVector<f64, D>, OVector<AxisNumbers, D>, OMatrix<f64, D, D>, WishartSpread<D, W>>;
+
+impl<D: Dim, W: WishartForm<D>> FullJoint<D, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// The location is finite and as long as the spread, and the strength positive.
+    pub fn of_wishart(location: OVector<f64, D>, strength: f64, spread: W) -> Self {
+        let dim = location.shape_generic().0;
+        Self::new(
+            location,
+            strength,
+            WishartSpread::new(spread),
+            Store::new(axis_numbers(dim), square_zeros(dim)),
+        )
+    }
 }
 
 /// A number for each entry of the mean and of the matrix.
@@ -85,7 +114,7 @@ where
 {
     /// The marginal law of the precision Λ.
     pub fn wishart(&self) -> &Wishart<D> {
-        self.spread.family()
+        &self.joint.spread.family
     }
 
     /// The mean (m, νR⁻¹).
@@ -117,7 +146,7 @@ where
 {
     /// The marginal law of the covariance Σ.
     pub fn inverse_wishart(&self) -> &InverseWishart<D> {
-        self.spread.family()
+        &self.joint.spread.family
     }
 
     /// The mean (m, Ψ/(ν − D − 1)), which exists for ν > D + 1.
@@ -152,33 +181,40 @@ where
     pub fn new(location: impl VectorOf<D>, strength: f64, spread: W) -> Result<Self> {
         let location =
             location.checked("location", spread.of_precision().held_scale().dim_generic())?;
-        Ok(Self {
-            location,
-            strength: check::positive("strength", strength)?,
-            spread: Running::new(spread),
-        })
+        let strength = check::positive("strength", strength)?;
+        Ok(Self::of(Joint::of_wishart(location, strength, spread)))
+    }
+
+    pub(crate) fn of(joint: FullJoint<D, W>) -> Self {
+        Self {
+            joint,
+            expected_cache: OnceLock::new(),
+        }
     }
 
     /// The length D of the mean.
     #[inline]
     pub fn dim(&self) -> usize {
-        self.location.len()
+        self.joint.location.len()
     }
 
     /// The location m.
     pub fn location(&self) -> OVector<f64, D> {
-        self.location.clone()
+        self.joint.location.clone()
     }
 
     /// The strength κ.
     pub fn strength(&self) -> f64 {
-        self.strength
+        self.joint.strength()
     }
 
     /// The marginal law of the mean μ: a t with ν − D + 1 degrees of freedom.
     pub fn mean_marginal(&self) -> MultivariateT<D> {
-        self.spread
-            .student(self.location(), 1.0 / self.strength.sqrt())
+        student(
+            self.joint.spread.wishart(),
+            self.location(),
+            1.0 / self.strength().sqrt(),
+        )
     }
 
     /// The log-density of a mean and a matrix.
@@ -188,7 +224,7 @@ where
     #[track_caller]
     pub fn ln_pdf(&self, (mean, matrix): &(OVector<f64, D>, Spd<D>)) -> f64 {
         check::assert_point_length(mean.len(), self.dim());
-        let of_matrix = self.spread.family().ln_density(matrix);
+        let of_matrix = self.joint.spread.family.ln_density(matrix);
         let (whitening, ln_det) = if W::OF_COVARIANCE {
             (matrix.colouring().inverse(), -matrix.ln_det())
         } else {
@@ -196,12 +232,12 @@ where
         };
         let radial = Linear {
             offset: self.ln_gaussian_normalizer() + 0.5 * ln_det,
-            slope: -0.5 * self.strength,
+            slope: -0.5 * self.strength(),
         };
         of_matrix
             + evaluate_once(
                 &whitening,
-                self.location.as_slice(),
+                self.joint.location.as_slice(),
                 mean.as_slice(),
                 &radial,
             )
@@ -215,17 +251,17 @@ where
 
     /// (D/2) ln(κ/2π), plus the log normaliser of the matrix's law.
     pub fn ln_normalizer(&self) -> f64 {
-        self.ln_gaussian_normalizer() + self.spread.wishart().ln_normalizer()
+        self.ln_gaussian_normalizer() + self.joint.spread.wishart().ln_normalizer()
     }
 
     fn ln_gaussian_normalizer(&self) -> f64 {
-        0.5 * self.dim() as f64 * (self.strength.ln() - LN_2PI)
+        0.5 * self.dim() as f64 * (self.strength().ln() - LN_2PI)
     }
 
     /// The entropy, in nats.
     pub fn entropy(&self) -> f64 {
         // The Gaussian's entropy holds −½ E ln |Λ|.
-        let wishart = self.spread.wishart();
+        let wishart = self.joint.spread.wishart();
         let power = if W::OF_COVARIANCE {
             -wishart.jacobian_power()
         } else {
@@ -236,17 +272,125 @@ where
 
     /// KL(self ‖ other).
     pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
-        let wishart = self.spread.wishart();
-        let of_matrix = wishart.kl_divergence(other.spread.wishart())?;
+        let wishart = self.joint.spread.wishart();
+        let of_matrix = wishart.kl_divergence(other.joint.spread.wishart())?;
         let distance = evaluate_once(
-            &self.spread.rate(),
-            self.location.as_slice(),
-            other.location.as_slice(),
+            &self.joint.spread.rate(),
+            self.joint.location.as_slice(),
+            other.joint.location.as_slice(),
             &Linear::IDENTITY,
         );
         let of_strength =
-            self.dim() as f64 * root_deviance(other.strength.sqrt(), self.strength.sqrt(), 1.0);
-        Ok(of_matrix + 0.5 * (of_strength + distance * wishart.dof() * other.strength))
+            self.dim() as f64 * root_deviance(other.strength().sqrt(), self.strength().sqrt(), 1.0);
+        Ok(of_matrix + 0.5 * (of_strength + distance * wishart.dof() * other.strength()))
+    }
+}
+
+impl<D: Dim, W: WishartForm<D>> GaussianJoint<D, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// The prior after a batch of weight n, mean x̄ and scatter C:
+    ///
+    /// κ′ = κ + n, ν′ = ν + n, m′ = m + (n/κ′)(x̄ − m), R′ = R + C + (κn/κ′)(x̄ − m)(x̄ − m)ᵀ.
+    pub fn posterior<N: Dim>(&self, stats: &GaussianStats<N>) -> Result<Self>
+    where
+        DefaultAllocator: Allocate<N>,
+    {
+        self.joint.posterior(stats.sums()).map(Self::of)
+    }
+
+    /// The log marginal likelihood of a batch.
+    pub fn ln_evidence<N: Dim>(&self, stats: &GaussianStats<N>) -> Result<f64>
+    where
+        DefaultAllocator: Allocate<N>,
+    {
+        self.joint.ln_evidence(stats.sums())
+    }
+
+    /// The law of the next observation: a t with ν − D + 1 degrees of freedom.
+    pub fn predictive(&self) -> MultivariateT<D> {
+        student(
+            self.joint.spread.wishart(),
+            self.location(),
+            (self.strength() + 1.0).sqrt() / self.strength().sqrt(),
+        )
+    }
+
+    /// The log-density of the next observation, in O(D²) and without building the t.
+    ///
+    /// # Panics
+    /// If `x` is not of length D.
+    #[track_caller]
+    pub fn ln_predictive(&self, x: &(impl AsVector + ?Sized)) -> f64 {
+        self.joint.ln_predictive(x)
+    }
+
+    /// The log-density of an observation that is already in, given all the others. It is
+    /// [`ln_predictive`](Self::ln_predictive) after [`forget`](Self::forget), and fails where that
+    /// does, but it changes nothing and is several times quicker.
+    ///
+    /// ```
+    /// use bartlett::nalgebra::Matrix2;
+    /// use bartlett::prelude::*;
+    ///
+    /// let mut belief = GaussianWishart::new([0.0, 0.0], 1.0, Wishart::from_rate(4.0, Matrix2::identity())?)?;
+    /// let before = belief.ln_predictive(&[0.5, -1.0]);
+    /// belief.observe(&[0.5, -1.0])?;
+    /// assert!((belief.ln_predictive_without(&[0.5, -1.0])? - before).abs() < 1e-14);
+    /// # Ok::<(), bartlett::Error>(())
+    /// ```
+    pub fn ln_predictive_without(&self, x: &(impl AsVector + ?Sized)) -> Result<f64> {
+        self.joint.ln_predictive_without(x)
+    }
+
+    update_methods!("O(D²)", x: &(impl AsVector + ?Sized));
+
+    #[inline]
+    fn step(&mut self, x: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
+        self.expected_cache.take();
+        self.joint.step(x, weight)
+    }
+
+    /// E ln N(x | μ, Λ⁻¹) under this law, the score of a point in a variational mixture.
+    ///
+    /// # Panics
+    /// If `x` is not of length D.
+    #[track_caller]
+    pub fn expected_ln_likelihood(&self, x: &(impl AsVector + ?Sized)) -> f64 {
+        let x = x.as_entries();
+        check::assert_point_length(x.len(), self.dim());
+        with_slice(x, |x| {
+            evaluate_once(
+                &self.joint.spread.rate(),
+                self.joint.location.as_slice(),
+                x,
+                &self.expected_radial(),
+            )
+        })
+    }
+
+    batch_values!("The [`expected_ln_likelihood`](Self::expected_ln_likelihood)", expected_batch: expected_ln_likelihood_columns, expected_ln_likelihood_columns_into, expected_ln_likelihood_rows, expected_ln_likelihood_rows_into);
+
+    fn expected_batch(&self, points: Points<'_>, out: EntriesMut<'_>) -> Result<()> {
+        evaluate_batch(
+            &self.joint.spread.rate(),
+            self.joint.location.as_slice(),
+            points,
+            &self.expected_radial(),
+            out,
+        )
+    }
+
+    #[inline]
+    pub(crate) fn expected_radial(&self) -> Linear {
+        *self.expected_cache.get_or_init(|| {
+            let (wishart, per_axis) = (self.joint.spread.wishart(), LN_2PI + 1.0 / self.strength());
+            Linear {
+                offset: 0.5 * (wishart.mean_ln_det() - self.dim() as f64 * per_axis),
+                slope: -0.5 * wishart.dof(),
+            }
+        })
     }
 }
 
@@ -255,11 +399,11 @@ where
     DefaultAllocator: Allocate<D>,
 {
     fn sample<G: Rng + ?Sized>(&self, rng: &mut G) -> (OVector<f64, D>, Spd<D>) {
-        let covariance = self.spread.wishart().sample(rng).into_inverse();
-        let (mut mean, stretch) = (self.location(), 1.0 / self.strength.sqrt());
+        let covariance = self.joint.spread.wishart().sample(rng).into_inverse();
+        let (mut mean, stretch) = (self.location(), 1.0 / self.strength().sqrt());
         draw_point(
             &covariance,
-            self.location.as_slice(),
+            self.joint.location.as_slice(),
             &mut Source(rng, Some(|_: &mut G| stretch)),
             mean.as_mut_slice(),
         );
@@ -275,5 +419,35 @@ where
 
     fn ln_density(&self, x: &Self::Point) -> f64 {
         self.ln_pdf(x)
+    }
+}
+
+impl<D: Dim, W: WishartForm<D>> ConjugatePrior for GaussianJoint<D, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    type Stats = GaussianStats<D>;
+    type Observation = OVector<f64, D>;
+    type Given = ();
+    type Predictive = MultivariateT<D>;
+
+    forward_conjugate!(x => x);
+}
+
+impl<D: Dim, W: WishartForm<D>> PartialEq for GaussianJoint<D, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn eq(&self, other: &Self) -> bool {
+        self.joint == other.joint
+    }
+}
+
+impl<D: Dim, W: WishartForm<D>> fmt::Debug for GaussianJoint<D, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.joint.fmt(f)
     }
 }

@@ -1,22 +1,20 @@
 //! The prior of a Gaussian's mean, where its covariance is known.
 
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 use std::sync::OnceLock;
 
 use nalgebra::{DefaultAllocator, Dim, OVector, U1};
 
 use super::forward::{forward_conjugate, update_methods};
-use super::observation::{Lent, Point, PointOf};
+use super::observation::{Lent, Point, PointOf, axis_numbers};
 use crate::check;
 use crate::error::Result;
 use crate::family::scalar::Gaussian;
 use crate::family::vector::MultivariateGaussian;
-use crate::kernel::weighted_mean;
-use crate::linalg::{Allocate, IntoSpd, Spd, check_remainder, nan_to_infinity};
-use crate::special::{LN_2PI, clamp_positive};
-use crate::stats::ledger::Ledger;
-use crate::stats::scatter::{Summarise, Summary};
-use crate::stats::{GaussianStats, ScalarStats};
+use crate::kernel::with_slice;
+use crate::linalg::{Allocate, IntoSpd, Spd, nan_to_infinity};
+use crate::special::LN_2PI;
+use crate::stats::{AxisNumbers, Flat, GaussianStats, ScalarStats, StatsOf, Store, Summed, Sums};
 use crate::traits::{ConjugatePrior, Density};
 
 /// A Gaussian prior N(m, V) on the mean of a Gaussian whose covariance Σ is known.
@@ -25,8 +23,8 @@ use crate::traits::{ConjugatePrior, Density};
 /// are passed by value. With a [`MultivariateGaussian`], they are [`GaussianStats`], and
 /// observations are passed by reference.
 ///
-/// It keeps the first prior, and the weight and mean of the data. So `observe` and `forget` take
-/// O(D) and wear no matrix, and only what has been observed can be forgotten. The first prediction
+/// It keeps the first prior, and the sums of the data. So `observe` and `forget` take
+/// O(D), and only what has been observed can be forgotten. The first prediction
 /// after a change takes O(D³), and later ones O(D²).
 ///
 /// ```
@@ -43,7 +41,7 @@ use crate::traits::{ConjugatePrior, Density};
 /// assert!((position.predictive().variances()[0] - 4.0).abs() < 1e-9);
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct KnownCovariance<P: MeanPrior>
 where
     DefaultAllocator: Allocate<P::Dim>,
@@ -51,11 +49,7 @@ where
     pub(crate) first: P,
     noise: Spd<P::Dim>,
     noise_variances: OVector<f64, P::Dim>,
-    pub(crate) ledger: Ledger,
-    pub(crate) mean: OVector<f64, P::Dim>,
-    /// The greatest that each axis's mean has been since the data were none. With the greatest
-    /// weight, it sets the size of the rounding in their sum.
-    pub(crate) reach: OVector<f64, P::Dim>,
+    pub(crate) sums: Store<OVector<AxisNumbers, P::Dim>, [f64; 0]>,
     current: OnceLock<Current<P::Dim>>,
 }
 
@@ -71,25 +65,26 @@ where
 
 /// A family that can be the prior of a [`KnownCovariance`]: a [`Gaussian`] or a
 /// [`MultivariateGaussian`]. Other crates cannot implement it.
-pub trait MeanPrior: OfMean + Density<Point: Point> + Clone + Debug + PartialEq {}
-
-impl<P: OfMean + Density<Point: Point> + Clone + Debug + PartialEq> MeanPrior for P {}
-
-/// The operations behind [`MeanPrior`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a `Gaussian` or a `MultivariateGaussian`"
 )]
-pub trait OfMean {
+#[allow(private_bounds, reason = "how a prior is updated is private")]
+pub trait MeanPrior: OfMean<Self::Dim> + Density<Point: Point> + Clone + Debug + PartialEq {
+    /// The dimension of an observation.
     type Dim: Dim;
-    type Stats: Summarise;
+    /// The statistics of a batch.
+    type Stats: Summed;
+}
 
-    fn widen(&self) -> MultivariateGaussian<Self::Dim>
+/// The operations behind [`MeanPrior`].
+pub(crate) trait OfMean<D: Dim> {
+    fn widen(&self) -> MultivariateGaussian<D>
     where
-        DefaultAllocator: Allocate<Self::Dim>;
+        DefaultAllocator: Allocate<D>;
 
-    fn narrow(gaussian: &MultivariateGaussian<Self::Dim>) -> Self
+    fn narrow(gaussian: &MultivariateGaussian<D>) -> Self
     where
-        DefaultAllocator: Allocate<Self::Dim>;
+        DefaultAllocator: Allocate<D>;
 }
 
 /// What may be passed for the covariance beside a prior `P`.
@@ -97,10 +92,11 @@ pub trait OfMean {
     message = "`{Self}` is not a covariance for this prior",
     note = "a `Gaussian` takes a variance, and a `MultivariateGaussian` a square matrix or an `Spd`"
 )]
-pub trait CovarianceOf<P: OfMean>
+pub trait CovarianceOf<P: MeanPrior>
 where
     DefaultAllocator: Allocate<P::Dim>,
 {
+    /// The covariance, validated and factored.
     fn into_covariance(self) -> Result<Spd<P::Dim>>;
 }
 
@@ -115,21 +111,18 @@ where
 
     pub(crate) fn with_noise(prior: P, noise: Spd<P::Dim>) -> Result<Self> {
         check::dimension("covariance", noise.dim(), prior.widen().dim())?;
-        let mean = OVector::zeros_generic(noise.dim_generic(), U1);
         Ok(Self {
             first: prior,
             noise_variances: noise.diagonal(),
+            sums: Store::new(axis_numbers(noise.dim_generic()), []),
             noise,
-            ledger: Ledger::default(),
-            reach: mean.clone(),
-            mean,
             current: OnceLock::new(),
         })
     }
 
     /// The length D of an observation.
     pub fn dim(&self) -> usize {
-        self.mean.len()
+        self.noise.dim()
     }
 
     /// The covariance Σ, which is 1×1 for a scalar prior.
@@ -139,7 +132,7 @@ where
 
     /// The law of the mean, given all the data so far.
     pub fn prior(&self) -> P {
-        if self.ledger.weight == 0.0 {
+        if self.sums.read().is_empty() {
             self.first.clone()
         } else {
             P::narrow(&self.current().mean)
@@ -148,12 +141,11 @@ where
 
     fn current(&self) -> &Current<P::Dim> {
         self.current.get_or_init(|| {
-            let mean = match self.ledger.weight {
-                0.0 => self.first.widen(),
-                weight => {
-                    let likelihood = self.likelihood(weight, self.mean.as_slice());
-                    product(&self.first.widen(), &likelihood).0
-                }
+            let (sums, first) = (self.sums.read(), self.first.widen());
+            let mean = if sums.is_empty() {
+                first
+            } else {
+                product(&first, &self.likelihood(sums)).0
             };
             let next =
                 MultivariateGaussian::from_parts(mean.mean(), mean.parts().1.plus(&self.noise));
@@ -162,38 +154,46 @@ where
     }
 
     /// N(x̄, Σ/n), to which the likelihood of the mean is proportional.
-    fn likelihood(&self, weight: f64, mean: &[f64]) -> MultivariateGaussian<P::Dim> {
-        let mean = self.mean.map_with_location(|axis, _, _| mean[axis]);
-        MultivariateGaussian::from_parts(mean, self.covariance().stretched(weight.sqrt().recip()))
+    fn likelihood(&self, sums: Sums<'_>) -> MultivariateGaussian<P::Dim> {
+        let mean = self
+            .noise_variances
+            .map_with_location(|axis, _, _| sums.mean(axis));
+        MultivariateGaussian::from_parts(
+            mean,
+            self.covariance().stretched(sums.weight().sqrt().recip()),
+        )
     }
 
     /// The prior after a batch of weight n and mean x̄:
     ///
     /// V′⁻¹ = V⁻¹ + nΣ⁻¹, m′ = V′(V⁻¹m + nΣ⁻¹x̄).
-    pub fn posterior(&self, stats: &P::Stats) -> Result<Self> {
-        let (stats, mut posterior) = (self.checked(stats)?, self.clone());
-        posterior.add(stats.ledger, stats.mean)?;
-        Ok(posterior)
+    pub fn posterior(&self, stats: &impl StatsOf<P::Stats>) -> Result<Self> {
+        check::dimension("stats", stats.sums().dim(), self.dim())?;
+        let mut posterior = self.clone();
+        posterior.current.take();
+        posterior
+            .sums
+            .write()
+            .merge("stats", stats.sums())
+            .map(|()| posterior)
     }
 
     /// The log marginal likelihood of a batch.
-    pub fn ln_evidence(&self, stats: &P::Stats) -> Result<f64> {
-        let stats = self.checked(stats)?;
-        let (weight, dim) = (stats.ledger.weight, self.dim() as f64);
-        if weight == 0.0 {
+    pub fn ln_evidence(&self, stats: &impl StatsOf<P::Stats>) -> Result<f64> {
+        let (sums, dim) = (stats.sums(), self.dim() as f64);
+        check::dimension("stats", sums.dim(), self.dim())?;
+        if sums.is_empty() {
             return Ok(0.0);
         }
-        let (_, of_mean) = product(&self.current().mean, &self.likelihood(weight, stats.mean));
-        let distances = self.noise.solve(&stats.dense_scatter::<P::Dim>())?.trace();
+        let (_, of_mean) = product(&self.current().mean, &self.likelihood(sums));
+        let (weight, distances) = (
+            sums.weight(),
+            sums.whitened_trace(self.noise.colouring().inverse())?,
+        );
         let normalizers = (weight - 1.0) * (dim * LN_2PI + self.noise.ln_det()) + dim * weight.ln();
         Ok(-nan_to_infinity(
-            0.5 * (normalizers + nan_to_infinity(distances).max(0.0)) - of_mean,
+            0.5 * (normalizers + nan_to_infinity(distances)) - of_mean,
         ))
-    }
-
-    fn checked<'a>(&self, stats: &'a P::Stats) -> Result<Summary<'a>> {
-        let stats = stats.summary();
-        check::dimension("stats", stats.mean.len(), self.dim()).map(|()| stats)
     }
 
     /// The law of the next observation, N(m, V + Σ).
@@ -210,57 +210,28 @@ where
         self.current().next.ln_pdf(&x.view())
     }
 
-    update_methods!("O(D)", x: impl PointOf<P::Point>);
+    update_methods!(all "O(D)", x: impl PointOf<P::Point>);
 
     fn step(&mut self, x: impl PointOf<P::Point>, weight: f64) -> Result<()> {
-        x.with_checked(self.dim(), |x| {
-            if weight < 0.0 {
-                self.subtract(-weight, x)
-            } else {
-                self.add(Ledger::point(weight), x)
+        x.check_number()?;
+        check::length("x", x.view().len(), self.dim())?;
+        // A mean near zero needs its digits only on the scale of its standard error.
+        let check = |sums: Sums<'_>| {
+            if sums.is_empty() {
+                return Ok(());
             }
-        })
-    }
-
-    fn add(&mut self, added: Ledger, x: &[f64]) -> Result<()> {
-        if added.weight > 0.0 {
-            let (ledger, mean) = (self.ledger.plus(added)?, self.moved(added.weight, x)?);
-            self.settle(ledger, mean);
-        }
-        Ok(())
-    }
-
-    fn subtract(&mut self, weight: f64, x: &[f64]) -> Result<()> {
-        let Some(left) = self.ledger.minus(weight, || x == self.mean.as_slice())? else {
-            self.reach.fill(0.0);
-            self.settle(Ledger::default(), self.reach.clone());
-            return Ok(());
+            sums.check_remaining_weight()?;
+            let errors = self
+                .noise_variances
+                .iter()
+                .map(|variance| (variance / sums.weight()).sqrt());
+            errors
+                .enumerate()
+                .try_for_each(|(axis, error)| sums.check_mean(axis, sums.mean(axis), error))
         };
-        let mean = self.moved(-weight, x)?;
-        for (axis, (mean, reach)) in mean.iter().zip(&self.reach).enumerate() {
-            let share = |size: f64| size / reach * (left.weight / left.peak);
-            // A mean near zero needs its digits only on the scale of its standard error.
-            if check_remainder("the mean", share(mean.abs())).is_err() {
-                let error = (self.noise_variances[axis] / left.weight).sqrt();
-                check_remainder("the mean", share(clamp_positive(mean.abs() + error)))?;
-            }
-        }
-        self.settle(left, mean);
-        Ok(())
-    }
-
-    /// The mean of the data, with this weight at x.
-    fn moved(&self, weight: f64, x: &[f64]) -> Result<OVector<f64, P::Dim>> {
-        let pooled = |axis, _, old| weighted_mean((self.ledger.weight, old), (weight, x[axis]));
-        let mean = self.mean.map_with_location(pooled);
-        check::each("the mean of the data", mean.as_slice(), check::finite).map(|()| mean)
-    }
-
-    fn settle(&mut self, ledger: Ledger, mean: OVector<f64, P::Dim>) {
-        self.reach
-            .zip_apply(&mean, |reach, mean| *reach = reach.max(mean.abs()));
-        (self.ledger, self.mean) = (ledger, mean);
+        with_slice(x.view(), |x| self.sums.write().step(x, weight, &check))?;
         self.current.take();
+        Ok(())
     }
 }
 
@@ -294,7 +265,7 @@ where
     type Given = ();
     type Predictive = P;
 
-    forward_conjugate!(x => Lent(x));
+    forward_conjugate!(x => Lent(x.numbers()));
 }
 
 impl<P: MeanPrior> PartialEq for KnownCovariance<P>
@@ -302,18 +273,37 @@ where
     DefaultAllocator: Allocate<P::Dim>,
 {
     fn eq(&self, other: &Self) -> bool {
-        (&self.first, &self.noise, self.ledger.weight, &self.mean)
-            == (&other.first, &other.noise, other.ledger.weight, &other.mean)
+        let (own, others) = (self.sums.read(), other.sums.read());
+        (&self.first, &self.noise, own.weight()) == (&other.first, &other.noise, others.weight())
+            && (0..self.dim()).all(|axis| own.mean(axis) == others.mean(axis))
     }
 }
 
-impl<D: Dim> OfMean for MultivariateGaussian<D>
+impl<P: MeanPrior> Debug for KnownCovariance<P>
+where
+    DefaultAllocator: Allocate<P::Dim>,
+{
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KnownCovariance")
+            .field("first", &self.first)
+            .field("covariance", &self.noise)
+            .field("sums", &self.sums.read())
+            .finish()
+    }
+}
+
+impl<D: Dim> MeanPrior for MultivariateGaussian<D>
 where
     DefaultAllocator: Allocate<D>,
 {
     type Dim = D;
     type Stats = GaussianStats<D>;
+}
 
+impl<D: Dim> OfMean<D> for MultivariateGaussian<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
     fn widen(&self) -> Self {
         self.clone()
     }
@@ -332,10 +322,12 @@ where
     }
 }
 
-impl OfMean for Gaussian {
+impl MeanPrior for Gaussian {
     type Dim = U1;
     type Stats = ScalarStats;
+}
 
+impl OfMean<U1> for Gaussian {
     fn widen(&self) -> MultivariateGaussian<U1> {
         MultivariateGaussian::from_parts([self.mean()].into(), of_std_dev(self.std_dev()))
     }

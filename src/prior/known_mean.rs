@@ -2,23 +2,18 @@
 
 use std::fmt::Debug;
 
-use nalgebra::{DefaultAllocator, Dim, OVector};
+use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector};
 
-use super::Running;
-use super::RunningGamma;
 use super::forward::{forward_conjugate, update_methods};
+use super::joint::{GammaSpread, Joint, Spread, WishartSpread, student};
 use super::observation::{Lent, MeanOf, Point, PointOf};
-use super::spread::Spread;
-use crate::check;
 use crate::error::Result;
 use crate::family::matrix::{InverseWishart, Wishart};
 use crate::family::scalar::{Gamma, InverseChiSquared, InverseGamma, StudentT};
 use crate::family::vector::MultivariateT;
-use crate::kernel::{with_scratch, with_slice};
 use crate::linalg::Allocate;
 use crate::special::clamp_positive;
-use crate::stats::scatter::Summarise;
-use crate::stats::{GaussianStats, ScalarStats};
+use crate::stats::{AxisNumbers, CERTAIN, Flat, GaussianStats, ScalarStats, StatsOf, Summed};
 use crate::traits::{ConjugatePrior, Density};
 
 /// A prior on the spread of a Gaussian whose mean μ is known.
@@ -47,96 +42,94 @@ use crate::traits::{ConjugatePrior, Density};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct KnownMean<P: SpreadPrior> {
-    pub(crate) mean: P::Point,
-    pub(crate) spread: P::Spread,
+    pub(crate) joint: JointOf<P>,
 }
 
+pub(crate) type JointOf<P> = Joint<
+    <P as SpreadPrior>::Point,
+    <P as OfSpread>::Axes,
+    <P as OfSpread>::Cross,
+    <P as OfSpread>::Spread,
+>;
+
 /// A family that can be the prior of a [`KnownMean`]. Other crates cannot implement it.
-pub trait SpreadPrior: OfSpread + Clone + Debug + PartialEq {}
-
-impl<P: OfSpread + Clone + Debug + PartialEq> SpreadPrior for P {}
-
-/// The operations behind [`SpreadPrior`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a prior of a Gaussian's spread",
     note = "use a `Wishart`, `InverseWishart`, `Gamma`, `InverseGamma` or `InverseChiSquared`"
 )]
-pub trait OfSpread {
+#[allow(private_bounds, reason = "how a prior is updated is private")]
+pub trait SpreadPrior:
+    OfSpread<Mean = Self::Point, Student = Self::Predictive> + Clone + Debug + PartialEq
+{
+    /// An observation.
     type Point: Point;
-    type Stats: Summarise;
+    /// The statistics of a batch.
+    type Stats: Summed;
+    /// The family of the next observation.
     type Predictive: Density;
+}
+
+/// The operations behind [`SpreadPrior`].
+pub(crate) trait OfSpread {
+    type Mean;
+    type Student;
+    type Axes: Flat + Clone;
+    type Cross: Flat + Clone;
     type Spread: Spread;
 
-    /// The dimension, and the form that takes in data.
-    fn into_spread(self) -> (usize, Self::Spread);
+    fn size(&self) -> usize;
+
+    fn into_joint(
+        self,
+        mean: Self::Mean,
+    ) -> Joint<Self::Mean, Self::Axes, Self::Cross, Self::Spread>;
 
     fn from_spread(spread: &Self::Spread) -> Self;
 
-    fn student(spread: &Self::Spread, mean: &Self::Point) -> Self::Predictive;
+    fn student(spread: &Self::Spread, mean: Self::Mean) -> Self::Student;
 }
 
 impl<P: SpreadPrior> KnownMean<P> {
     /// From the mean μ, a number or a vector, and the law of the spread.
     pub fn new(mean: impl MeanOf<P::Point>, prior: P) -> Result<Self> {
-        let (dim, spread) = prior.into_spread();
+        let mean = mean.into_mean(prior.size())?;
         Ok(Self {
-            mean: mean.into_mean(dim)?,
-            spread,
+            joint: prior.into_joint(mean),
         })
     }
 
     /// The length D of an observation.
     pub fn dim(&self) -> usize {
-        self.mean.coordinates().len()
+        self.joint.dim()
     }
 
     /// The mean μ.
     pub fn mean(&self) -> P::Point {
-        self.mean.clone()
+        self.joint.first_location.clone()
     }
 
     /// The law of the spread, given all the data so far.
     pub fn prior(&self) -> P {
-        P::from_spread(&self.spread)
+        P::from_spread(&self.joint.spread)
     }
 
     /// The prior after a batch of weight n, mean x̄ and scatter C:
     ///
     /// ν′ = ν + n, R′ = R + C + n(x̄ − μ)(x̄ − μ)ᵀ.
-    pub fn posterior(&self, stats: &P::Stats) -> Result<Self> {
-        Ok(self.updated(stats)?.0)
+    pub fn posterior(&self, stats: &impl StatsOf<P::Stats>) -> Result<Self> {
+        Ok(Self {
+            joint: self.joint.posterior(stats.sums())?,
+        })
     }
 
     /// The log marginal likelihood of a batch.
-    pub fn ln_evidence(&self, stats: &P::Stats) -> Result<f64> {
-        Ok(self.updated(stats)?.1)
-    }
-
-    fn updated(&self, stats: &P::Stats) -> Result<(Self, f64)> {
-        let (stats, mut posterior) = (stats.summary(), self.clone());
-        check::dimension("stats", stats.mean.len(), self.dim())?;
-        if stats.ledger.weight == 0.0 {
-            return Ok((posterior, 0.0));
-        }
-        let ln_evidence = with_scratch(self.dim(), |v| {
-            v.copy_from_slice(stats.mean);
-            self.deviation(stats.ledger.weight, v);
-            posterior.spread.add_batch(stats, v)
-        })?;
-        Ok((posterior, ln_evidence))
-    }
-
-    /// Turns x into the v whose outer product the rate gains or loses.
-    fn deviation(&self, weight: f64, x: &mut [f64]) {
-        let root = weight.abs().sqrt();
-        x.iter_mut()
-            .zip(self.mean.coordinates())
-            .for_each(|(x, mean)| *x = root * (*x - mean));
+    pub fn ln_evidence(&self, stats: &impl StatsOf<P::Stats>) -> Result<f64> {
+        self.joint.ln_evidence(stats.sums())
     }
 
     /// The law of the next observation: a t with ν − D + 1 degrees of freedom.
     pub fn predictive(&self) -> P::Predictive {
-        P::student(&self.spread, &self.mean)
+        P::student(&self.joint.spread, self.mean())
     }
 
     /// The log-density of the next observation, in O(D²) and without building the t.
@@ -145,22 +138,21 @@ impl<P: SpreadPrior> KnownMean<P> {
     /// If `x` is not of length D.
     #[track_caller]
     pub fn ln_predictive(&self, x: impl PointOf<P::Point>) -> f64 {
-        check::assert_point_length(x.view().len(), self.dim());
-        with_slice(x.view(), |x| {
-            self.spread.ln_predictive(1.0, self.mean.coordinates(), x)
-        })
+        self.joint.ln_predictive(&x.view())
+    }
+
+    /// The log-density of an observation that is already in, given all the others. It is
+    /// [`ln_predictive`](Self::ln_predictive) after [`forget`](Self::forget), but changes nothing.
+    pub fn ln_predictive_without(&self, x: impl PointOf<P::Point>) -> Result<f64> {
+        x.check_number()?;
+        self.joint.ln_predictive_without(&x.view())
     }
 
     update_methods!("O(D²)", x: impl PointOf<P::Point>);
 
     fn step(&mut self, x: impl PointOf<P::Point>, weight: f64) -> Result<()> {
-        x.with_checked(self.dim(), |x| {
-            if weight == 0.0 {
-                return Ok(());
-            }
-            self.deviation(weight, x);
-            self.spread.step(weight, x)
-        })
+        x.check_number()?;
+        self.joint.step(&x.view(), weight)
     }
 }
 
@@ -170,30 +162,44 @@ impl<P: SpreadPrior> ConjugatePrior for KnownMean<P> {
     type Given = ();
     type Predictive = P::Predictive;
 
-    forward_conjugate!(x => Lent(x));
+    forward_conjugate!(x => Lent(x.numbers()));
 }
 
 macro_rules! forward_matrix {
     ($($family:ident),*) => {$(
-        impl<D: Dim> OfSpread for $family<D>
+        impl<D: Dim> SpreadPrior for $family<D>
         where
             DefaultAllocator: Allocate<D>,
         {
             type Point = OVector<f64, D>;
             type Stats = GaussianStats<D>;
             type Predictive = MultivariateT<D>;
-            type Spread = Running<D, Self>;
+        }
 
-            fn into_spread(self) -> (usize, Self::Spread) {
-                (self.dim(), Running::new(self))
+        impl<D: Dim> OfSpread for $family<D>
+        where
+            DefaultAllocator: Allocate<D>,
+        {
+            type Mean = OVector<f64, D>;
+            type Student = MultivariateT<D>;
+            type Axes = OVector<AxisNumbers, D>;
+            type Cross = OMatrix<f64, D, D>;
+            type Spread = WishartSpread<D, Self>;
+
+            fn size(&self) -> usize {
+                self.dim()
+            }
+
+            fn into_joint(self, mean: Self::Mean) -> JointOf<Self> {
+                Joint::of_wishart(mean, CERTAIN, self)
             }
 
             fn from_spread(spread: &Self::Spread) -> Self {
-                spread.family().clone()
+                spread.family.clone()
             }
 
-            fn student(spread: &Self::Spread, mean: &Self::Point) -> MultivariateT<D> {
-                spread.student(mean.clone(), 1.0)
+            fn student(spread: &Self::Spread, mean: Self::Mean) -> MultivariateT<D> {
+                student(spread.wishart(), mean, 1.0)
             }
         }
     )*};
@@ -205,22 +211,33 @@ forward_matrix!(Wishart, InverseWishart);
 /// shape and rate.
 macro_rules! forward_scalar {
     ($family:ty, $to_gamma:expr, $from_gamma:expr) => {
-        impl OfSpread for $family {
+        impl SpreadPrior for $family {
             type Point = f64;
             type Stats = ScalarStats;
             type Predictive = StudentT;
-            type Spread = RunningGamma<f64>;
+        }
 
-            fn into_spread(self) -> (usize, Self::Spread) {
-                (1, RunningGamma::shared(&$to_gamma(self), 1))
+        impl OfSpread for $family {
+            type Mean = f64;
+            type Student = StudentT;
+            type Axes = AxisNumbers;
+            type Cross = [f64; 0];
+            type Spread = GammaSpread<f64>;
+
+            fn size(&self) -> usize {
+                1
+            }
+
+            fn into_joint(self, mean: f64) -> JointOf<Self> {
+                Joint::of_gamma(mean, CERTAIN, &$to_gamma(self))
             }
 
             fn from_spread(spread: &Self::Spread) -> Self {
                 $from_gamma(spread.shape, spread.rates).expect("the parameters stay valid")
             }
 
-            fn student(spread: &Self::Spread, mean: &f64) -> StudentT {
-                spread.student(1.0, *mean)
+            fn student(spread: &Self::Spread, mean: f64) -> StudentT {
+                spread.student(1.0, mean)
             }
         }
     };

@@ -1,81 +1,90 @@
 //! Arguments that are a number for a scalar prior, and a vector for a vector one.
 
+use std::fmt::Debug;
+
 use nalgebra::allocator::Allocator;
-use nalgebra::{DefaultAllocator, Dim, OVector};
+use nalgebra::{DefaultAllocator, Dim, OVector, U1};
 
 use crate::arguments::Entries;
 use crate::check;
 use crate::error::Result;
-use crate::linalg::{AsVector, VectorOf, with_checked_copy};
+use crate::linalg::{AsVector, VectorOf};
+use crate::stats::{AxisNumbers, Flat};
 
 /// An observation, as the library holds it: `f64` or an owned vector.
-pub trait Point: Clone + std::fmt::Debug + PartialEq {
-    fn coordinates(&self) -> &[f64];
-}
+pub(crate) trait Point: Flat + Clone + Debug + PartialEq {}
 
-impl Point for f64 {
-    fn coordinates(&self) -> &[f64] {
-        std::slice::from_ref(self)
-    }
-}
+impl<X: Flat + Clone + Debug + PartialEq> Point for X {}
 
-impl<D: Dim> Point for OVector<f64, D>
+/// Room for the sums of each axis.
+pub(crate) fn axis_numbers<D: Dim>(dim: D) -> OVector<AxisNumbers, D>
 where
     DefaultAllocator: Allocator<D>,
 {
-    fn coordinates(&self) -> &[f64] {
-        self.as_slice()
-    }
+    OVector::repeat_generic(dim, U1, AxisNumbers::default())
 }
 
-/// What may be passed for a point `X`: a number by value, and any vector by reference.
+/// What may be passed for a point `X` of a [`KnownMean`](crate::KnownMean) or a
+/// [`KnownCovariance`](crate::KnownCovariance): a number by value, and any vector by reference.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an observation of this prior",
     note = "a scalar prior takes an `f64`, and a vector prior a reference to a vector, slice or array"
 )]
-pub trait PointOf<X> {
+#[allow(private_bounds, reason = "how a point is read is private")]
+pub trait PointOf<X>: Coordinates + Copy {}
+
+/// The operations behind [`PointOf`].
+pub(crate) trait Coordinates {
     fn view(&self) -> Entries<'_>;
 
-    /// Runs `body` on a copy, once that is known to be finite and of the right length.
-    fn with_checked<T>(&self, dim: usize, body: impl FnOnce(&mut [f64]) -> Result<T>) -> Result<T> {
-        with_checked_copy("x", &self.view(), dim, body)
+    /// Refuses a lone number that is not finite, which has no index to name.
+    fn check_number(&self) -> Result<()> {
+        Ok(())
     }
 }
 
-impl PointOf<f64> for f64 {
+impl PointOf<f64> for f64 {}
+
+impl Coordinates for f64 {
     fn view(&self) -> Entries<'_> {
-        self.coordinates().as_entries()
+        self.numbers().as_entries()
     }
 
-    fn with_checked<T>(&self, _: usize, body: impl FnOnce(&mut [f64]) -> Result<T>) -> Result<T> {
-        body(&mut [check::finite("x", *self)?])
+    fn check_number(&self) -> Result<()> {
+        check::finite("x", *self).map(drop)
     }
 }
 
-impl<D: Dim, V: AsVector + ?Sized> PointOf<OVector<f64, D>> for &V
-where
-    DefaultAllocator: Allocator<D>,
+impl<D: Dim, V: AsVector + ?Sized> PointOf<OVector<f64, D>> for &V where
+    DefaultAllocator: Allocator<D>
 {
+}
+
+impl<V: AsVector + ?Sized> Coordinates for &V {
     fn view(&self) -> Entries<'_> {
         self.as_entries()
     }
 }
 
 /// A [`Point`] that has been lent, as generic code holds one.
-pub(crate) struct Lent<'a, X>(pub &'a X);
+#[derive(Clone, Copy)]
+pub(crate) struct Lent<'a>(pub &'a [f64]);
 
-impl<X: Point> PointOf<X> for Lent<'_, X> {
+impl<X> PointOf<X> for Lent<'_> {}
+
+impl Coordinates for Lent<'_> {
     fn view(&self) -> Entries<'_> {
-        self.0.coordinates().as_entries()
+        self.0.as_entries()
     }
 }
 
-/// What may be passed for a known mean `X`: a number, or any vector parameter.
+/// What may be passed for the mean `X` of a [`KnownMean`](crate::KnownMean): a number, or any vector parameter.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a mean for this prior",
     note = "a scalar prior takes an `f64`, and a Wishart a vector, an array or a `Vec`"
 )]
 pub trait MeanOf<X> {
+    /// The mean, if it is finite and of length `dim`.
     fn into_mean(self, dim: usize) -> Result<X>;
 }
 

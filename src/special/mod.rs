@@ -9,6 +9,7 @@
 //! ```
 
 mod divergence;
+mod double;
 mod elementary;
 mod fraction;
 mod gamma;
@@ -31,6 +32,7 @@ pub use gamma::{
 };
 
 pub(crate) use divergence::{dirichlet_kl, ln_gamma_kl};
+pub(crate) use double::{Double, Doubles, DoublesMut, Float, Tally};
 pub(crate) use elementary::*;
 pub(crate) use gram::gram_rule;
 pub(crate) use incomplete_beta::{BetaKernel, incomplete_beta};

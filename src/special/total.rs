@@ -1,6 +1,6 @@
 //! Sums of many terms, and the shares that weights have of their sum.
 
-use super::{deviance_with_excess, ln_1p, ln_1p_quotient, ln_quotient};
+use super::{Double, deviance_with_excess, ln_1p, ln_1p_quotient, ln_quotient};
 use crate::check;
 use crate::error::{Error, Result};
 
@@ -22,37 +22,14 @@ impl Sum {
 
     #[inline]
     pub(crate) fn add(&mut self, term: f64) {
-        let rounded = self.rounded + term;
-        let taken = rounded - self.rounded;
-        self.lost += (self.rounded - (rounded - taken)) + (term - taken);
-        self.rounded = rounded;
+        let sum = Double::sum(self.rounded, term);
+        (self.rounded, self.lost) = (sum.high, self.lost + sum.low);
     }
 
     #[inline]
     pub(crate) fn plus(mut self, term: f64) -> Self {
         self.add(term);
         self
-    }
-
-    /// Adds another sum, with what that has rounded off.
-    #[inline]
-    pub(crate) fn merged(mut self, other: Self) -> Self {
-        self.lost += other.lost;
-        self.plus(other.rounded)
-    }
-
-    #[inline]
-    pub(crate) fn scaled(self, factor: f64) -> Self {
-        Self {
-            rounded: factor * self.rounded,
-            lost: factor * self.lost,
-        }
-    }
-
-    /// What the sum holds beyond its [`value`](Self::value).
-    #[inline]
-    pub(crate) fn rounded_off(&self) -> f64 {
-        finite_or_zero(self.plus(-self.value()).value())
     }
 
     #[inline]

@@ -4,13 +4,14 @@
 //! part of a Gaussian's centred scatter: it is small, a merge changes it by a deviance, and the
 //! evidence follows from it without a difference of large log-factorials.
 
-use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OVector, RawStorage, U1};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OVector, U1};
 
 use crate::arguments::Entries;
 use crate::check;
 use crate::error::Result;
-use crate::linalg::{Allocate, AsVector, IntoDim};
-use crate::special::{Share, Sum, factorial_remainder, split_deviance};
+use crate::kernel::{Orientation, Points, read_points};
+use crate::linalg::{Allocate, AsBatch, AsVector, IntoDim};
+use crate::special::{Share, Sum, Tally, factorial_remainder, split_deviance};
 
 /// A batch of multinomial observations, each a vector of real counts, for a
 /// [`Dirichlet`](crate::Dirichlet) prior, or with two classes for a [`Beta`](crate::Beta).
@@ -31,8 +32,8 @@ where
     DefaultAllocator: Allocate<D>,
 {
     pub(crate) counts: OVector<f64, D>,
-    /// The counts with what their sums have rounded off, so that a prior can forget the great ones.
-    pub(crate) tallies: OVector<Sum, D>,
+    /// The counts in two floats, so that a prior can forget the great ones.
+    pub(crate) tallies: OVector<Tally, D>,
     pub(crate) max_ln_likelihood: f64,
 }
 
@@ -42,39 +43,30 @@ where
 {
     /// No observations, of `dim` classes.
     pub fn new(dim: impl IntoDim<D>) -> Result<Self> {
-        Self::from_observations(dim.into_dim(), 0, |_, _| Ok(()))
+        let dim = dim.into_dim();
+        check::not_empty("counts", dim.value())?;
+        check::allocatable("counts", dim.value(), 1)?;
+        Ok(Self {
+            counts: OVector::zeros_generic(dim, U1),
+            tallies: OVector::<Tally, D>::repeat_generic(dim, U1, Tally::default()),
+            max_ln_likelihood: 0.0,
+        })
     }
 
     /// One observation a row.
-    pub fn from_rows<N: Dim>(data: &Matrix<f64, N, D, impl RawStorage<f64, N, D>>) -> Result<Self> {
-        Self::from_observations(data.shape_generic().1, data.nrows(), |stats, i| {
-            stats.push_entries(|class| data[(i, class)], 1.0)
-        })
+    pub fn from_rows(data: &(impl AsBatch<RowDim = D> + ?Sized)) -> Result<Self> {
+        read_points("data", data, Orientation::Rows, Self::from_batch)
     }
 
     /// One observation a column.
-    pub fn from_columns<N: Dim>(
-        data: &Matrix<f64, D, N, impl RawStorage<f64, D, N>>,
-    ) -> Result<Self> {
-        Self::from_observations(data.shape_generic().0, data.ncols(), |stats, i| {
-            stats.push(&data.column(i))
-        })
+    pub fn from_columns(data: &(impl AsBatch<ColumnDim = D> + ?Sized)) -> Result<Self> {
+        read_points("data", data, Orientation::Columns, Self::from_batch)
     }
 
-    fn from_observations(
-        dim: D,
-        observations: usize,
-        push: impl Fn(&mut Self, usize) -> Result<()>,
-    ) -> Result<Self> {
-        check::not_empty("counts", dim.value())?;
-        check::allocatable("counts", dim.value(), 1)?;
-        check::readable("data", observations, dim.value())?;
-        let mut stats = Self {
-            counts: OVector::zeros_generic(dim, U1),
-            tallies: OVector::<Sum, D>::repeat_generic(dim, U1, Sum::default()),
-            max_ln_likelihood: 0.0,
-        };
-        (0..observations).try_for_each(|i| push(&mut stats, i))?;
+    fn from_batch(points: Points<'_>) -> Result<Self> {
+        let mut stats = Self::new(D::from_usize(points.dim()))?;
+        (0..points.count())
+            .try_for_each(|i| stats.push_entries(|class| points.get(class, i), 1.0))?;
         Ok(stats)
     }
 
@@ -111,7 +103,7 @@ where
         let trials = total_count(counts.clone())?;
         let ln_likelihood = factorial_remainder(trials) - Sum::of(counts.map(factorial_remainder));
         self.add_tallies(
-            |class| (weight * count(class)).into(),
+            |class| Tally::of(weight, count(class)),
             weight * ln_likelihood,
         )
     }
@@ -122,17 +114,17 @@ where
         self.add_tallies(|class| other.tallies[class], other.max_ln_likelihood)
     }
 
-    fn add_tallies(&mut self, count: impl Fn(usize) -> Sum, ln_likelihood: f64) -> Result<()> {
+    fn add_tallies(&mut self, count: impl Fn(usize) -> Tally, ln_likelihood: f64) -> Result<()> {
         let pairs = (0..self.dim()).map(|class| [self.counts[class], count(class).value()]);
         let trials = [0, 1].map(|side| Sum::of(pairs.clone().map(|pair| pair[side])));
         check::finite("the sum of counts", trials[0] + trials[1])?;
         let pooled = self.max_ln_likelihood + ln_likelihood - pooling_deviance(pairs, trials);
         self.max_ln_likelihood = check::finite("the log-likelihood of counts", pooled)?;
-        self.retally(|class, tally| tally.merged(count(class)));
+        self.retally(|class, tally| tally.plus(count(class)));
         Ok(())
     }
 
-    fn retally(&mut self, change: impl Fn(usize, Sum) -> Sum) {
+    fn retally(&mut self, change: impl Fn(usize, Tally) -> Tally) {
         for (class, (tally, count)) in self.tallies.iter_mut().zip(&mut self.counts).enumerate() {
             *tally = change(class, *tally);
             *count = tally.value();
@@ -161,7 +153,13 @@ where
 ///
 /// Plain counts are the tally of one sequence of single trials. So their evidence has no multinomial
 /// coefficient, while that of a `CountStats` has one for each observation.
-pub trait ClassCounts {
+#[allow(private_bounds, reason = "how the counts are read is private")]
+pub trait ClassCounts: Totals {}
+
+impl<C: Totals + ?Sized> ClassCounts for C {}
+
+/// The operations behind [`ClassCounts`].
+pub(crate) trait Totals {
     /// The total of each class.
     fn class_counts(&self) -> Entries<'_>;
 
@@ -170,19 +168,19 @@ pub trait ClassCounts {
         None
     }
 
-    /// What summing has rounded off the total of a `class`.
-    fn rounded_off(&self, _class: usize) -> f64 {
-        0.0
+    /// The total of a `class`, with all its digits.
+    fn tally(&self, class: usize) -> Tally {
+        self.class_counts()[class].into()
     }
 }
 
-impl<V: AsVector + ?Sized> ClassCounts for V {
+impl<V: AsVector + ?Sized> Totals for V {
     fn class_counts(&self) -> Entries<'_> {
         self.as_entries()
     }
 }
 
-impl<D: Dim> ClassCounts for CountStats<D>
+impl<D: Dim> Totals for CountStats<D>
 where
     DefaultAllocator: Allocate<D>,
 {
@@ -194,8 +192,8 @@ where
         Some(self.max_ln_likelihood)
     }
 
-    fn rounded_off(&self, class: usize) -> f64 {
-        self.tallies[class].rounded_off()
+    fn tally(&self, class: usize) -> Tally {
+        self.tallies[class]
     }
 }
 
@@ -211,8 +209,8 @@ where
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PoissonStats {
-    /// The count and the exposure, with what their sums have rounded off.
-    pub(crate) tallies: [Sum; 2],
+    /// The count and the exposure in two floats.
+    pub(crate) tallies: [Tally; 2],
     pub(crate) max_ln_likelihood: f64,
 }
 
@@ -226,9 +224,7 @@ impl PoissonStats {
     pub fn from_counts(counts: &(impl AsVector<u64> + ?Sized)) -> Result<Self> {
         let (counts, mut stats) = (counts.as_entries(), Self::new());
         check::readable("counts", counts.len(), 1)?;
-        counts
-            .iter()
-            .try_for_each(|&count| stats.push(count, 1.0))?;
+        (0..counts.len()).try_for_each(|i| stats.push(counts[i], 1.0))?;
         Ok(stats)
     }
 
@@ -241,7 +237,8 @@ impl PoissonStats {
             (counts.as_entries(), exposures.as_entries(), Self::new());
         check::length("exposures", exposures.len(), counts.len())?;
         check::readable("counts", counts.len(), 1)?;
-        for (i, (&count, &exposure)) in counts.iter().zip(exposures.iter()).enumerate() {
+        for i in 0..counts.len() {
+            let (count, exposure) = (counts[i], exposures[i]);
             check_exposure(format_args!("exposures[{i}]"), count, exposure)?;
             stats.push(count, exposure)?;
         }
@@ -273,14 +270,14 @@ impl PoissonStats {
         check_exposure("exposure", count, exposure)?;
         check::non_negative("weight", weight)?;
         self.merge(&Self {
-            tallies: [weight * count as f64, weight * exposure].map(Sum::from),
+            tallies: [count as f64, exposure].map(|amount| Tally::of(weight, amount)),
             max_ln_likelihood: -weight * factorial_remainder(count as f64),
         })
     }
 
     /// Takes in the observations of `other`.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        let tallies @ [count, exposure] = [0, 1].map(|i| self.tallies[i].merged(other.tallies[i]));
+        let tallies @ [count, exposure] = [0, 1].map(|i| self.tallies[i].plus(other.tallies[i]));
         check::finite("the sum of counts", count.value())?;
         check::finite("the sum of exposures", exposure.value())?;
         let deviance = pooling_deviance(

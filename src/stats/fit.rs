@@ -4,12 +4,13 @@ use std::fmt::Display;
 
 use nalgebra::{DefaultAllocator, Dim};
 
-use super::{GaussianStats, ScalarStats, Scatter, VectorStats};
+use super::{GaussianStats, ScalarStats, Scatter, Summed, VectorStats};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::scalar::Gaussian;
 use crate::family::vector::{DiagonalGaussian, MultivariateGaussian, SphericalGaussian};
-use crate::linalg::{Allocate, IntoSpd};
+use crate::linalg::dependence::check_independent;
+use crate::linalg::{Allocate, Spd, square_zeros};
 
 impl<D: Dim> MultivariateGaussian<D>
 where
@@ -17,16 +18,20 @@ where
 {
     /// The maximum-likelihood fit: the mean x̄, and the scatter over n as the covariance.
     ///
-    /// The data must span all D dimensions, which takes at least D + 1 points.
+    /// The data must span all D dimensions, which takes at least D + 1 points. Axes that depend on
+    /// one another, to within the rounding of the data, are refused by name.
     pub fn fit(stats: &GaussianStats<D>) -> Result<Self> {
-        let what = format_args!("a covariance in {} dimensions", stats.dim());
+        let (sums, dim) = (stats.sums(), stats.dim());
+        let what = format_args!("a covariance in {dim} dimensions");
         check_positive(what, "the weight", stats.weight())?;
-        let scatter = stats.scatter().into_spd("the scatter");
-        let scatter = scatter.map_err(|error| too_little(what, error))?;
-        Ok(Self::from_parts(
-            stats.mean(),
-            scatter.stretched(1.0 / stats.weight().sqrt()),
-        ))
+        let (mut lower, mean) = (square_zeros(D::from_usize(dim)), stats.mean());
+        sums.roots(lower.as_mut_slice())?;
+        let lengths = mean.map_with_location(|axis, _, _| sums.length(axis));
+        check_independent("column", lower.as_slice(), lengths.as_slice())
+            .map_err(|reason| too_little(what, reason))?;
+        sums.check_factor(lower.as_slice(), dim)?;
+        let covariance = Spd::from_parts(lower, false).stretched(1.0 / stats.weight().sqrt());
+        Ok(Self::from_parts(mean, covariance))
     }
 }
 
@@ -96,7 +101,7 @@ fn check_positive(what: impl Display, name: impl Display, value: f64) -> Result<
     Err(too_little(what, format_args!("{name} is 0")))
 }
 
-pub(crate) fn too_little(what: impl Display, reason: impl Display) -> Error {
+pub(super) fn too_little(what: impl Display, reason: impl Display) -> Error {
     let message = format_args!("too little data to fit {what}: {reason}");
     Error::new(ErrorKind::TooLittleData, message)
 }

@@ -1,15 +1,28 @@
-//! Sufficient statistics.
+//! Sufficient statistics. Data are their sums, held in two floats.
+//!
+//! [`sums`] has the one type of sums, and [`update`] and [`batch`] change it. [`factor`] turns it
+//! into a triangular factor, and [`bound`] decides whether enough of its digits are left.
 
+mod batch;
+pub(crate) mod bound;
 pub(crate) mod counts;
-pub(crate) mod fit;
-pub(crate) mod ledger;
+mod design;
+mod factor;
+mod fit;
 pub(crate) mod regression;
 mod scalar;
-pub(crate) mod scatter;
+mod sums;
+mod update;
 mod vector;
 
 pub use counts::{ClassCounts, CountStats, PoissonStats};
 pub use regression::RegressionStats;
 pub use scalar::ScalarStats;
-pub use scatter::Scatter;
-pub use vector::{DiagonalStats, GaussianStats, VectorStats};
+pub use vector::{
+    DiagonalScatter, DiagonalStats, FullScatter, GaussianStats, Scatter, StatsOf, VectorStats,
+};
+
+pub(crate) use design::{Design, solve_coefficients, with_row};
+pub(crate) use factor::{Factor, Step};
+pub(crate) use sums::{AxisNumbers, CERTAIN, Flat, Header, Store, Summed, Sums};
+pub(crate) use update::SumsMut;

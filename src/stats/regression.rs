@@ -1,24 +1,27 @@
 //! The sufficient statistics of a linear regression.
 
-use nalgebra::{DMatrix, DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, RawStorage, U1};
+use std::fmt;
 
+use nalgebra::{DMatrix, DefaultAllocator, Dim, Dyn, OMatrix};
+
+use super::batch::blame;
 use super::fit::too_little;
-use super::ledger::{Ledger, blame_batch, check_weight_count};
+use super::{Design, Factor, Sums, SumsMut, solve_coefficients, with_row};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{
-    Orientation, Points, Triangle, Weights, add_factor, factor_batch, rank_one_update, with_scratch,
+    Orientation, Points, Weights, rank_k_update, read_points, with_doubles, with_scratch,
 };
-use crate::linalg::{
-    Allocate, AsVector, IntoDim, check_wear, downdate_semidefinite, nan_to_infinity, row_square,
-    square_zeros, with_checked_copy, worn,
-};
+use crate::linalg::dependence::check_independent;
+use crate::linalg::{Allocate, AsBatch, AsVector, IntoDim};
+use crate::special::Double;
 
 /// What the regression Y = XB + E needs of weighted data, with k regressors and p responses: the
-/// total weight n, and the triangular factor R of the QR decomposition of \[X Y\].
+/// total weight n, and the sums of products \[X Y\]ᵀ\[X Y\].
 ///
-/// It takes O((k + p)²) memory however many rows it has seen. It never forms XᵀX, whose condition
-/// number is the square of X's, and rows keep their digits beside far heavier ones.
+/// It takes O((k + p)²) memory however many rows it has seen. The sums have twice a float's digits,
+/// so they are as accurate as a QR decomposition, and a removal undoes an addition. Rows keep their
+/// digits beside far heavier ones.
 ///
 /// ```
 /// use bartlett::nalgebra::matrix;
@@ -29,18 +32,15 @@ use crate::linalg::{
 /// assert!((stats.least_squares()? - matrix![1.0; 2.0]).norm() < 1e-14);
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct RegressionStats<K: Dim = Dyn, P: Dim = Dyn>
 where
     DefaultAllocator: Allocate<K, P>,
 {
-    pub(crate) ledger: Ledger,
-    /// The blocks of Rᵀ: top left, bottom left and bottom right. A fixed size cannot name k + p.
-    regressors: OMatrix<f64, K, K>,
-    cross: OMatrix<f64, P, K>,
-    residuals: OMatrix<f64, P, P>,
-    /// The rounding that each column's sum of squares has gathered: see [`worn`].
-    pub(crate) wear: (OVector<f64, K>, OVector<f64, P>),
+    pub(crate) design: Design<K, P>,
+    /// Whether the design's factor is in use. Rotations keep it from when some rows are too light
+    /// for the sums to hold, until a row is taken out.
+    pub(crate) keeps_factor: bool,
 }
 
 impl<K: Dim, P: Dim> RegressionStats<K, P>
@@ -49,223 +49,134 @@ where
 {
     /// The statistics of no data. Each size is a `usize`, or `Const::<N>` for a fixed one.
     pub fn new(regressors: impl IntoDim<K>, responses: impl IntoDim<P>) -> Result<Self> {
-        Self::empty(
+        let design = Design::new(
             ["regressors", "responses"],
             regressors.into_dim(),
             responses.into_dim(),
-        )
-    }
-
-    fn empty(names: [&str; 2], k: K, p: P) -> Result<Self> {
-        for (name, size) in names.into_iter().zip([k.value(), p.value()]) {
-            check::not_empty(name, size)?;
-            check::allocatable(name, size, size)?;
-        }
+        )?;
         Ok(Self {
-            ledger: Ledger::default(),
-            regressors: square_zeros::<K>(k),
-            cross: OMatrix::<f64, P, K>::zeros_generic(p, k),
-            residuals: square_zeros::<P>(p),
-            wear: (
-                OVector::<f64, K>::repeat_generic(k, U1, 1.0),
-                OVector::<f64, P>::repeat_generic(p, U1, 1.0),
-            ),
+            design,
+            keeps_factor: false,
         })
     }
 
-    /// From an N×k and an N×p matrix, with one observation in each row.
-    pub fn from_rows<N: Dim, M: Dim>(
-        x: &Matrix<f64, N, K, impl RawStorage<f64, N, K>>,
-        y: &Matrix<f64, M, P, impl RawStorage<f64, M, P>>,
+    /// From an N×k and an N×p [batch](AsBatch), with one observation in each row.
+    pub fn from_rows(
+        x: &(impl AsBatch<RowDim = K> + ?Sized),
+        y: &(impl AsBatch<RowDim = P> + ?Sized),
     ) -> Result<Self> {
-        Self::from_batch(
-            [
-                Points::new(x, Orientation::Rows),
-                Points::new(y, Orientation::Rows),
-            ],
-            None,
-        )
+        Self::read(x, y, Orientation::Rows, None)
     }
 
-    /// From a k×N and a p×N matrix, with one observation in each column.
-    pub fn from_columns<N: Dim, M: Dim>(
-        x: &Matrix<f64, K, N, impl RawStorage<f64, K, N>>,
-        y: &Matrix<f64, P, M, impl RawStorage<f64, P, M>>,
+    /// From a k×N and a p×N [batch](AsBatch), with one observation in each column.
+    pub fn from_columns(
+        x: &(impl AsBatch<ColumnDim = K> + ?Sized),
+        y: &(impl AsBatch<ColumnDim = P> + ?Sized),
     ) -> Result<Self> {
-        Self::from_batch(
-            [
-                Points::new(x, Orientation::Columns),
-                Points::new(y, Orientation::Columns),
-            ],
-            None,
-        )
+        Self::read(x, y, Orientation::Columns, None)
     }
 
     /// [`from_rows`](Self::from_rows), with N weights, which are finite and not negative.
-    pub fn from_weighted_rows<N: Dim, M: Dim>(
-        x: &Matrix<f64, N, K, impl RawStorage<f64, N, K>>,
-        y: &Matrix<f64, M, P, impl RawStorage<f64, M, P>>,
+    pub fn from_weighted_rows(
+        x: &(impl AsBatch<RowDim = K> + ?Sized),
+        y: &(impl AsBatch<RowDim = P> + ?Sized),
         weights: &(impl AsVector + ?Sized),
     ) -> Result<Self> {
-        let sides = [
-            Points::new(x, Orientation::Rows),
-            Points::new(y, Orientation::Rows),
-        ];
-        Self::from_batch(sides, Some(weights.as_entries()))
+        Self::read(x, y, Orientation::Rows, Some(weights.as_entries()))
     }
 
     /// [`from_columns`](Self::from_columns), with N weights, which are finite and not negative.
-    pub fn from_weighted_columns<N: Dim, M: Dim>(
-        x: &Matrix<f64, K, N, impl RawStorage<f64, K, N>>,
-        y: &Matrix<f64, P, M, impl RawStorage<f64, P, M>>,
+    pub fn from_weighted_columns(
+        x: &(impl AsBatch<ColumnDim = K> + ?Sized),
+        y: &(impl AsBatch<ColumnDim = P> + ?Sized),
         weights: &(impl AsVector + ?Sized),
     ) -> Result<Self> {
-        let sides = [
-            Points::new(x, Orientation::Columns),
-            Points::new(y, Orientation::Columns),
-        ];
-        Self::from_batch(sides, Some(weights.as_entries()))
+        Self::read(x, y, Orientation::Columns, Some(weights.as_entries()))
     }
 
-    fn from_batch([x, y]: [Points<'_>; 2], weights: Weights<'_>) -> Result<Self> {
-        check::readable("x", x.count(), x.dim())?;
-        check::readable("y", y.count(), y.dim())?;
-        let mut stats = Self::empty(["x", "y"], K::from_usize(x.dim()), P::from_usize(y.dim()))?;
-        check::length("y", y.count(), x.count())?;
-        check_weight_count(weights, x.count())?;
-        let size = stats.size();
-        with_scratch(size * size, |lower| {
-            let weight = factor_batch(&[x, y], weights, lower);
-            // Any bad input spoils the factor, so the input is searched only once that shows it.
-            if !(weight.is_finite() && (0..size).all(|i| row_square(lower, size, i).is_finite())) {
-                return Err(blame_batch(&[("x", x), ("y", y)], weights));
-            }
-            stats.store(Ledger::batch(weight, x.count(), weights), lower);
-            Ok(stats)
+    fn read(
+        x: &(impl AsBatch + ?Sized),
+        y: &(impl AsBatch + ?Sized),
+        orientation: Orientation,
+        weights: Weights<'_>,
+    ) -> Result<Self> {
+        read_points("x", x, orientation, |x| {
+            read_points("y", y, orientation, |y| {
+                let mut design =
+                    Design::new(["x", "y"], K::from_usize(x.dim()), P::from_usize(y.dim()))?;
+                check::length("y", y.count(), x.count())?;
+                check::length("weights", weights.map_or(x.count(), |w| w.len()), x.count())?;
+                let keeps_factor =
+                    design.revise(|sums, factor| set_batch(sums, factor, [x, y], weights))?;
+                Ok(Self {
+                    design,
+                    keeps_factor,
+                })
+            })
         })
     }
 
     /// The numbers k of regressors and p of responses.
     pub fn shape(&self) -> (usize, usize) {
-        (self.regressors.nrows(), self.residuals.nrows())
-    }
-
-    fn size(&self) -> usize {
-        self.regressors.nrows() + self.residuals.nrows()
+        self.design.shape()
     }
 
     /// The total weight n: the number of rows, if each weighs one.
     pub fn weight(&self) -> f64 {
-        self.ledger.weight
+        self.design.header.weight.high
     }
 
     /// The upper-triangular R, for which RᵀR is the weighted \[X Y\]ᵀ\[X Y\]. No entry of its
     /// diagonal is negative.
     pub fn factor(&self) -> DMatrix<f64> {
-        self.with_factor(|lower| DMatrix::from_row_slice(self.size(), self.size(), lower))
+        let size = self.design.size();
+        self.with_factor(size, |_, factor, _| {
+            DMatrix::from_row_slice(size, size, factor.lower.high)
+        })
+    }
+
+    /// Runs `body` on the sums, on a factor of them, and on the source of that factor. The source is
+    /// an error if nothing holds the digits of the factor's first `rows`.
+    pub(crate) fn with_factor<T>(
+        &self,
+        rows: usize,
+        body: impl FnOnce(Sums<'_>, &Factor<'_>, Result<Source>) -> T,
+    ) -> T {
+        self.design.with_copy(|sums, kept| {
+            let sums = sums.read();
+            Factor::with_zeros(sums.dim(), |mut factor| {
+                let made = factor
+                    .add_products(sums, 0..0)
+                    .and_then(|()| sums.check_factor(factor.lower.high, rows));
+                if self.keeps_factor && (made.is_err() || sums.is_folded()) {
+                    body(sums, kept, Ok(Source::Rotations))
+                } else {
+                    body(sums, &factor, made.map(|()| Source::Sums))
+                }
+            })
+        })
     }
 
     /// The k×p coefficients that fit best by weighted least squares.
     ///
-    /// The regressors must be independent to working precision, which takes at least k rows.
+    /// That takes at least k rows. Regressors that depend on one another, to within the rounding of
+    /// the data, are refused by name.
     pub fn least_squares(&self) -> Result<OMatrix<f64, K, P>> {
-        let (lower, k) = (self.regressors.as_slice(), self.regressors.nrows());
-        let is_dependent =
-            |&i: &usize| self.regressors[(i, i)] <= 1e-14 * self.regressors.row(i).amax();
-        if let Some(i) = (0..k).find(is_dependent) {
-            let reason = format_args!("regressor {i} is a combination of those before it");
-            return Err(too_little(format_args!("{k} coefficients"), reason));
-        }
-        let mut coefficients = self.cross.transpose();
-        for column in coefficients.as_mut_slice().chunks_exact_mut(k) {
-            Triangle::new(lower, k).transpose().inverse().apply(column);
-        }
-        check_in_range("a coefficient", coefficients.as_slice()).map(|()| coefficients)
-    }
-
-    /// Runs `body` on a copy of Rᵀ.
-    pub(crate) fn with_factor<T>(&self, body: impl FnOnce(&mut [f64]) -> T) -> T {
-        let ((k, p), size) = (self.shape(), self.size());
-        with_scratch(size * size, |lower| {
-            let (left, right) = lower.split_at_mut(k * size);
-            for (j, column) in left.chunks_exact_mut(size).enumerate() {
-                column[..k].copy_from_slice(&self.regressors.as_slice()[j * k..][..k]);
-                column[k..].copy_from_slice(&self.cross.as_slice()[j * p..][..p]);
-            }
-            for (column, own) in right
-                .chunks_exact_mut(size)
-                .zip(self.residuals.as_slice().chunks_exact(p))
-            {
-                column[k..].copy_from_slice(own);
-            }
-            body(lower)
-        })
-    }
-
-    /// Takes `lower` as Rᵀ.
-    pub(crate) fn store(&mut self, ledger: Ledger, lower: &[f64]) {
-        let ((k, p), size) = (self.shape(), self.size());
-        let (left, right) = lower.split_at(k * size);
-        for (j, column) in left.chunks_exact(size).enumerate() {
-            self.regressors.as_mut_slice()[j * k..][..k].copy_from_slice(&column[..k]);
-            self.cross.as_mut_slice()[j * p..][..p].copy_from_slice(&column[k..]);
-        }
-        for (column, own) in right
-            .chunks_exact(size)
-            .zip(self.residuals.as_mut_slice().chunks_exact_mut(p))
-        {
-            own.copy_from_slice(&column[k..]);
-        }
-        self.ledger = ledger;
-    }
-
-    /// The sum of squares of a column of \[X Y\], and its wear.
-    fn squares(&self, column: usize) -> (f64, f64) {
         let (k, p) = self.shape();
-        match column.checked_sub(k) {
-            None => (
-                row_square(self.regressors.as_slice(), k, column),
-                self.wear.0[column],
-            ),
-            Some(i) => (
-                row_square(self.cross.as_slice(), p, i)
-                    + row_square(self.residuals.as_slice(), p, i),
-                self.wear.1[i],
-            ),
-        }
-    }
-
-    /// Lets `change` work on a copy of Rᵀ, and keeps that if its sums of squares are finite and
-    /// have six digits. `merged` is where the added data come from, if they have wear of their own.
-    fn revise(
-        &mut self,
-        ledger: Ledger,
-        merged: Option<&Self>,
-        change: impl FnOnce(&mut [f64]) -> Result<()>,
-    ) -> Result<()> {
-        let size = self.size();
-        with_scratch(size * (size + 1), |scratch| {
-            let (lower, wears) = scratch.split_at_mut(size * size);
-            self.with_factor(|own| lower.copy_from_slice(own));
-            change(lower)?;
-            for (i, wear) in wears.iter_mut().enumerate() {
-                let name = format_args!("the sum of squares of column {i} of [x y]");
-                let (new, (old, own)) = (
-                    check::finite(name, nan_to_infinity(row_square(lower, size, i)))?,
-                    self.squares(i),
-                );
-                if ledger.count < self.ledger.count || ledger.weight < self.weight() {
-                    check_wear("a sum of squares", own, old, new)?;
-                }
-                let brought = merged.map(|other| other.squares(i));
-                *wear = worn(own, old, new)
-                    + brought.map_or(0.0, |(old, wear)| worn(wear, old, new) - 1.0);
-            }
-            let own = self.wear.0.iter_mut().chain(self.wear.1.iter_mut());
-            own.zip(wears).for_each(|(to, wear)| *to = *wear);
-            self.store(ledger, lower);
-            Ok(())
-        })
+        let mut coefficients =
+            OMatrix::<f64, K, P>::zeros_generic(K::from_usize(k), P::from_usize(p));
+        self.with_factor(k, |sums, factor, source| {
+            // A factor in plain floats gathers rounding with each row.
+            let roundings = if source == Ok(Source::Rotations) {
+                (sums.header.count.max(1) as f64).sqrt()
+            } else {
+                1.0
+            };
+            check_regressors(factor, k, roundings)?;
+            source?;
+            solve_coefficients(factor, k, coefficients.as_mut_slice())
+        })?;
+        Ok(coefficients)
     }
 
     /// Takes in one observation.
@@ -290,19 +201,70 @@ where
             self.shape(),
             check::non_negative("weight", weight)?,
             |row| {
-                self.revise(self.ledger.plus(Ledger::point(weight))?, None, |lower| {
-                    rank_one_update(lower, row);
-                    Ok(())
+                self.add(
+                    &|sums| check_row(sums.read(), row, weight).map(|()| sums.add(row, weight)),
+                    &|factor| {
+                        with_doubles(row.len(), |mut v| {
+                            v.update(|axis, _| Double::from(weight).sqrt() * row[axis].into());
+                            factor.add(v);
+                            Ok(())
+                        })
+                    },
+                )
+            },
+        )
+    }
+
+    /// Takes in other statistics, as if their data had been pushed.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        check::shape("other", other.shape(), self.shape())?;
+        self.add(
+            &|sums| {
+                other
+                    .design
+                    .with_copy(|theirs, _| sums.merge("other", theirs.read()))
+            },
+            &|factor| {
+                other.with_factor(factor.dim(), |sums, theirs, source| {
+                    factor.add_factor(theirs);
+                    if sums.is_lopsided() || sums.is_folded() {
+                        source.map(drop)
+                    } else {
+                        Ok(())
+                    }
                 })
             },
         )
     }
 
+    /// Adds rows to the sums, and to the factor if the sums alone cannot hold them.
+    fn add(
+        &mut self,
+        to_sums: &dyn Fn(&mut SumsMut<'_>) -> Result<()>,
+        to_factor: &dyn Fn(&mut Factor<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let keeps_factor = self.keeps_factor;
+        let before = |factor: &mut Factor<'_>, design: &Design<K, P>| {
+            design.with_copy(|sums, _| {
+                !(sums.header.has_removed || sums.read().is_lopsided())
+                    && factor.add_products(sums.read(), 0..0).is_ok()
+            })
+        };
+        self.keeps_factor = self.design.revise_beside(|design, sums, factor| {
+            to_sums(sums)?;
+            check_lengths(sums.read())?;
+            let needs_factor = sums.read().is_folded() || sums.read().is_lopsided();
+            let keeps = (keeps_factor || needs_factor && before(factor, design))
+                && to_factor(factor).is_ok();
+            Ok(keep(factor, keeps))
+        })?;
+        Ok(())
+    }
+
     /// Takes back out an observation that was pushed.
     ///
-    /// It refuses, and changes nothing, if that would leave fewer than six digits: the row was a
-    /// far outlier, or the rows that are left are dependent where all were not. Then rebuild from
-    /// the remaining data. Going down to none is always allowed.
+    /// It refuses, and changes nothing, if the rows that remain would have fewer than nine digits,
+    /// as after a fill value such as 1e20. Then rebuild from the remaining data.
     pub fn remove(
         &mut self,
         x: &(impl AsVector + ?Sized),
@@ -324,69 +286,158 @@ where
             self.shape(),
             check::non_negative("weight", weight)?,
             |row| {
-                let count = self.ledger.count;
-                match self.ledger.minus(weight, || false)? {
-                    Some(left) => {
-                        self.revise(left, None, |lower| downdate_semidefinite(lower, row, count))
-                    }
-                    None => self.discount(0.0),
-                }
+                self.keeps_factor = self.design.revise(|sums, factor| {
+                    check_row(sums.read(), row, -weight)?;
+                    sums.read().check_removable(
+                        weight,
+                        sums.read().weight(),
+                        "the total weight",
+                    )?;
+                    sums.add(row, -weight);
+                    sums.read().check_remaining_rows()?;
+                    Ok(keep(factor, false))
+                })?;
+                Ok(())
             },
         )
     }
 
-    /// Takes in other statistics, as if their data had been pushed.
-    pub fn merge(&mut self, other: &Self) -> Result<()> {
-        check::shape("other", other.shape(), self.shape())?;
-        if other.weight() == 0.0 {
-            return Ok(());
-        }
-        self.revise(self.ledger.plus(other.ledger)?, Some(other), |lower| {
-            other.with_factor(|other| add_factor(lower, other));
-            Ok(())
-        })
-    }
-
     /// Multiplies every weight so far by a `factor` in [0, 1], so that old data fade.
     pub fn discount(&mut self, factor: f64) -> Result<()> {
-        let Some(ledger) = self.ledger.discounted(factor)? else {
-            let (p, k) = self.cross.shape_generic();
-            *self = Self::empty(["x", "y"], k, p)?;
-            return Ok(());
-        };
-        self.ledger = ledger;
-        self.regressors *= factor.sqrt();
-        self.cross *= factor.sqrt();
-        self.residuals *= factor.sqrt();
+        let keeps_factor = self.keeps_factor;
+        self.keeps_factor = self.design.revise(|sums, kept| {
+            sums.discount(factor)?;
+            if keeps_factor {
+                kept.lower
+                    .update(|_, entry| entry * Double::from(factor).sqrt());
+            }
+            Ok(keep(kept, keeps_factor && !sums.read().is_empty()))
+        })?;
         Ok(())
     }
 }
 
-/// Refuses computed values that have overflowed. `name` says what one of them is.
-pub(crate) fn check_in_range(name: &str, values: &[f64]) -> Result<()> {
-    values
-        .iter()
-        .try_for_each(|&x| check::finite(name, nan_to_infinity(x)).map(drop))
+/// Where a factor of the statistics has come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Source {
+    Sums,
+    Rotations,
 }
 
-/// Checks an observation of k regressors and p responses. Unless the `weight` is zero, runs `body`
-/// on the row \[x y\] times the root of its size.
-pub(crate) fn with_row(
-    x: &(impl AsVector + ?Sized),
-    y: &(impl AsVector + ?Sized),
-    (k, p): (usize, usize),
-    weight: f64,
-    body: impl FnOnce(&mut [f64]) -> Result<()>,
-) -> Result<()> {
-    with_scratch(k + p, |row| {
-        let weigh = |from: &[f64], to: &mut [f64]| {
-            to.iter_mut()
-                .zip(from)
-                .for_each(|(to, x)| *to = weight.abs().sqrt() * x);
-            Ok(())
-        };
-        with_checked_copy("x", x, k, |x| weigh(x, &mut row[..k]))?;
-        with_checked_copy("y", y, p, |y| weigh(y, &mut row[k..]))?;
-        if weight == 0.0 { Ok(()) } else { body(row) }
+/// Clears a factor that is not kept, and passes the choice on.
+fn keep(factor: &mut Factor<'_>, keeps: bool) -> bool {
+    if !keeps {
+        factor.lower.update(|_, _| Double::ZERO);
+        factor.error_bound.fill(0.0);
+    }
+    keeps
+}
+
+/// Sets empty sums to those of a batch, and the factor too if they are lopsided. Returns whether they are.
+fn set_batch(
+    sums: &mut SumsMut<'_>,
+    factor: &mut Factor<'_>,
+    [x, y]: [Points<'_>; 2],
+    weights: Weights<'_>,
+) -> Result<bool> {
+    const BLOCK: usize = 32;
+    let sides = [("x", x), ("y", y)];
+    sums.set_batch_exactly(&sides, weights)?;
+    check_lengths(sums.read()).map_err(|_| blame(&sides, weights))?;
+    if !sums.read().is_lopsided() {
+        return Ok(false);
+    }
+    let (k, size) = (x.dim(), factor.dim());
+    with_scratch(BLOCK * size, |rows| {
+        for first in (0..x.count()).step_by(BLOCK) {
+            let rows = &mut rows[..size * BLOCK.min(x.count() - first)];
+            for (point, row) in (first..).zip(rows.chunks_exact_mut(size)) {
+                let root = weights.map_or(1.0, |weights| weights[point].sqrt());
+                for (axis, entry) in row.iter_mut().enumerate() {
+                    *entry = root
+                        * if axis < k {
+                            x.get(axis, point)
+                        } else {
+                            y.get(axis - k, point)
+                        };
+                }
+            }
+            rank_k_update(factor.lower.high, rows, size);
+        }
+    });
+    Ok(true)
+}
+
+/// Refuses a finite row with which the sums would overflow.
+pub(crate) fn check_row(sums: Sums<'_>, row: &[f64], weight: f64) -> Result<()> {
+    for (axis, x) in row.iter().enumerate() {
+        check_column(axis, weight.abs() * x * x)?;
+    }
+    sums.check_room("[x y]", row, weight)
+}
+
+fn check_column(axis: usize, squares: f64) -> Result<()> {
+    check::finite(
+        format_args!("the sum of squares of column {axis} of [x y]"),
+        squares,
+    )
+    .map(drop)
+}
+
+/// Refuses sums in which a column's squares about zero have overflowed.
+pub(crate) fn check_lengths(sums: Sums<'_>) -> Result<()> {
+    let (axes, weight) = (sums.axes(), sums.weight().abs());
+    (0..sums.dim()).try_for_each(|axis| {
+        check_column(
+            axis,
+            weight * axes.origin[axis] * axes.origin[axis] + axes.squares.high[axis],
+        )
     })
+}
+
+/// Refuses the first `k` rows of a factor if they are dependent to within so many `roundings`.
+fn check_regressors(factor: &Factor<'_>, k: usize, roundings: f64) -> Result<()> {
+    with_scratch(k * (k + 1), |scratch| {
+        let (lower, lengths) = scratch.split_at_mut(k * k);
+        for (column, own) in lower
+            .chunks_exact_mut(k)
+            .zip(factor.lower.high.chunks_exact(factor.dim()))
+        {
+            column.copy_from_slice(&own[..k]);
+            lengths
+                .iter_mut()
+                .zip(own)
+                .for_each(|(length, x)| *length = length.hypot(roundings * x));
+        }
+        check_independent("regressor", lower, lengths)
+            .map_err(|reason| too_little(format_args!("{k} coefficients"), reason))
+    })
+}
+
+impl<K: Dim, P: Dim> PartialEq for RegressionStats<K, P>
+where
+    DefaultAllocator: Allocate<K, P>,
+{
+    fn eq(&self, other: &Self) -> bool {
+        self.shape() == other.shape()
+            && self.design.with_copy(|own, _| {
+                other
+                    .design
+                    .with_copy(|others, _| own.read() == others.read())
+            })
+    }
+}
+
+impl<K: Dim, P: Dim> fmt::Debug for RegressionStats<K, P>
+where
+    DefaultAllocator: Allocate<K, P>,
+{
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.design.with_copy(|sums, _| {
+            f.debug_tuple("RegressionStats")
+                .field(&self.shape())
+                .field(&sums.read())
+                .finish()
+        })
+    }
 }

@@ -2,10 +2,11 @@
 
 use nalgebra::{Const, U1};
 
-use super::GaussianStats;
-use super::scatter::{Summarise, Summary};
+use super::{GaussianStats, Summed, Sums};
+use crate::arguments::Entries;
 use crate::check;
 use crate::error::Result;
+use crate::kernel::{Orientation, Weights, read_points};
 use crate::linalg::AsVector;
 
 /// What a Gaussian model needs of weighted numbers: the total weight n, the mean x̄ and the centred
@@ -41,12 +42,9 @@ impl ScalarStats {
         Self::of(data.as_entries(), Some(weights.as_entries()))
     }
 
-    fn of(
-        data: crate::arguments::Entries<'_>,
-        weights: crate::kernel::Weights<'_>,
-    ) -> Result<Self> {
-        crate::kernel::read_points("data", &data, crate::kernel::Orientation::Rows, |points| {
-            GaussianStats::from_batch(Const, points, weights).map(Self)
+    fn of(data: Entries<'_>, weights: Weights<'_>) -> Result<Self> {
+        read_points("data", &data, Orientation::Rows, |points| {
+            GaussianStats::from_batch(points, weights).map(Self)
         })
     }
 
@@ -57,12 +55,12 @@ impl ScalarStats {
 
     /// The weighted mean x̄, or zero if there is no weight.
     pub fn mean(&self) -> f64 {
-        self.0.mean()[0]
+        self.sums().mean(0)
     }
 
     /// The sum of squares about the mean. Divided by n − 1 it is the sample variance.
     pub fn scatter(&self) -> f64 {
-        self.summary().squares(0)
+        self.sums().squares(0)
     }
 
     /// Takes in one observation.
@@ -75,7 +73,7 @@ impl ScalarStats {
         self.0.push_weighted(&[check::finite("x", x)?], weight)
     }
 
-    /// Takes back out an observation that was pushed, if six digits remain: see
+    /// Takes back out an observation that was pushed, if nine digits remain: see
     /// [`VectorStats::remove`](crate::VectorStats::remove).
     pub fn remove(&mut self, x: f64) -> Result<()> {
         self.remove_weighted(x, 1.0)
@@ -103,9 +101,9 @@ impl Default for ScalarStats {
     }
 }
 
-impl Summarise for ScalarStats {
-    fn summary(&self) -> Summary<'_> {
-        self.0.summary()
+impl Summed for ScalarStats {
+    fn sums(&self) -> Sums<'_> {
+        self.0.sums()
     }
 }
 

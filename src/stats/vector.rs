@@ -1,18 +1,22 @@
 //! The sufficient statistics of Gaussian vectors.
 
-use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, RawStorage, U1};
+use std::fmt;
+use std::marker::PhantomData;
 
-use super::ledger::{Ledger, blame_batch, check_weight_count};
-use super::scatter::{DiagonalScatter, FullScatter, Scatter, Summarise, Summary};
+use nalgebra::{Const, DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
+
+use super::{AxisNumbers, Flat, Store, Summed, Sums};
 use crate::check;
-use crate::error::{Error, Result};
-use crate::kernel::{Moments, Orientation, Points, Weights};
-use crate::linalg::{Allocate, AsVector, IntoDim, check_wear, with_checked_copy, worn};
+use crate::error::Result;
+use crate::kernel::{Moments, Orientation, Points, Weights, read_points, with_scratch, with_slice};
+use crate::linalg::{Allocate, AsBatch, AsVector, IntoDim, square_zeros};
+use crate::special::Double;
 
 /// What a Gaussian model needs of weighted data: the total weight n, the mean x̄ and the centred
 /// scatter Σ wᵢ(xᵢ − x̄)(xᵢ − x̄)ᵀ.
 ///
-/// It takes O(D²) memory however many points it has seen, and a large mean costs it no digits.
+/// It takes O(D²) memory however many points it has seen. Its sums have twice a float's digits, so
+/// a large mean, a drift and collinear columns cost none, and a removal undoes an addition.
 ///
 /// ```
 /// use bartlett::nalgebra::matrix;
@@ -56,17 +60,84 @@ pub type DiagonalStats<D = Dyn> = VectorStats<D, DiagonalScatter<D>>;
 /// assert_eq!(stats.mean()[0], 2.0);
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct VectorStats<D: Dim, S>
 where
     DefaultAllocator: Allocate<D>,
 {
-    pub(crate) ledger: Ledger,
-    pub(crate) mean: OVector<f64, D>,
-    pub(crate) scatter: S,
-    /// The rounding that each diagonal entry of the scatter has gathered: see [`worn`].
-    pub(crate) wear: OVector<f64, D>,
+    pub(crate) store: Store<OVector<AxisNumbers, D>, S>,
 }
+
+/// The part of the scatter that [`VectorStats`] keeps: [`FullScatter`] or [`DiagonalScatter`].
+///
+/// It lets code be generic over the two, as in the example of [`VectorStats`]. Other crates cannot
+/// implement it.
+#[allow(private_bounds, reason = "how the sums lie is private")]
+pub trait Scatter<D: Dim>: Cross<D> + Clone + fmt::Debug + PartialEq {}
+
+/// Room for the products of different axes.
+pub(crate) trait Cross<D: Dim>: Flat + Sized {
+    /// Errors call the dimension `name`.
+    fn zeros(name: &str, dim: D) -> Result<Self>;
+}
+
+/// The [`Scatter`] of [`GaussianStats`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct FullScatter<D: Dim>(OMatrix<f64, D, D>)
+where
+    DefaultAllocator: Allocate<D>;
+
+/// The [`Scatter`] of [`DiagonalStats`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct DiagonalScatter<D: Dim>([f64; 0], PhantomData<D>);
+
+macro_rules! forward_scatter {
+    ($scatter:ident, |$name:ident, $dim:ident| $zeros:expr) => {
+        impl<D: Dim> Scatter<D> for $scatter<D> where DefaultAllocator: Allocate<D> {}
+
+        impl<D: Dim> Cross<D> for $scatter<D>
+        where
+            DefaultAllocator: Allocate<D>,
+        {
+            fn zeros($name: &str, $dim: D) -> Result<Self> {
+                $zeros
+            }
+        }
+
+        impl<D: Dim> Flat for $scatter<D>
+        where
+            DefaultAllocator: Allocate<D>,
+        {
+            #[inline]
+            fn numbers(&self) -> &[f64] {
+                self.0.numbers()
+            }
+
+            #[inline]
+            fn numbers_mut(&mut self) -> &mut [f64] {
+                self.0.numbers_mut()
+            }
+        }
+    };
+}
+
+forward_scatter!(FullScatter, |name, dim| {
+    check::allocatable(name, dim.value(), dim.value()).map(|()| Self(square_zeros(dim)))
+});
+forward_scatter!(DiagonalScatter, |_name, _dim| Ok(Self([], PhantomData)));
+
+/// What a prior whose statistics are `T` can learn from: a `T`, or the same statistics at a dynamic
+/// size in place of a fixed one, or the reverse. Other crates cannot implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` are not statistics for this prior, which takes `{T}`"
+)]
+#[allow(private_bounds, reason = "how the sums are read is private")]
+pub trait StatsOf<T>: Summed {}
+
+impl<T: Summed> StatsOf<T> for T {}
+impl<T: Summed> StatsOf<T> for &T {}
+impl<const N: usize> StatsOf<GaussianStats<Const<N>>> for GaussianStats {}
+impl<const N: usize> StatsOf<GaussianStats> for GaussianStats<Const<N>> {}
 
 impl<D: Dim> GaussianStats<D>
 where
@@ -74,21 +145,9 @@ where
 {
     /// The scatter about the mean. Divided by n − 1 it is the sample covariance.
     pub fn scatter(&self) -> OMatrix<f64, D, D> {
-        self.summary().dense_scatter()
-    }
-}
-
-impl<D: Dim, S: Scatter<D>> Summarise for VectorStats<D, S>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    #[inline]
-    fn summary(&self) -> Summary<'_> {
-        Summary {
-            ledger: self.ledger,
-            mean: self.mean.as_slice(),
-            scatter: self.scatter.entries(),
-        }
+        let mut scatter = square_zeros(D::from_usize(self.dim()));
+        self.sums().write_scatter(scatter.as_mut_slice());
+        scatter
     }
 }
 
@@ -101,243 +160,196 @@ where
         Self::empty("dim", dim.into_dim())
     }
 
-    fn empty(name: &str, dim: D) -> Result<Self> {
+    pub(crate) fn empty(name: &str, dim: D) -> Result<Self> {
         check::not_empty(name, dim.value())?;
-        let scatter = S::zeros(name, dim)?;
-        let mean = OVector::zeros_generic(dim, U1);
+        let cross = S::zeros(name, dim)?;
+        check::allocatable(
+            name,
+            dim.value(),
+            size_of::<AxisNumbers>() / size_of::<f64>(),
+        )?;
+        let axes = OVector::<AxisNumbers, D>::repeat_generic(dim, U1, AxisNumbers::default());
         Ok(Self {
-            ledger: Ledger::default(),
-            wear: mean.add_scalar(1.0),
-            mean,
-            scatter,
+            store: Store::new(axes, cross),
         })
     }
 
-    fn clear(&mut self) {
-        self.ledger = Ledger::default();
-        self.mean.fill(0.0);
-        self.scatter.entries_mut().fill(0.0);
-        self.wear.fill(1.0);
+    /// From a D×N [batch](AsBatch), with one observation in each column.
+    pub fn from_columns(data: &(impl AsBatch<ColumnDim = D> + ?Sized)) -> Result<Self> {
+        read_points("data", data, Orientation::Columns, |points| {
+            Self::from_batch(points, None)
+        })
     }
 
-    /// From a D×N matrix, with one observation in each column.
-    pub fn from_columns<N: Dim>(
-        data: &Matrix<f64, D, N, impl RawStorage<f64, D, N>>,
-    ) -> Result<Self> {
-        Self::from_batch(
-            data.shape_generic().0,
-            Points::new(data, Orientation::Columns),
-            None,
-        )
+    /// From an N×D [batch](AsBatch), with one observation in each row.
+    pub fn from_rows(data: &(impl AsBatch<RowDim = D> + ?Sized)) -> Result<Self> {
+        read_points("data", data, Orientation::Rows, |points| {
+            Self::from_batch(points, None)
+        })
     }
 
-    /// From an N×D matrix, with one observation in each row.
-    pub fn from_rows<N: Dim>(data: &Matrix<f64, N, D, impl RawStorage<f64, N, D>>) -> Result<Self> {
-        Self::from_batch(
-            data.shape_generic().1,
-            Points::new(data, Orientation::Rows),
-            None,
-        )
-    }
-
-    /// From a D×N matrix and N weights, which are finite and not negative.
-    pub fn from_weighted_columns<N: Dim>(
-        data: &Matrix<f64, D, N, impl RawStorage<f64, D, N>>,
+    /// From a D×N batch and N weights, which are finite and not negative.
+    pub fn from_weighted_columns(
+        data: &(impl AsBatch<ColumnDim = D> + ?Sized),
         weights: &(impl AsVector + ?Sized),
     ) -> Result<Self> {
-        Self::from_batch(
-            data.shape_generic().0,
-            Points::new(data, Orientation::Columns),
-            Some(weights.as_entries()),
-        )
+        read_points("data", data, Orientation::Columns, |points| {
+            Self::from_batch(points, Some(weights.as_entries()))
+        })
     }
 
-    /// From an N×D matrix and N weights, which are finite and not negative.
-    pub fn from_weighted_rows<N: Dim>(
-        data: &Matrix<f64, N, D, impl RawStorage<f64, N, D>>,
+    /// From an N×D batch and N weights, which are finite and not negative.
+    pub fn from_weighted_rows(
+        data: &(impl AsBatch<RowDim = D> + ?Sized),
         weights: &(impl AsVector + ?Sized),
     ) -> Result<Self> {
-        Self::from_batch(
-            data.shape_generic().1,
-            Points::new(data, Orientation::Rows),
-            Some(weights.as_entries()),
-        )
+        read_points("data", data, Orientation::Rows, |points| {
+            Self::from_batch(points, Some(weights.as_entries()))
+        })
     }
 
-    pub(super) fn from_batch(dim: D, points: Points<'_>, weights: Weights<'_>) -> Result<Self> {
-        check::readable("data", points.count(), points.dim())?;
+    pub(crate) fn from_batch(points: Points<'_>, weights: Weights<'_>) -> Result<Self> {
+        let mut stats = Self::empty("data", D::from_usize(points.dim()))?;
+        stats
+            .store
+            .write()
+            .set_batch(("data", points), weights)
+            .map(|()| stats)
+    }
+
+    /// From the plain-float `moments` of so many `rows`, unless the data need
+    /// [`from_batch_exactly`](Self::from_batch_exactly). It overwrites their scatter.
+    pub(crate) fn from_moments(dim: D, rows: usize, moments: &mut Moments<'_>) -> Option<Self> {
+        let mut stats = Self::empty("data", dim).ok()?;
+        stats
+            .store
+            .write()
+            .set_plain_moments(rows, moments)
+            .then_some(stats)
+    }
+
+    /// From a batch with a weight for each point, in two floats.
+    pub(crate) fn from_batch_exactly(
+        dim: D,
+        points: Points<'_>,
+        weights: Weights<'_>,
+    ) -> Result<Self> {
         let mut stats = Self::empty("data", dim)?;
-        check_weight_count(weights, points.count())?;
-        let mut moments = stats.moments();
-        moments.add_batch(points, weights);
-        let weight = moments.weight;
-        // Any bad input spoils the sums, so the input is searched only once they show it.
-        let is_sound = |i| (0.0 * stats.mean[i] + stats.squares(i)).is_finite();
-        if !(weight.is_finite() && (0..dim.value()).all(is_sound)) {
-            return Err(blame_batch(&[("data", points)], weights));
-        }
-        stats.ledger = Ledger::batch(weight, points.count(), weights);
-        Ok(stats)
+        stats
+            .store
+            .write()
+            .set_batch_exactly(&[("data", points)], weights)
+            .map(|()| stats)
     }
 
-    fn moments(&mut self) -> Moments<'_> {
-        Moments {
-            weight: self.ledger.weight,
-            mean: self.mean.as_mut_slice(),
-            scatter: self.scatter.entries_mut(),
-        }
-    }
-
-    #[inline]
-    fn squares(&self, axis: usize) -> f64 {
-        self.summary().squares(axis)
+    /// Adds to the scatter, with no weight, the outer product of each vector that `roots` holds end to end.
+    pub(crate) fn add_roots(&mut self, roots: &[f64]) -> Result<()> {
+        with_scratch(self.dim(), |low| {
+            let mut sums = self.store.write();
+            (roots.chunks_exact(low.len()))
+                .try_for_each(|high| sums.add_to_scatter(Double { high, low }, 0.0))
+        })
     }
 
     /// The length D of an observation.
+    #[inline]
     pub fn dim(&self) -> usize {
-        self.mean.len()
+        self.sums().dim()
     }
 
     /// The total weight n: the number of points, if each weighs one.
     pub fn weight(&self) -> f64 {
-        self.ledger.weight
+        self.sums().weight()
     }
 
     /// The weighted mean x̄, or zeros if there is no weight.
     pub fn mean(&self) -> OVector<f64, D> {
-        self.mean.clone()
+        let moments = self.sums().moments();
+        self.vector_of(|axis| moments(axis).0.high)
     }
 
     /// Each axis's weighted sum of squares about its mean.
     pub fn scatter_diagonal(&self) -> OVector<f64, D> {
-        self.mean.map_with_location(|axis, _, _| self.squares(axis))
+        let moments = self.sums().moments();
+        self.vector_of(|axis| moments(axis).1.max(0.0))
+    }
+
+    fn vector_of(&self, entry: impl Fn(usize) -> f64) -> OVector<f64, D> {
+        OVector::from_fn_generic(D::from_usize(self.dim()), U1, |axis, _| entry(axis))
     }
 
     /// Takes in one observation.
+    #[inline]
     pub fn push(&mut self, x: &(impl AsVector + ?Sized)) -> Result<()> {
         self.push_weighted(x, 1.0)
     }
 
     /// Takes in an observation that counts `weight` times.
+    #[inline]
     pub fn push_weighted(&mut self, x: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
-        check::non_negative("weight", weight)?;
-        with_checked_copy("x", x, self.dim(), |x| {
-            self.add("x", Ledger::point(weight), x, None)
-        })
-    }
-
-    /// Takes in other statistics, as if their data had been pushed.
-    pub fn merge(&mut self, other: &Self) -> Result<()> {
-        check::dimension("other", other.dim(), self.dim())?;
-        self.add("other", other.ledger, other.mean.as_slice(), Some(other))
-    }
-
-    /// What the diagonal of the scatter gains from a point. A negative weight makes it a loss.
-    fn gain(&self, weight: f64, x: &[f64], axis: usize) -> f64 {
-        let offset = x[axis] - self.mean[axis];
-        self.weight() * (weight / (self.weight() + weight)) * offset * offset
-    }
-
-    fn add(&mut self, name: &str, added: Ledger, mean: &[f64], group: Option<&Self>) -> Result<()> {
-        if added.weight == 0.0 {
-            return Ok(());
-        }
-        let ledger = self.ledger.plus(added)?;
-        let grown = |own: &Self, i: usize| {
-            own.squares(i) + own.gain(added.weight, mean, i) + group.map_or(0.0, |g| g.squares(i))
-        };
-        if let Some(axis) = (0..self.dim()).find(|&i| !grown(self, i).is_finite()) {
-            return Err(Error::out_of_range(
-                format_args!("{name}[{axis}]"),
-                mean[axis],
-                "be near enough to the mean for the scatter to stay finite",
-            ));
-        }
-        for i in 0..self.dim() {
-            let new = grown(self, i);
-            let brought = group.map_or(0.0, |g| worn(g.wear[i], g.squares(i), new) - 1.0);
-            self.wear[i] = worn(self.wear[i], self.squares(i), new) + brought;
-        }
-        self.moments().pool(
-            added.weight,
-            mean,
-            group.map_or(&[], |g| g.scatter.entries()),
-        );
-        self.ledger = ledger;
-        Ok(())
+        self.step(x, check::non_negative("weight", weight)?)
     }
 
     /// Takes back out an observation that was pushed.
     ///
-    /// It refuses, and changes nothing, if that would leave fewer than six digits of the weight or
-    /// of some axis's scatter: the point was a far outlier, or those left all agree on that axis.
-    /// Then rebuild from the remaining data. Going down to one point, or none, is always allowed.
+    /// It refuses, and changes nothing, if the rows that remain would have fewer than nine digits,
+    /// as after a fill value such as 1e20. Then rebuild from the remaining data.
     pub fn remove(&mut self, x: &(impl AsVector + ?Sized)) -> Result<()> {
         self.remove_weighted(x, 1.0)
     }
 
     /// Undoes [`push_weighted`](Self::push_weighted), as [`remove`](Self::remove) does.
     pub fn remove_weighted(&mut self, x: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
-        check::non_negative("weight", weight)?;
-        with_checked_copy("x", x, self.dim(), |x| {
-            if weight == 0.0 {
-                Ok(())
-            } else {
-                self.subtract(weight, x)
-            }
+        self.step(x, -check::non_negative("weight", weight)?)
+    }
+
+    #[inline]
+    fn step(&mut self, x: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
+        let x = x.as_entries();
+        check::length("x", x.len(), self.dim())?;
+        with_slice(x, |x| {
+            self.store
+                .write()
+                .step(x, weight, &|sums| sums.check_remaining_rows())
         })
     }
 
-    fn subtract(&mut self, weight: f64, x: &[f64]) -> Result<()> {
-        let axes = 0..self.dim();
-        let is_whole = || {
-            axes.clone()
-                .all(|i| self.squares(i) == 0.0 && x[i] == self.mean[i])
-        };
-        let Some(left) = self.ledger.minus(weight, is_whole)? else {
-            self.clear();
-            return Ok(());
-        };
-        let shrunk = |own: &Self, i: usize| own.squares(i) + own.gain(-weight, x, i);
-        // Rounding is all that is left of the scatter of one point. Part of it comes from the mean.
-        let is_rounding = |i: usize| {
-            let old = self.squares(i);
-            let noise = self.wear[i].sqrt() * (old + (old * left.peak).sqrt() * self.mean[i].abs());
-            shrunk(self, i).abs() <= 1e-14 * noise * (left.peak / left.weight)
-        };
-        if left.count == 1 && axes.clone().all(is_rounding) {
-            self.moments().pool(-weight, x, &[]);
-            self.scatter.entries_mut().fill(0.0);
-            self.wear.fill(1.0);
-        } else {
-            for i in axes.clone() {
-                check_wear(
-                    "the scatter",
-                    self.wear[i],
-                    self.squares(i),
-                    shrunk(self, i),
-                )?;
-            }
-            for i in axes {
-                self.wear[i] = worn(self.wear[i], self.squares(i), shrunk(self, i));
-            }
-            self.moments().pool(-weight, x, &[]);
-        }
-        self.ledger = left;
-        Ok(())
+    /// Takes in other statistics, as if their data had been pushed.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        check::dimension("other", other.dim(), self.dim())?;
+        self.store.write().merge("other", other.sums())
     }
 
     /// Multiplies every weight so far by a `factor` in [0, 1], so that old data fade.
     pub fn discount(&mut self, factor: f64) -> Result<()> {
-        let Some(ledger) = self.ledger.discounted(factor)? else {
-            self.clear();
-            return Ok(());
-        };
-        self.ledger = ledger;
-        self.scatter
-            .entries_mut()
-            .iter_mut()
-            .for_each(|x| *x *= factor);
-        Ok(())
+        self.store.write().discount(factor)
+    }
+}
+
+impl<D: Dim, S: Scatter<D>> Summed for VectorStats<D, S>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    #[inline]
+    fn sums(&self) -> Sums<'_> {
+        self.store.read()
+    }
+}
+
+impl<D: Dim, S: Scatter<D>> PartialEq for VectorStats<D, S>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn eq(&self, other: &Self) -> bool {
+        self.sums() == other.sums()
+    }
+}
+
+impl<D: Dim, S: Scatter<D>> fmt::Debug for VectorStats<D, S>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("VectorStats").field(&self.sums()).finish()
     }
 }

@@ -2,18 +2,21 @@
 //!
 //! Each type has a form: a plain struct of parameters, which knows nothing of fixed sizes. serde
 //! reads and writes the form, and [`Stored::load`] validates it. A change to the names, order or
-//! meaning of a form's fields is a new format version.
+//! meaning of a form's fields is a new format version: see [`versions`].
 
-mod conjugate;
 mod counts;
 mod covariance;
+mod first_format;
 mod matrix;
 mod numbers;
+mod priors;
 mod scalar;
-mod scatter;
 mod statistics;
+mod sums;
+mod tallies;
 mod truncated;
 mod vector;
+mod versions;
 
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -32,7 +35,12 @@ trait Stored: Sized {
 
 /// Loads a value that lies in the field `name` of another.
 fn field<T: Stored>(name: &str, form: T::Form) -> Result<T> {
-    T::load(form).map_err(|error| Error::new(error.kind(), format_args!("{name}: {error}")))
+    named(name, T::load(form))
+}
+
+/// Blames a failure on the field `name`.
+fn named<T>(name: &str, outcome: Result<T>) -> Result<T> {
+    outcome.map_err(|error| Error::new(error.kind(), format_args!("{name}: {error}")))
 }
 
 fn deserialize<'de, T: Stored, De: Deserializer<'de>>(deserializer: De) -> Result<T, De::Error> {
@@ -46,7 +54,7 @@ fn deserialize<'de, T: Stored, De: Deserializer<'de>>(deserializer: De) -> Resul
     T::load(form).map_err(De::Error::custom)
 }
 
-/// The format version. It is the first field of a form, so that a reader of a format without names
+/// The version of a type that has only one. It is the first field of a form, so that a reader of a format without names
 /// meets it before anything whose layout depends on it.
 struct Version;
 
@@ -65,7 +73,7 @@ impl<'de> Deserialize<'de> for Version {
         match u8::deserialize(deserializer)? {
             Self::NUMBER => Ok(Self),
             other => Err(De::Error::custom(format_args!(
-                "version is {other}, but this release reads only format version {}",
+                "version is {other}, but this type has only format version {}",
                 Self::NUMBER
             ))),
         }

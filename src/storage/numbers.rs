@@ -10,7 +10,6 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::check;
 use crate::error::Result;
 use crate::linalg::{IntoDim, VectorOf, check_finite};
-use crate::special::Sum;
 
 /// A number that may be infinite. JSON has no such number, so text holds "inf" or "-inf".
 #[derive(Clone, Copy)]
@@ -97,6 +96,7 @@ impl<D: Dim> IntoDim<D> for AnyDim<D> {
 /// A number or a vector, for the types that are generic over the two.
 pub(super) trait Numbers: Sized {
     type Form: Serialize + DeserializeOwned;
+    const IS_NUMBER: bool = false;
 
     fn form(&self) -> Self::Form;
 
@@ -106,6 +106,7 @@ pub(super) trait Numbers: Sized {
 
 impl Numbers for f64 {
     type Form = f64;
+    const IS_NUMBER: bool = true;
 
     fn form(&self) -> f64 {
         *self
@@ -164,39 +165,4 @@ impl Rows {
         let matrix = OMatrix::from_fn_generic(height, C::from_usize(width), |i, j| self.0[i][j]);
         check_finite(name, &matrix).map(|()| matrix)
     }
-}
-
-/// Refuses a wear that is not one number of at least 1 for each of `count` running sums.
-pub(super) fn check_stored_wear(wear: &[f64], count: usize) -> Result<()> {
-    check::length("wear", wear.len(), count)?;
-    check::each("wear", wear, |name, x| {
-        let holds = (1.0..f64::INFINITY).contains(&x);
-        check::require(holds, name, x, "be finite and at least 1")
-    })
-}
-
-/// Bookkeeping that has overflowed is stored as the greatest float, which refuses as much.
-pub(super) fn capped(x: f64) -> f64 {
-    x.min(f64::MAX)
-}
-
-/// What each running total holds beyond its value. Later updates go on from it.
-pub(super) fn rounded_off(tallies: &[Sum]) -> Vec<f64> {
-    tallies.iter().map(Sum::rounded_off).collect()
-}
-
-/// Gives fresh `tallies` back what [`rounded_off`] took from them.
-pub(super) fn restore_tallies(tallies: &mut [Sum], rounded_off: &[f64]) -> Result<()> {
-    check::length("rounded_off", rounded_off.len(), tallies.len())?;
-    for (i, (tally, &rest)) in tallies.iter_mut().zip(rounded_off).enumerate() {
-        let holds = rest.is_finite() && tally.plus(rest).value() == tally.value();
-        let name = format_args!("rounded_off[{i}]");
-        tally.add(check::require(
-            holds,
-            name,
-            rest,
-            "be too small to change its parameter",
-        )?);
-    }
-    Ok(())
 }

@@ -2,12 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::numbers::{Extended, capped, check_stored_wear, restore_tallies, rounded_off};
-use super::{Stored, Version, field, forward_serde, forward_to_new};
-use crate::check;
+use super::numbers::Extended;
+use super::{Stored, Version, forward_serde, forward_to_new};
 use crate::error::Result;
 use crate::family::scalar::*;
-use crate::prior::{GaussianGamma, GaussianInverseGamma};
 
 forward_to_new!(ChiSquared as ChiSquaredForm { dof: f64 });
 forward_to_new!(ContinuousUniform as ContinuousUniformForm { low: f64, high: f64 });
@@ -15,35 +13,6 @@ forward_to_new!(FisherF as FisherFForm { dof1: f64, dof2: f64 });
 forward_to_new!(InverseGamma as InverseGammaForm { shape: f64, scale: f64 });
 forward_to_new!(Laplace as LaplaceForm { location: f64, scale: f64 });
 forward_to_new!(LogNormal as LogNormalForm { mean_ln: f64, std_dev_ln: f64 });
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct BetaForm {
-    version: Version,
-    a: f64,
-    b: f64,
-    rounded_off: Vec<f64>,
-}
-
-impl Stored for Beta {
-    type Form = BetaForm;
-
-    fn form(&self) -> BetaForm {
-        BetaForm {
-            version: Version,
-            a: self.a(),
-            b: self.b(),
-            rounded_off: rounded_off(&self.tallies),
-        }
-    }
-
-    fn load(form: BetaForm) -> Result<Self> {
-        let mut prior = Self::new(form.a, form.b)?;
-        restore_tallies(&mut prior.tallies, &form.rounded_off).map(|()| prior)
-    }
-}
-
-forward_serde!(Beta);
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -216,78 +185,3 @@ impl Stored for StudentT {
 }
 
 forward_serde!(StudentT);
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct GaussianGammaForm {
-    version: Version,
-    location: f64,
-    strength: f64,
-    gamma: GammaForm,
-    wear: f64,
-    released: f64,
-}
-
-impl Stored for GaussianGamma {
-    type Form = GaussianGammaForm;
-
-    fn form(&self) -> GaussianGammaForm {
-        GaussianGammaForm {
-            version: Version,
-            location: self.location(),
-            strength: self.strength(),
-            gamma: self.gamma().form(),
-            wear: capped(self.history.wear),
-            released: capped(self.history.released),
-        }
-    }
-
-    fn load(form: GaussianGammaForm) -> Result<Self> {
-        let mut prior = Self::new(form.location, form.strength, field("gamma", form.gamma)?)?;
-        restore_history(&mut prior, form.wear, form.released).map(|()| prior)
-    }
-}
-
-forward_serde!(GaussianGamma);
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct GaussianInverseGammaForm {
-    version: Version,
-    location: f64,
-    strength: f64,
-    inverse_gamma: InverseGammaForm,
-    wear: f64,
-    released: f64,
-}
-
-impl Stored for GaussianInverseGamma {
-    type Form = GaussianInverseGammaForm;
-
-    fn form(&self) -> GaussianInverseGammaForm {
-        GaussianInverseGammaForm {
-            version: Version,
-            location: self.location(),
-            strength: self.strength(),
-            inverse_gamma: self.inverse_gamma().form(),
-            wear: capped(self.in_precision.history.wear),
-            released: capped(self.in_precision.history.released),
-        }
-    }
-
-    fn load(form: GaussianInverseGammaForm) -> Result<Self> {
-        let inverse_gamma = field("inverse_gamma", form.inverse_gamma)?;
-        let mut prior = Self::new(form.location, form.strength, inverse_gamma)?;
-        restore_history(&mut prior.in_precision, form.wear, form.released).map(|()| prior)
-    }
-}
-
-forward_serde!(GaussianInverseGamma);
-
-/// Gives a fresh `prior` back what guards its `forget`.
-fn restore_history(prior: &mut GaussianGamma, wear: f64, released: f64) -> Result<()> {
-    check_stored_wear(&[wear], 1)?;
-    prior.history.wear = wear;
-    prior.history.released = check::non_negative("released", released)?;
-    Ok(())
-}

@@ -3,7 +3,7 @@
 use nalgebra::{DefaultAllocator, Dim};
 use serde::{Deserialize, Serialize};
 
-use super::numbers::{Extended, Numbers, restore_tallies, rounded_off, vector};
+use super::numbers::{Extended, Numbers, vector};
 use super::{Stored, Version, field, forward_serde};
 use crate::check;
 use crate::error::Result;
@@ -128,33 +128,3 @@ where
 }
 
 forward_serde!([D] ProductT<D>);
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct DirichletForm {
-    version: Version,
-    concentrations: Vec<f64>,
-    rounded_off: Vec<f64>,
-}
-
-impl<D: Dim> Stored for Dirichlet<D>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    type Form = DirichletForm;
-
-    fn form(&self) -> DirichletForm {
-        DirichletForm {
-            version: Version,
-            concentrations: self.concentrations().form(),
-            rounded_off: rounded_off(self.tallies.as_slice()),
-        }
-    }
-
-    fn load(form: DirichletForm) -> Result<Self> {
-        let mut prior = Self::new(vector::<D>("concentrations", form.concentrations)?)?;
-        restore_tallies(prior.tallies.as_mut_slice(), &form.rounded_off).map(|()| prior)
-    }
-}
-
-forward_serde!([D] Dirichlet<D>);

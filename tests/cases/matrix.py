@@ -132,22 +132,6 @@ def case(make: str, args: list[Any], call: str, *at: Any) -> Case:
     return promise.case(make, plain(args), call, plain(at), value, scale)
 
 
-def count_scatter(update: Case) -> Case:
-    """Count the dense scatter among the inputs of `ln_evidence`, which is handed statistics.
-
-    For nearly collinear rows, an ulp of the scatter matters more than an ulp of the rows.
-    """
-    prior = CONSTRUCTORS[update["make"]](*promise.exact(update["args"]))
-    stats = Stats(*promise.exact(update["at"]))
-
-    def value(scatter: Any) -> Any:
-        stats.spread = matrix(scatter)
-        return prior.ln_evidence_of(stats)
-
-    _, tolerance = promise.reference(value, [floats(stats.spread)], "log")
-    return update | {"tol": max(update["tol"], tolerance)}
-
-
 def models(*dims: int) -> Iterator[Model]:
     return (Model(dim, regime) for dim in dims for regime in REGIMES)
 
@@ -268,7 +252,7 @@ def joint_priors() -> Iterator[Case]:
         data = model.rows(rng.choice([1, 2, 6]))
         weights = [rng.uniform(0.1, 2, len(data)) * rng.choice([1e-3, 1, 1e9])]
         weighted = weights[: int(len(data) > model.dim)]
-        yield count_scatter(case(make, args, "ln_evidence", data, *weighted))
+        yield case(make, args, "ln_evidence", data, *weighted)
         calls = ["posterior_ln_predictive", "observed_ln_predictive"]
         yield case(make, args, rng.choice(calls), data, model.point())
 

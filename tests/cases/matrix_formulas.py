@@ -267,9 +267,7 @@ class JointPrior:
         return JointPrior(self.location + share * apart, strength, spread)
 
     def ln_evidence(self, rows: list[list[Real]], weights: list[Real] | None = None) -> Real:
-        return self.ln_evidence_of(Stats(rows, weights))
-
-    def ln_evidence_of(self, stats: Stats) -> Real:
+        stats = Stats(rows, weights)
         constant = stats.weight * self.spread.dim * log(2 * pi) / 2
         return self.ln_normalizer() - self.posterior(stats).ln_normalizer() - constant
 

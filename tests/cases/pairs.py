@@ -269,11 +269,7 @@ def gaussians(dim: int, dof: float, centre: float, guess: float, strength: float
             yield ask("expected_ln_likelihood", x)
             yield ask("kl_divergence", x, 1.5 * strength, 0.6 * dof, positives(groups, dof))
     args = [location, dim - 1 + dof, definite(dim, dof)]
-    evidence, predictive = updates(partial(case, "KnownMean", KnownMean, args), rows, x)
-    yield evidence
-    # A known mean far larger than the data is a limit of the promise: see docs/accuracy.md.
-    if dim == 1 or guess <= centre:
-        yield predictive
+    yield from updates(partial(case, "KnownMean", KnownMean, args), rows, x)
     args = [location, definite(dim, 1 / strength), definite(dim)]
     yield from updates(partial(case, "KnownCovariance", KnownCovariance, args), rows, x)
 

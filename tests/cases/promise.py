@@ -126,9 +126,19 @@ def to_json(value: Any) -> Any:
     return number if math.isfinite(number) else str(number)
 
 
+def can_fail(case: Case) -> bool:
+    """Whether some tolerance is below its value, or is no more than rounding beside 1."""
+    wants, tolerances = leaves(case["want"]), leaves(case["tol"])
+    pairs = zip(wants, tolerances * (len(wants) // len(tolerances)), strict=True)
+    return any(
+        isinstance(w, str) or t <= abs(w) or (w == 0 or t >= 1e-12) and t <= 1e-9 for w, t in pairs
+    )
+
+
 def write(name: str, cases: Iterable[Case]) -> None:
-    """Write `cases` to the file `name` beside this one."""
+    """Write the `cases` that can fail to the file `name` beside this one."""
     records = [{key: nested(to_json, value) for key, value in c.items()} for c in cases]
+    records = [record for record in records if can_fail(record)]
     lines = (json.dumps(record, separators=(",", ":")) + "\n" for record in records)
     (Path(__file__).parent / name).write_text("".join(lines))
     print(f"{name}: {len(records)} cases")

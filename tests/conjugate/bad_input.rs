@@ -195,7 +195,7 @@ fn regression_statistics_survive_a_refusal() -> Result<()> {
         &inputs::matrix(&mut rng(4), 9, 2),
         &inputs::matrix(&mut rng(5), 9, 1),
     )?;
-    stats.push(&[1.0, 2.0], &[1e9])?;
+    stats.push(&[1.0, 2.0], &[1e20])?;
     let before = stats.clone();
     refused(stats.push(&[1.0, f64::NAN], &[0.0]), "x[1] is NaN");
     refused(
@@ -211,7 +211,7 @@ fn regression_statistics_survive_a_refusal() -> Result<()> {
         "weight is 11",
     );
     refused(stats.remove(&[50.0, 2.0], &[0.0]), "taking this out");
-    refused(stats.remove(&[1.0, 2.0], &[1e9]), "taking this out");
+    refused(stats.remove(&[1.0, 2.0], &[1e20]), "rounded off the digits");
     refused(stats.discount(1.5), "factor is 1.5");
     assert_eq!(stats, before);
     Ok(())
@@ -242,11 +242,15 @@ fn assert_digits_run_out<P: ConjugatePrior + PartialEq + Debug>(
 }
 
 #[test]
-fn forgetting_stops_before_six_digits_are_lost() -> Result<()> {
+fn forgetting_stops_before_nine_digits_are_lost() -> Result<()> {
     let (gamma, pair) = (Gamma::from_rate(2.0, 1.0)?, |x: f64| dvector![0.3, x]);
-    assert_digits_run_out(GaussianGamma::new(0.0, 1.0, gamma)?, &[0.5, 1e7], |x| x);
-    // In the second history each step keeps eight digits, and the two together keep none.
-    for sizes in [&[0.5, 1e7][..], &[0.5, 1e4, 1e8]] {
+    assert_digits_run_out(
+        GaussianGamma::new(0.0, 1.0, gamma)?,
+        &[0.5, 0.7, 1e17],
+        |x| x,
+    );
+    // In the second history each step keeps ten digits, and the two together keep none.
+    for sizes in [&[0.5, 0.7, 1e17][..], &[0.5, 0.7, 1e9, 1e18]] {
         assert_digits_run_out(
             DiagonalGaussianGamma::new(vec![0.0; 2], 1.0, 2.0, [1.0; 2])?,
             sizes,
@@ -268,7 +272,7 @@ fn forgetting_stops_before_six_digits_are_lost() -> Result<()> {
         assert_digits_run_out(
             KnownCovariance::new(Gaussian::from_variance(0.0, 1.0)?, 1.0)?,
             sizes,
-            |x| x * x,
+            |x| x * x / 3.0,
         );
     }
     Ok(())

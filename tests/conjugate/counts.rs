@@ -167,35 +167,40 @@ fn poisson_statistics_merge_and_discount_as_weights_do() -> bartlett::Result<()>
 }
 
 #[test]
-fn forgetting_stops_at_six_digits() -> bartlett::Result<()> {
-    for (count, is_refused) in [(1e9, false), (1e11, true), (1e17, true)] {
+fn a_great_count_comes_back_out_exactly() -> bartlett::Result<()> {
+    for count in [1e9, 1e11, 1e17] {
         let mut classes = Dirichlet::new([1.3, 2.0])?.posterior(&[count, 0.0])?;
         let mut chance = Beta::new(2.0, 1.3)?.posterior(&[0.0, count])?;
         let mut rate = GammaPoisson::new(Gamma::from_rate(1.3, 2.0)?)?;
         rate.observe(count as u64, 1.0)?;
-        let outcomes = [
-            classes
-                .forget(&[count, 0.0])
-                .map(|()| classes.concentrations()[0]),
-            chance.forget(&[0.0, count]).map(|()| chance.b()),
-            rate.forget(count as u64, 1.0)
-                .map(|()| rate.gamma().shape()),
-        ];
-        for outcome in outcomes {
-            assert_eq!(outcome.is_err(), is_refused);
-            match outcome {
-                Ok(shape) => assert_relative_eq!(shape, 1.3, max_relative = 1e-6),
-                Err(error) => {
-                    assert_eq!(error.kind(), ErrorKind::Cancellation);
-                    assert!(error.to_string().contains("rebuild from"));
-                }
-            }
-        }
+        classes.forget(&[count, 0.0])?;
+        chance.forget(&[0.0, count])?;
+        rate.forget(count as u64, 1.0)?;
+        assert_eq!(
+            [
+                classes.concentrations()[0],
+                chance.b(),
+                rate.gamma().shape()
+            ],
+            [1.3; 3]
+        );
     }
     Ok(())
 }
 
-/// Each step keeps six digits, but together they span twenty.
+#[test]
+fn forgetting_stops_where_two_floats_have_rounded_off_the_rest() -> bartlett::Result<()> {
+    let mut chance = Beta::new(1.3, 2.0)?
+        .posterior(&[1e20, 0.0])?
+        .posterior(&[1e40, 0.0])?;
+    chance.forget(&[1e40, 0.0])?;
+    let error = chance.forget(&[1e20, 0.0]).unwrap_err();
+    assert_eq!((error.kind(), chance.a()), (ErrorKind::Cancellation, 1e20));
+    assert!(error.to_string().contains("rebuild from"));
+    Ok(())
+}
+
+/// Together the steps span twenty digits.
 #[test]
 fn forgetting_in_stages_does_not_drift() -> bartlett::Result<()> {
     let priors = (

@@ -131,5 +131,6 @@ fn a_diagonal_model_takes_linear_memory() {
         )
         .unwrap();
     });
-    assert!(memory.bytes_max < 20 * 8 * DIM as u64, "{memory:?}");
+    // The statistics and each copy of the prior keep 12 numbers of sums for an axis.
+    assert!(memory.bytes_max < 70 * 8 * DIM as u64, "{memory:?}");
 }

@@ -550,16 +550,19 @@ fn a_failed_update_changes_nothing() -> Result<()> {
 }
 
 #[test]
-fn forgetting_succeeds_while_six_digits_remain() -> Result<()> {
-    let prior = GaussianWishart::new(vec![0.0; 3], 2.0, Wishart::from_rate(4.0, good(3))?)?;
+fn forgetting_succeeds_while_nine_digits_remain() -> Result<()> {
+    let mut prior = GaussianWishart::new(vec![0.0; 3], 2.0, Wishart::from_rate(4.0, good(3))?)?;
+    prior.observe(&[0.3, 0.1, -0.8])?;
+    prior.observe(&[-0.5, 0.9, 0.2])?;
     let after = |x: &[f64; 3]| {
         let mut posterior = prior.clone();
         posterior.observe(x).map(|()| posterior)
     };
-    let (far, too_far) = ([3e4, -2e4, 1e4], [3e6, -2e6, 1e6]);
+    let (far, too_far) = ([3e8, -2e8, 1e8], [3e16, -2e16, 1e16]);
     let mut recovered = after(&far)?;
     recovered.forget(&far)?;
-    assert!((recovered.wishart().rate().to_matrix() - good(3)).amax() < 1e-6 * good(3).amax());
+    let want = prior.wishart().rate().to_matrix();
+    assert!((recovered.wishart().rate().to_matrix() - &want).amax() < 1e-12 * want.amax());
     assert_unchanged(
         &after(&too_far)?,
         |p| p.forget(&too_far),

@@ -6,7 +6,7 @@ use bartlett::prelude::*;
 use nalgebra::{DMatrix, DVector};
 use proptest::prelude::{Strategy, any, prop_oneof};
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, RngSeed, TestCaseError, TestRunner};
 use rand::RngExt;
 
 use crate::support::{TestRng, inputs, rng};
@@ -54,7 +54,8 @@ fn sizes(odds: [u32; 4]) -> impl Strategy<Value = Vec<f64>> {
     proptest::collection::vec(size, 47)
 }
 
-/// Checks a law, which stops early where a constructor refuses, on `cases` random cases.
+/// Checks a law on random cases. It stops early where a constructor refuses, and such a case does
+/// not count, so `cases` of them reach the end.
 ///
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` override the number and the seed, for a longer search.
 pub fn for_all(cases: u32, law: impl Fn(&Case) -> Option<()>) {
@@ -63,6 +64,7 @@ pub fn for_all(cases: u32, law: impl Fn(&Case) -> Option<()>) {
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         max_shrink_iters: 200,
+        max_global_rejects: 20 * cases,
         ..Config::default()
     });
     let lists = prop_oneof![
@@ -72,7 +74,6 @@ pub fn for_all(cases: u32, law: impl Fn(&Case) -> Option<()>) {
         sizes([4, 2, 8, 1])
     ];
     let dims = select(&[1, 2, 3, 1, 2, 3, 5, 9, 21][..]);
-    let (completed, cases) = (Cell::new(0), config.cases);
     let outcome =
         TestRunner::new(config).run(&(dims, lists, any::<u64>()), |(dim, sizes, seed)| {
             let case = Case {
@@ -81,14 +82,9 @@ pub fn for_all(cases: u32, law: impl Fn(&Case) -> Option<()>) {
                 used: Cell::new(0),
                 rng: RefCell::new(rng(seed)),
             };
-            completed.set(completed.get() + u32::from(law(&case).is_some()));
-            Ok(())
+            law(&case).ok_or_else(|| TestCaseError::reject("an argument is refused"))
         });
     outcome.unwrap();
-    assert!(
-        10 * completed.get() >= cases,
-        "only {completed:?} cases reach the end"
-    );
 }
 
 /// A dimension, and a list of sizes from which arguments are made in turn.

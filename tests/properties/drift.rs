@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use bartlett::Result;
 use bartlett::prelude::*;
-use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -66,7 +66,6 @@ struct Window<'a, M> {
     prior: &'a M,
     model: M,
     points: VecDeque<DVector<f64>>,
-    rebuilds: usize,
 }
 
 impl<'a, M: Model> Window<'a, M> {
@@ -75,18 +74,13 @@ impl<'a, M: Model> Window<'a, M> {
             prior,
             model: prior.after(&points),
             points: points.into(),
-            rebuilds: 0,
         }
     }
 
     fn slide(&mut self, x: DVector<f64>) {
         self.model.add(&x).unwrap();
         self.points.push_back(x);
-        if let Err(error) = self.model.take(&self.points.pop_front().unwrap()) {
-            assert_eq!(error.kind(), ErrorKind::Cancellation, "{error}");
-            self.model = self.prior.after(self.points.make_contiguous());
-            self.rebuilds += 1;
-        }
+        self.model.take(&self.points.pop_front().unwrap()).unwrap();
     }
 
     fn drift(&mut self, probe: &DVector<f64>) -> f64 {
@@ -99,7 +93,6 @@ impl<'a, M: Model> Window<'a, M> {
 fn slide(prior: &impl Model, source: &mut Source, length: usize, steps: usize) -> f64 {
     let mut window = Window::new(prior, source.points(length));
     (0..steps).for_each(|_| window.slide(source.point()));
-    assert_eq!(window.rebuilds, 0);
     window.drift(&source.point())
 }
 
@@ -123,8 +116,8 @@ fn churn<M: Model>(prior: &M, source: &mut Source, count: usize, moves: usize) -
 }
 
 /// Slides a window over `bursts` of one to four outliers, which overlap and often share a
-/// direction. Returns the greatest drift once a burst has left, and the number of rebuilds.
-fn weather(prior: &impl Model, source: &mut Source, length: usize, bursts: usize) -> (f64, usize) {
+/// direction. Returns the greatest drift once a burst has left.
+fn weather(prior: &impl Model, source: &mut Source, length: usize, bursts: usize) -> f64 {
     let (mut window, mut worst) = (Window::new(prior, source.points(length)), 0.0_f64);
     for _ in 0..bursts {
         let mut direction = source.direction();
@@ -138,7 +131,7 @@ fn weather(prior: &impl Model, source: &mut Source, length: usize, bursts: usize
         (0..length).for_each(|_| window.slide(source.point()));
         worst = worst.max(window.drift(&source.point()));
     }
-    (worst, window.rebuilds)
+    worst
 }
 
 #[test]
@@ -160,9 +153,8 @@ fn a_million_steps_of_a_gibbs_sampler() -> Result<()> {
 fn a_million_steps_with_outliers() {
     let prior = models::gaussian_wishart(3, 1.0);
     for (length, bursts) in [(8, 1000), (50, 1000), (400, 150), (5000, 25)] {
-        let (drift, rebuilds) = weather(&prior, &mut Source::new(3, 3, 1.0), length, bursts);
-        assert!(drift < 1e-5, "{drift:e} in a window of {length}");
-        assert!((1..3 * bursts).contains(&rebuilds), "{rebuilds} rebuilds");
+        let drift = weather(&prior, &mut Source::new(3, 3, 1.0), length, bursts);
+        assert!(drift < 1e-9, "{drift:e} in a window of {length}");
     }
 }
 
@@ -173,11 +165,8 @@ fn assert_steady(prior: &impl Model, dim: usize) -> Result<()> {
         churn(prior, source, 40, 5000)?,
     ];
     assert!(ordinary.iter().all(|&drift| drift < 1e-9), "{ordinary:?}");
-    let (drift, rebuilds) = weather(prior, source, 50, 200);
-    assert!(
-        drift < 1e-5 && rebuilds > 0,
-        "{drift:e} after {rebuilds} rebuilds"
-    );
+    let drift = weather(prior, source, 50, 200);
+    assert!(drift < 1e-9, "{drift:e}");
     Ok(())
 }
 
@@ -202,28 +191,23 @@ fn the_regression_pair() -> Result<()> {
 }
 
 #[test]
-fn a_fresh_posterior_forgets_down_to_six_digits() -> Result<()> {
+fn an_outlier_leaves_narrow_data_as_they_were() -> Result<()> {
     for seed in 0..600 {
         let (dim, width) = (1 + seed % 5, [1.0, 1e-2, 1e-4][seed % 3]);
         let source = &mut Source::new(seed as u64, dim, width);
         let narrow = models::gaussian_wishart(dim, width * width);
         let prior = GaussianWishart::new(narrow.location(), 0.3, narrow.wishart().clone())?;
         let before = prior.after(&source.points(seed % 40));
-        // Taking x back out leaves 1/(1 + q), for q = κ/(κ + 1) · (x − m)ᵀR⁻¹(x − m).
         let direction = source.direction();
-        let q = before.wishart().scale().quadratic_form(&direction)?
-            / (1.0 + before.strength().recip());
-        // The remainder is itself rounded, the more the narrower the data.
-        let doubt = 1e-13 + 2e-15 / width;
-        for (remainder, succeeds) in [(1e-3, true), (1e-10 + doubt, true), (1e-10 - doubt, false)] {
-            let x = before.location() + &direction / (q * remainder).sqrt();
-            let mut posterior = before.clone();
+        // Two floats hold an outlier up to 1e10 times as long as the data are narrow.
+        for distance in [1e2, 1e5, f64::min(1e8, 1e10 * width)] {
+            let (x, mut posterior) = (source.point() + &direction * distance, before.clone());
             posterior.observe(&x)?;
-            assert_eq!(
-                posterior.forget(&x).is_ok(),
-                succeeds,
-                "seed {seed} at {remainder:e}"
-            );
+            posterior
+                .forget(&x)
+                .unwrap_or_else(|error| panic!("seed {seed} at {distance:e}: {error}"));
+            let drift = posterior.distance(&before, &source.point());
+            assert!(drift < 1e-9, "{drift:e} for seed {seed} at {distance:e}");
         }
     }
     Ok(())

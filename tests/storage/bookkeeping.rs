@@ -6,8 +6,8 @@ use bartlett::{ErrorKind, Result};
 
 use crate::sample::{Storable, reloaded};
 
-/// Each outlier alone could be taken back out with six digits left, but not all of them.
-const OUTLIERS: [f64; 3] = [1e9, 1e6, 1e3];
+/// Each outlier alone could be taken back out with nine digits left, but not all of them.
+const OUTLIERS: [f64; 3] = [1e17, 1e9, 1e3];
 
 /// Takes the outliers in and out again, and compares a value that is reloaded at every step.
 fn assert_same_refusal<T: Storable + Clone>(
@@ -41,7 +41,7 @@ fn point(x: f64) -> DVector<f64> {
 }
 
 #[test]
-fn priors_keep_their_wear() -> Result<()> {
+fn priors_keep_their_error_bounds() -> Result<()> {
     let (gamma, matrix) = (Gamma::from_rate(2.7, 1.9)?, dmatrix![1.6, -0.3; -0.3, 0.9]);
     let inverse = InverseWishart::new(4.5, &matrix)?;
     assert_prior_refuses(
@@ -64,7 +64,7 @@ fn priors_keep_their_wear() -> Result<()> {
 }
 
 #[test]
-fn statistics_keep_their_wear() -> Result<()> {
+fn statistics_keep_their_error_bounds() -> Result<()> {
     assert_same_refusal(ScalarStats::new(), |s, x| s.push(x), |s, x| s.remove(x));
     assert_same_refusal(
         GaussianStats::new(2)?,
@@ -89,13 +89,13 @@ fn the_greatest_weight_is_remembered() -> Result<()> {
     // The points lie at the known mean, so only the weights cancel.
     assert_same_refusal(
         KnownMean::new(0.0, Gamma::from_rate(2.7, 1.9)?)?,
-        |p, x| p.observe_weighted(0.0, x * x),
-        |p, x| p.forget_weighted(0.0, x * x),
+        |p, x| p.observe_weighted(0.0, x * x * 1e-8),
+        |p, x| p.forget_weighted(0.0, x * x * 1e-8),
     );
     assert_same_refusal(
         KnownCovariance::new(Gaussian::from_variance(0.0, 1.9)?, 0.7)?,
-        |p, x| p.observe_weighted(x.sin(), x * x),
-        |p, x| p.forget_weighted(x.sin(), x * x),
+        |p, x| p.observe_weighted(x.sin(), x * x * 1e-8),
+        |p, x| p.forget_weighted(x.sin(), x * x * 1e-8),
     );
     Ok(())
 }

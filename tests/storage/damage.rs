@@ -6,15 +6,18 @@ use bartlett::prelude::*;
 use serde_json::{Value, json};
 
 use crate::sample::{Sample, assert_round_trips};
-use crate::samples;
+use crate::{samples, versions};
 
 /// The fields that may hold a negative number. A matrix may have one off its diagonal.
-const SIGNED: [&str; 11] = [
+const SIGNED: &[&str] = &[
     "mean",
     "mean_ln",
     "location",
     "coefficients",
     "data_mean",
+    "first_location",
+    "first_coefficients",
+    "count",
     "low",
     "high",
     "lower",
@@ -90,8 +93,16 @@ impl Site<'_> {
 }
 
 fn for_each_site(body: impl Fn(&Site)) {
-    for (_, sample) in &samples::all() {
-        let root = &serde_json::from_str(&sample.json()).unwrap();
+    let samples = samples::all();
+    let texts = samples.iter().flat_map(|(name, sample)| {
+        let first = versions::text(1, name).filter(|_| sample.binary()[0] > 1);
+        [Some(sample.json()), first]
+            .into_iter()
+            .flatten()
+            .map(move |text| (sample, text))
+    });
+    for (sample, text) in texts {
+        let root = &serde_json::from_str(&text).unwrap();
         Site {
             sample,
             root,
@@ -124,7 +135,10 @@ fn a_value_of_the_wrong_kind_is_refused() {
             json!(true),
             json!([]),
         ] {
-            if site.node.is_array() && wrong.is_array() {
+            let is_optional = ["/state/scale", "/state/factor"].contains(&&*site.pointer);
+            if is_optional && wrong.is_null() || site.node.is_boolean() && wrong.is_boolean() {
+                site.assert_refused_or_lawful(wrong);
+            } else if site.node.is_array() && wrong.is_array() {
                 assert!(site.load(wrong.clone()).1.is_err(), "{}", site.pointer);
                 site.assert_refused_or_lawful(wrong);
             } else if site.field == "lower" && wrong == "-inf" {
@@ -180,9 +194,18 @@ fn a_wrong_sign_is_refused() {
 #[test]
 fn an_extreme_number_is_refused_or_lawful() {
     for_each_site(|site| {
-        if site.node.is_f64() {
+        if site.node.is_f64()
+            || site
+                .node
+                .as_str()
+                .is_some_and(|text| text.parse::<f64>().is_ok())
+        {
             for x in [0.0, 5e-324, 1e-160, 0.5, 1e160, f64::MAX, f64::MIN] {
-                site.assert_refused_or_lawful(json!(x));
+                site.assert_refused_or_lawful(if site.node.is_f64() {
+                    json!(x)
+                } else {
+                    json!(format!("{x:e}"))
+                });
             }
         } else if site.node.is_number() {
             for k in [0, 1, 2, 1 << 20, 1 << 40, u64::MAX] {
@@ -195,14 +218,18 @@ fn an_extreme_number_is_refused_or_lawful() {
 #[test]
 fn a_list_of_the_wrong_length_is_refused() {
     for_each_site(|site| {
-        let Value::Array(entries) = site.node else {
+        let Some(entries) = site.node.as_array().filter(|entries| !entries.is_empty()) else {
             return;
         };
         // Only a sample's one list can change its length and clash with nothing.
         let text = site.root.to_string();
         let sets_the_size = text.matches('[').count() == 1
             && !text.contains("\"dim\"")
-            && site.field != "rounded_off";
+            && site.field != "rounded_off"
+            || ["/state/concentrations", "/state/counts"].contains(&&*site.pointer)
+            || site.pointer == "/state/axes"
+                && site.root["state"]["products"] == json!([])
+                && entries.len() > 1;
         for changed in [entries[1..].to_vec(), [entries, &entries[..1]].concat()] {
             let (place, loaded) = site.load(json!(changed));
             assert_eq!(loaded.is_ok(), sets_the_size, "{place}");
@@ -219,7 +246,15 @@ fn nan_in_binary_is_refused() {
         let Some(x) = site
             .node
             .as_f64()
-            .filter(|&x| site.node.is_f64() && x != 0.0)
+            .filter(|_| site.node.is_f64())
+            .or_else(|| {
+                site.node
+                    .as_str()
+                    .filter(|text| text.contains('.'))?
+                    .parse()
+                    .ok()
+            })
+            .filter(|&x| x != 0.0 && site.root["version"] == site.sample.binary()[0])
         else {
             return;
         };

@@ -11,4 +11,4 @@ mod round_trips;
 mod sample;
 mod samples;
 mod scatters;
-mod version_1;
+mod versions;

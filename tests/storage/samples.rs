@@ -11,6 +11,9 @@ type Named = Vec<(&'static str, Sample)>;
 
 const POINT: [f64; 3] = [0.4, -1.3, 2.2];
 
+/// Those of the rows of [`data`] in the statistics.
+pub const WEIGHTS: [f64; 6] = [1.0, 0.5, 2.5, 1.5, 0.25, 3.0];
+
 fn centre() -> DVector<f64> {
     dvector![0.7, -1.9, 1.1]
 }
@@ -27,11 +30,11 @@ fn small() -> DMatrix<f64> {
     dmatrix![1.6, -0.3; -0.3, 0.9]
 }
 
-fn tall() -> DMatrix<f64> {
+pub fn tall() -> DMatrix<f64> {
     dmatrix![0.8, -0.5; 1.4, 0.3; -0.6, 2.1]
 }
 
-fn data() -> DMatrix<f64> {
+pub fn data() -> DMatrix<f64> {
     dmatrix![0.3, -1.2, 2.5; 1.9, 0.4, 0.7; -0.8, -2.6, 1.3; 1.1, -0.9, -0.4; 0.2, 0.6, 3.1; 2.4, -1.7, 0.9]
 }
 
@@ -181,7 +184,7 @@ fn priors() -> Result<Named> {
 
 #[rustfmt::skip]
 fn statistics() -> Result<Named> {
-    let (data, weights) = (data(), [1.0, 0.5, 2.5, 1.5, 0.25, 3.0]);
+    let (data, weights) = (data(), WEIGHTS);
     let first = data.row(0).transpose();
     let mut full = GaussianStats::from_weighted_rows(&data, &weights)?;
     let mut diagonal = DiagonalStats::from_weighted_rows(&data, &weights)?;

@@ -95,8 +95,7 @@ fn a_long_window_on_a_line_loads_again() -> Result<()> {
 }
 
 #[test]
-fn an_indefinite_scatter_is_refused_in_any_units() -> Result<()> {
-    let stats = GaussianStats::from_rows(&dmatrix![0.3, -1.2, 2.5; 1.9, 0.4, 0.7])?;
+fn an_indefinite_scatter_of_format_1_is_refused_in_any_units() -> Result<()> {
     // In the second, each pair of axes alone is possible.
     let just_over = [[1.0, 1.000001, 0.0], [1.000001, 1.0, 0.0], [0.0, 0.0, 1.0]];
     let opposed = [[1.0, -0.6, -0.6], [-0.6, 1.0, -0.6], [-0.6, -0.6, 1.0]];
@@ -104,7 +103,8 @@ fn an_indefinite_scatter_is_refused_in_any_units() -> Result<()> {
     for correlations in [just_over, opposed, flat_axis] {
         for units in [[1.0, 1.0, 1.0], [1e-9, 1e9, 1e100]] {
             let axes = [0, 1, 2];
-            let mut stored = json!(stats);
+            let ledger = json!({"weight": 2.0, "count": 2, "peak": 2.0});
+            let mut stored = json!({"version": 1, "ledger": ledger, "wear": [1.0, 1.0, 1.0]});
             stored["mean"] = json!(units.map(|unit| 1e3 * unit));
             stored["scatter"] =
                 json!(axes.map(|i| axes.map(|j| correlations[i][j] * (units[i] * units[j]))));

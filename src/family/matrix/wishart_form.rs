@@ -12,6 +12,7 @@ use crate::traits::Density;
 ///
 /// It lets code be generic over the two, as in the example of
 /// [`GaussianJoint`](crate::GaussianJoint). Other crates cannot implement it.
+#[allow(private_bounds, reason = "how a prior is updated is private")]
 pub trait WishartForm<D: Dim>:
     Form<D> + Density<Point = Spd<D>> + Clone + Debug + PartialEq
 where
@@ -24,7 +25,7 @@ impl<D: Dim> WishartForm<D> for Wishart<D> where DefaultAllocator: Allocate<D> {
 impl<D: Dim> WishartForm<D> for InverseWishart<D> where DefaultAllocator: Allocate<D> {}
 
 /// The operations behind [`WishartForm`].
-pub trait Form<D: Dim>
+pub(crate) trait Form<D: Dim>
 where
     DefaultAllocator: Allocate<D>,
 {

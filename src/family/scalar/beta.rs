@@ -9,7 +9,7 @@ use crate::check;
 use crate::error::Result;
 use crate::linalg::AsVector;
 use crate::special::{
-    BetaKernel, LEAST_POSITIVE, Sum, Tail, digamma_difference, dirichlet_kl, dirichlet_newton,
+    BetaKernel, LEAST_POSITIVE, Tail, Tally, digamma_difference, dirichlet_kl, dirichlet_newton,
     invert, ln_1p_exp, mean_and_shortfall, xlogy,
 };
 use crate::variate::GammaRatio;
@@ -35,8 +35,8 @@ use crate::variate::GammaRatio;
 pub struct Beta {
     kernel: BetaKernel,
     odds: GammaRatio,
-    /// The shapes with what updates have rounded off, so that no run of them drifts.
-    pub(crate) tallies: [Sum; 2],
+    /// The shapes in two floats, so that no run of updates drifts.
+    pub(crate) tallies: [Tally; 2],
 }
 
 impl Beta {
@@ -46,7 +46,7 @@ impl Beta {
         Ok(Self {
             kernel: BetaKernel::new(a, b),
             odds: GammaRatio::new(a, b),
-            tallies: [a, b].map(Sum::from),
+            tallies: [a, b].map(Tally::from),
         })
     }
 

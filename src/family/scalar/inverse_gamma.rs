@@ -39,6 +39,11 @@ impl InverseGamma {
         Ok(Self { reciprocal })
     }
 
+    /// The law of 1/x, for an x of this law.
+    pub(crate) fn of_reciprocal(reciprocal: Gamma) -> Self {
+        Self { reciprocal }
+    }
+
     /// The shape α.
     #[inline]
     pub fn shape(&self) -> f64 {

@@ -16,7 +16,7 @@ use crate::family::scalar::Beta;
 use crate::linalg::{Allocate, AsVector, IntoVector, ln_product};
 use crate::log_weights::shift_to_unit_sum;
 use crate::special::{
-    BetaKernel, LEAST_POSITIVE, Sum, digamma_difference, dirichlet_kl, ln_quotient,
+    BetaKernel, LEAST_POSITIVE, Sum, Tally, digamma_difference, dirichlet_kl, ln_quotient,
     ln_simplex_moment, with_rest, xlogy,
 };
 use crate::traits::Density;
@@ -50,8 +50,8 @@ where
     DefaultAllocator: Allocate<D>,
 {
     concentrations: OVector<f64, D>,
-    /// The concentrations with what updates have rounded off, so that no run of them drifts.
-    pub(crate) tallies: OVector<Sum, D>,
+    /// The concentrations in two floats, so that no run of updates drifts.
+    pub(crate) tallies: OVector<Tally, D>,
     total: f64,
     gammas: OVector<GammaVariate, D>,
     /// The stick of every class but the first, and the log normaliser. They are built on first use,
@@ -68,7 +68,7 @@ where
         let concentrations = concentrations.into_vector("concentrations")?;
         Ok(Self {
             total: classes::total_concentration(concentrations.iter().copied())?,
-            tallies: concentrations.map(|a| Sum::default().plus(a)),
+            tallies: concentrations.map(Tally::from),
             gammas: concentrations.map(GammaVariate::new),
             concentrations,
             sticks: OnceLock::new(),
@@ -76,12 +76,12 @@ where
     }
 
     /// Adds `change(class)` to each concentration, or else changes nothing.
-    pub(crate) fn add_to_concentrations(&mut self, change: impl Fn(usize) -> f64) -> Result<()> {
+    pub(crate) fn add_to_concentrations(&mut self, change: impl Fn(usize) -> Tally) -> Result<()> {
         let tallies = self.tallies.iter().enumerate();
         self.total =
             classes::total_concentration(tallies.map(|(i, tally)| tally.plus(change(i)).value()))?;
         for i in 0..self.dim() {
-            self.tallies[i].add(change(i));
+            self.tallies[i] = self.tallies[i].plus(change(i));
             self.concentrations[i] = self.tallies[i].value();
             self.gammas[i] = GammaVariate::new(self.concentrations[i]);
         }

@@ -5,7 +5,6 @@ pub mod diagonal_block;
 pub mod householder;
 pub mod panels;
 pub mod product;
-pub mod qr;
 pub mod reflect;
 pub mod rotate;
 pub mod symmetry;
@@ -19,7 +18,6 @@ pub use product::{
     Shape, invert, is_few, mirror, multiply_left, multiply_right, squares_below_diagonal,
     subtract_outer, times_transpose, transform,
 };
-pub use qr::{add_factor, factor_batch};
 pub use reflect::{Reduction, Reflections, norm, position_of_largest};
 pub use rotate::{rank_one_downdate, rank_one_update};
 pub use symmetry::is_symmetric;

@@ -2,17 +2,16 @@
 
 use std::borrow::Cow;
 
-use nalgebra::{DefaultAllocator, Dim, OMatrix};
+use nalgebra::{DefaultAllocator, Dim};
 
-use super::square_zeros;
-use super::validate::scaled_pivot;
 use crate::check;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{self, dot, with_scratch};
 use crate::linalg::operations::{nan_to_infinity, saturate, with_checked_copy};
-use crate::linalg::wear::check_remainder;
 use crate::linalg::{Allocate, AsVector, Spd};
-use crate::special::{ln_1p, ln_quotient};
+
+/// A downdate must leave this share of the determinant.
+const LEAST_REMAINDER: f64 = 1e-10;
 
 /// The greatest entry that an update takes in. Its square is still a float.
 const GREATEST_ENTRY: f64 = 1e154;
@@ -56,7 +55,13 @@ where
     pub fn rank_one_downdate(&mut self, v: &(impl AsVector + ?Sized)) -> Result<()> {
         with_checked_copy("v", v, self.dim(), |v| {
             let direct = self.in_form(false);
-            let remainder = direct.remainder(v)?;
+            let remainder = direct.remainder(v);
+            if remainder < LEAST_REMAINDER {
+                let message = format!(
+                    "taking this out would leave {remainder:.1e} of the matrix, but must leave {LEAST_REMAINDER:e} to keep six digits: rebuild from the remaining data"
+                );
+                return Err(Error::new(ErrorKind::Cancellation, message));
+            }
             if let Cow::Owned(changed) = direct {
                 *self = changed;
             }
@@ -83,12 +88,24 @@ where
         }
     }
 
-    /// Turns v into p = L⁻¹v, and returns 1 − ‖p‖², if that leaves six digits.
+    /// Turns v into p = L⁻¹v, and returns 1 − ‖p‖².
     #[inline]
-    pub(crate) fn remainder(&self, v: &mut [f64]) -> Result<f64> {
+    pub(crate) fn remainder(&self, v: &mut [f64]) -> f64 {
         self.triangle().inverse().apply(v);
-        let remainder = 1.0 - nan_to_infinity(dot(v, v));
-        check_remainder("the matrix", remainder).map(|()| remainder)
+        1.0 - nan_to_infinity(dot(v, v))
+    }
+
+    /// Takes for L the top left corner of a finite factor whose columns lie `stride` apart.
+    pub(crate) fn set_held(&mut self, lower: &[f64], stride: usize) {
+        let dim = self.dim();
+        for (own, column) in self
+            .lower
+            .as_mut_slice()
+            .chunks_exact_mut(dim)
+            .zip(lower.chunks(stride))
+        {
+            own.copy_from_slice(&column[..dim]);
+        }
     }
 
     /// Takes vvᵀ from LLᵀ, given the results of [`remainder`](Self::remainder).
@@ -100,78 +117,12 @@ where
             *self = Self::from_parts(self.lower.clone(), self.inverted);
         }
     }
-
-    /// Adds a semi-definite `scatter` and vvᵀ to LLᵀ, and returns the growth of ln |LLᵀ|, which keeps
-    /// its digits however small it is.
-    pub(crate) fn add_scatter(&mut self, scatter: &OMatrix<f64, D, D>, v: &mut [f64]) -> f64 {
-        let dim = self.dim();
-        with_scratch(2 * dim, |scratch| {
-            let (roots, gains) = scratch.split_at_mut(dim);
-            let growth = self.add_dense(scatter);
-            roots
-                .iter_mut()
-                .zip(self.roots())
-                .for_each(|(to, root)| *to = root);
-            let mut add = |v: &mut [f64]| {
-                self.add_outer(v);
-                for ((gain, x), root) in gains.iter_mut().zip(&*v).zip(&*roots) {
-                    *gain += (x / root).powi(2);
-                }
-            };
-            if growth.is_none() {
-                for_each_root(scatter.clone().as_mut_slice(), dim, &mut add);
-            }
-            add(v);
-            let terms = gains.iter().zip(self.roots()).zip(&*roots);
-            let rotated = terms.map(|((&gain, new), &old)| {
-                if gain < 1.0 {
-                    ln_1p(gain)
-                } else {
-                    2.0 * ln_quotient(new, old)
-                }
-            });
-            growth.unwrap_or(0.0) + rotated.sum::<f64>()
-        })
-    }
-
-    /// Factors LLᵀ + `scatter` afresh, which is far quicker than D rotations. It declines where that
-    /// would lose digits: if the sum is ill-conditioned, or its determinant has hardly grown.
-    fn add_dense(&mut self, scatter: &OMatrix<f64, D, D>) -> Option<f64> {
-        let mut lower = square_zeros(self.dim_generic());
-        kernel::times_transpose(self.triangle(), lower.as_mut_slice());
-        lower += scatter;
-        let sound = with_scratch(self.dim(), |diagonal| {
-            kernel::factor(lower.as_mut_slice(), diagonal)
-                && (diagonal.iter().enumerate())
-                    .all(|(i, &entry)| scaled_pivot(lower[(i, i)], entry) > 1e-2 && entry > 1e-290)
-        });
-        let sum = Self {
-            lower,
-            inverted: self.inverted,
-        };
-        let growth = 2.0
-            * sum
-                .roots()
-                .zip(self.roots())
-                .map(|(new, old)| ln_quotient(new, old))
-                .sum::<f64>();
-        (sound && growth > 0.1 * self.dim() as f64).then(|| {
-            *self = sum;
-            growth
-        })
-    }
 }
 
-/// Hands `take` vectors whose outer products add up to a semi-definite `matrix`, which it destroys.
+/// Hands `take` vectors whose outer products add up to a semi-definite `matrix`, each with its pivot.
 ///
-/// This is Cholesky's method with pivoting at a unit diagonal. It stops where only rounding is
-/// left, so the scatter of a few points adds nothing outside their span.
-fn for_each_root(matrix: &mut [f64], dim: usize, take: &mut dyn FnMut(&mut [f64])) {
-    for_each_pivot(matrix, dim, 0.0, &mut |_, root| take(root));
-}
-
-/// [`for_each_root`], with each vector's pivot. It also stops where only a `negligible` share of
-/// each diagonal entry is left, and leaves in `matrix` what it has not taken.
+/// This is Cholesky's method with pivoting at a unit diagonal. It stops where only rounding or a
+/// `negligible` share of each diagonal entry is left, and leaves in `matrix` what it has not taken.
 pub(crate) fn for_each_pivot(
     matrix: &mut [f64],
     dim: usize,

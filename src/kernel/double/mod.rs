@@ -1,0 +1,87 @@
+//! Sums and factors in two floats.
+
+mod batch;
+mod factor;
+mod sums;
+
+pub use batch::{BatchSums, sum_batch};
+pub use factor::{rotate_in, rotate_out, substitute};
+pub use sums::{AXIS_ROWS, Axes, add_outer, add_point, cross_index, fingerprint};
+
+use super::scratch::with_scratch;
+use super::simd::lanes::Lanes;
+use super::simd::level::{Level, dispatch};
+use crate::special::{Double, Doubles, DoublesMut, Float};
+
+/// Runs `body` on `length` zeros.
+#[inline]
+pub fn with_doubles<T>(length: usize, body: impl FnOnce(DoublesMut<'_>) -> T) -> T {
+    with_scratch(2 * length, |scratch| body(Double::halves_mut(scratch)))
+}
+
+/// Runs an `#[inline(always)]` closure with the processor's fused multiply-add, which is otherwise
+/// a call for each product.
+#[inline(always)]
+pub fn with_fused<T>(body: impl FnOnce() -> T) -> T {
+    dispatch!(_simd => body())
+}
+
+impl<S: Level> std::ops::Neg for Lanes<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self::new(self.simd, [self.simd.neg_f64s(self.raw[0])])
+    }
+}
+
+impl<S: Level> Float for Lanes<S> {
+    #[inline(always)]
+    fn fused(self, factor: Self, term: Self) -> Self {
+        Self::new(
+            self.simd,
+            [self
+                .simd
+                .mul_add_f64s(self.raw[0], factor.raw[0], term.raw[0])],
+        )
+    }
+}
+
+impl<S: Level> Double<Lanes<S>> {
+    #[inline(always)]
+    fn splat(simd: S, value: Double) -> Self {
+        Self {
+            high: Lanes::splat(simd, value.high),
+            low: Lanes::splat(simd, value.low),
+        }
+    }
+
+    /// The entries from `first` on, and zeros past their end.
+    #[inline(always)]
+    fn load(simd: S, values: Doubles<'_>, first: usize) -> Self {
+        Self {
+            high: Lanes::load_padded(simd, &values.high[first..]),
+            low: Lanes::load_padded(simd, &values.low[first..values.high.len()]),
+        }
+    }
+
+    #[inline(always)]
+    fn store(self, out: &mut DoublesMut<'_>, first: usize) {
+        self.high.store(&mut out.high[first..]);
+        self.low.store(&mut out.low[first..out.high.len()]);
+    }
+}
+
+/// [`dispatch!`], but one lane at a time for so short a `length` that a register would be mostly empty.
+macro_rules! dispatch_for {
+    ($length:expr, $simd:ident => $body:expr) => {
+        dispatch!(widest => if $length <= 2 {
+            let $simd = pulp::Scalar;
+            $body
+        } else {
+            let $simd = widest;
+            $body
+        })
+    };
+}
+use dispatch_for;

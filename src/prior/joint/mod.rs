@@ -1,0 +1,415 @@
+//! What the joint priors of a Gaussian's mean and spread share, and their updates.
+//!
+//! Each is its first parameters plus the sums of its data. A known mean is the case of a strength
+//! beside which any data weigh nothing.
+
+mod gamma;
+mod wishart;
+
+use std::fmt;
+
+pub(crate) use gamma::GammaSpread;
+pub(crate) use wishart::{WishartSpread, ln_evidence_of_rate, predictive_dof, student};
+
+use crate::check;
+use crate::error::Result;
+use crate::kernel::{weighted_mean, with_slice};
+use crate::linalg::AsVector;
+use crate::special::{Double, ln_1p_quotient};
+use crate::stats::bound::never_in;
+use crate::stats::{Flat, Step, Store, Sums, SumsMut};
+
+/// A belief about a Gaussian's spread: degrees of freedom ν and a rate R, to which centred data add.
+pub(crate) trait Spread: Clone + fmt::Debug + PartialEq {
+    /// Offers a row, before it joins the `sums` or for a negative weight leaves them.
+    fn step(&mut self, _: Sums<'_>, _: Centre<'_>, _row: &[f64], _weight: f64) -> Result<Step> {
+        Ok(Step::Declined)
+    }
+
+    /// Makes ν and R afresh, from the first ones and the `sums`, and writes the location. A failure
+    /// changes nothing.
+    fn rebuild(&mut self, sums: Sums<'_>, first: Centre<'_>, location: &mut [f64]) -> Result<()>;
+
+    /// Adds the first rate to the scatter of `sums`.
+    fn fold(&self, sums: &mut SumsMut<'_>) -> Result<()>;
+
+    /// Offers a `batch`, before it joins the `sums`.
+    fn add_batch(&mut self, _: Sums<'_>, _: Centre<'_>, _batch: Sums<'_>) -> Result<Step> {
+        Ok(Step::Declined)
+    }
+
+    /// The log-evidence of a `batch`, but for the term of the strength.
+    fn ln_evidence(&self, sums: Sums<'_>, first: Centre<'_>, batch: Sums<'_>) -> Result<f64>;
+
+    /// The log-density at x of a Gaussian at the location whose precision is `share` of the unknown one.
+    fn ln_predictive(
+        &self,
+        sums: Sums<'_>,
+        first: Centre<'_>,
+        location: &[f64],
+        share: f64,
+        x: &[f64],
+    ) -> f64;
+
+    /// What [`ln_predictive`](Self::ln_predictive) would give once x had been taken out, if there is a short way.
+    fn ln_predictive_without(&self, _location: &[f64], _share: f64, _x: &[f64]) -> Option<f64> {
+        None
+    }
+}
+
+/// The location m and the strength κ before any data.
+#[derive(Clone, Copy)]
+pub(crate) struct Centre<'a> {
+    pub location: &'a [f64],
+    pub strength: f64,
+}
+
+impl Centre<'_> {
+    /// The strength that the `sums` do not already hold.
+    #[inline(always)]
+    fn strength_beside(self, sums: Sums<'_>) -> f64 {
+        if sums.is_folded() { 0.0 } else { self.strength }
+    }
+
+    /// The location after the `sums`, less their origin, on each axis.
+    #[inline(always)]
+    fn offsets<'a>(self, sums: Sums<'a>) -> impl Fn(usize) -> f64 {
+        let total = (sums.header.weight + self.strength.into()).high;
+        let (axes, share) = (sums.axes(), self.strength_beside(sums) / total);
+        #[inline(always)]
+        move |axis| share * (self.location[axis] - axes.origin[axis]) + axes.sums.high[axis] / total
+    }
+
+    /// The location after the `sums` on each axis, in two floats.
+    #[inline(always)]
+    fn locations<'a>(self, sums: Sums<'a>) -> impl Fn(usize) -> Double {
+        let (axes, total) = (sums.axes(), sums.header.weight + self.strength.into());
+        let share = sums.header.total() / total;
+        #[inline(always)]
+        move |axis| {
+            let gap = Double::sum(axes.origin[axis], -self.location[axis]);
+            share * gap + axes.sums.get(axis) / total + self.location[axis].into()
+        }
+    }
+
+    /// The location after data of this `weight` and `mean`, for a prior of this `strength`.
+    #[inline(always)]
+    fn pooled(self, axis: usize, strength: f64, weight: f64, mean: f64) -> f64 {
+        weighted_mean((strength, self.location[axis]), (weight, mean))
+    }
+}
+
+/// |κn/(κ + n)|: the multiple of (x − m)(x − m)ᵀ that a rate gains from a weight n at x.
+#[inline(always)]
+fn coupling(strength: Double, weight: Double) -> Double {
+    let (small, large) = if strength.high < weight.high.abs() {
+        (strength, weight)
+    } else {
+        (weight, strength)
+    };
+    (small * (large / (strength + weight))).abs()
+}
+
+/// [`coupling`], in plain floats.
+#[inline(always)]
+fn plain_coupling(strength: f64, weight: f64) -> f64 {
+    strength.min(weight.abs()) * (strength.max(weight.abs()) / (strength + weight))
+}
+
+/// A location, a strength and a [`Spread`], with the sums that have moved them from their first values.
+#[derive(Clone, Copy)]
+pub(crate) struct Joint<X, A, C, S> {
+    pub first_location: X,
+    pub first_strength: f64,
+    pub sums: Store<A, C>,
+    pub location: X,
+    pub spread: S,
+}
+
+impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C, S> {
+    /// The location is finite, the strength positive, and the sums empty.
+    pub fn new(location: X, strength: f64, spread: S, sums: Store<A, C>) -> Self {
+        Self {
+            first_location: location.clone(),
+            first_strength: strength,
+            sums,
+            location,
+            spread,
+        }
+    }
+
+    #[inline]
+    pub fn dim(&self) -> usize {
+        self.location.numbers().len()
+    }
+
+    #[inline]
+    pub fn strength(&self) -> f64 {
+        (self.sums.read().header.weight + self.first_strength.into()).high
+    }
+
+    /// κ/(κ + 1): the share of the precision that the next observation has about m.
+    #[inline]
+    pub fn share(&self) -> f64 {
+        self.strength() / (self.strength() + 1.0)
+    }
+
+    #[inline]
+    fn first(&self) -> Centre<'_> {
+        Centre {
+            location: self.first_location.numbers(),
+            strength: self.first_strength,
+        }
+    }
+
+    #[inline]
+    fn parts(&mut self) -> Update<'_, S> {
+        Update {
+            first: Centre {
+                location: self.first_location.numbers(),
+                strength: self.first_strength,
+            },
+            location: self.location.numbers_mut(),
+            spread: &mut self.spread,
+            sums: self.sums.write(),
+        }
+    }
+
+    /// Takes in one point, or for a negative weight takes it out. A failure changes nothing.
+    #[inline]
+    pub fn step(&mut self, x: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
+        let x = x.as_entries();
+        check::length("x", x.len(), self.dim())?;
+        with_slice(x, |x| self.parts().step(x, weight))
+    }
+
+    /// The prior after a batch.
+    pub fn posterior(&self, batch: Sums<'_>) -> Result<Self> {
+        self.check_batch(batch)?;
+        let mut posterior = self.clone();
+        if !batch.is_empty() {
+            let mut update = posterior.parts();
+            let step = update
+                .spread
+                .add_batch(update.sums.read(), update.first, batch)?;
+            update.finish(step, |sums| sums.merge("stats", batch))?;
+        }
+        Ok(posterior)
+    }
+
+    /// The log marginal likelihood of a batch.
+    pub fn ln_evidence(&self, batch: Sums<'_>) -> Result<f64> {
+        self.check_batch(batch)?;
+        if batch.is_empty() {
+            return Ok(0.0);
+        }
+        let of_mean = 0.5 * self.dim() as f64 * ln_1p_quotient(batch.weight(), self.strength());
+        Ok(self
+            .spread
+            .ln_evidence(self.sums.read(), self.first(), batch)?
+            - of_mean)
+    }
+
+    fn check_batch(&self, batch: Sums<'_>) -> Result<()> {
+        check::dimension("stats", batch.dim(), self.dim())?;
+        check::finite("strength with the weight", self.strength() + batch.weight()).map(drop)
+    }
+
+    /// The log-density of the next observation.
+    #[inline]
+    #[track_caller]
+    pub fn ln_predictive(&self, x: &(impl AsVector + ?Sized)) -> f64 {
+        let (x, location) = (x.as_entries(), self.location.numbers());
+        check::assert_point_length(x.len(), location.len());
+        with_slice(x, |x| {
+            self.spread
+                .ln_predictive(self.sums.read(), self.first(), location, self.share(), x)
+        })
+    }
+
+    /// The log-density of an observation that is in, given all the others.
+    #[inline]
+    pub fn ln_predictive_without(&self, x: &(impl AsVector + ?Sized)) -> Result<f64> {
+        let (point, share) = (x.as_entries(), (self.strength() - 1.0) / self.strength());
+        check::length("x", point.len(), self.dim())?;
+        if let Some(value) = with_slice(point, |x| {
+            self.spread
+                .ln_predictive_without(self.location.numbers(), share, x)
+        }) {
+            return Ok(value);
+        }
+        let mut others = self.clone();
+        others.step(x, -1.0).map(|()| others.ln_predictive(x))
+    }
+
+    /// The same prior, with its vectors and its sums in other types.
+    pub fn map<Y, B: Flat>(
+        self,
+        vector: impl Fn(X) -> Y,
+        axes: impl FnOnce(A) -> B,
+    ) -> Joint<Y, B, C, S> {
+        let Self {
+            first_location,
+            first_strength,
+            sums,
+            location,
+            spread,
+        } = self;
+        Joint {
+            first_location: vector(first_location),
+            first_strength,
+            sums: sums.map(axes),
+            location: vector(location),
+            spread,
+        }
+    }
+
+    /// The same law, free of the rounding that its history has left.
+    fn rebuilt(&self) -> Self {
+        let mut fresh = self.clone();
+        let Update {
+            first,
+            sums,
+            location,
+            spread,
+        } = fresh.parts();
+        spread.rebuild(sums.read(), first, location).ok();
+        fresh
+    }
+
+    /// Takes the first parameters into the sums, as if they were rows.
+    #[cfg(feature = "serde")]
+    pub fn fold(&mut self) -> Result<()> {
+        let Update {
+            first,
+            mut sums,
+            spread,
+            ..
+        } = self.parts();
+        sums.attempt(|sums| fold(sums, first, spread))
+    }
+}
+
+/// The parts of a [`Joint`] that an update works on.
+struct Update<'a, S> {
+    first: Centre<'a>,
+    sums: SumsMut<'a>,
+    location: &'a mut [f64],
+    spread: &'a mut S,
+}
+
+impl<S: Spread> Update<'_, S> {
+    #[inline]
+    fn step(&mut self, x: &[f64], weight: f64) -> Result<()> {
+        let sums = self.sums.read();
+        sums.check_room("x", x, weight)?;
+        let strength = self.first.strength + sums.weight();
+        check::finite("strength with the weight", strength + weight)?;
+        sums.check_removable(-weight, strength, "the strength")?;
+        if weight == 0.0 {
+            return Ok(());
+        }
+        let step = match weight > 0.0 || sums.can_give_up(x, -weight) {
+            true => self.spread.step(sums, self.first, x, weight)?,
+            false => Step::Declined,
+        };
+        self.finish(step, |sums| Ok(sums.add(x, weight)))
+    }
+
+    /// Makes a `change` to the sums, which the spread has been offered.
+    #[inline]
+    fn finish(
+        &mut self,
+        step: Step,
+        change: impl FnOnce(&mut SumsMut<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Self {
+            first,
+            sums,
+            location,
+            spread,
+        } = self;
+        if step == Step::Declined {
+            return sums.attempt(|sums| {
+                change(sums)?;
+                match rebuild(sums.read(), *first, location, *spread) {
+                    // The row may be one that went into the first parameters.
+                    Err(_) if sums.header.has_removed && !sums.read().is_folded() => {
+                        fold(sums, *first, *spread)?;
+                        rebuild(sums.read(), *first, location, *spread)
+                    }
+                    outcome => outcome,
+                }
+            });
+        }
+        change(sums)?;
+        // Where sums cannot hold rows of very different sizes, the rotations have.
+        if step == Step::Done || rebuild(sums.read(), *first, location, *spread).is_err() {
+            write_location(sums.read(), *first, location);
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn rebuild(
+    sums: Sums<'_>,
+    first: Centre<'_>,
+    location: &mut [f64],
+    spread: &mut impl Spread,
+) -> Result<()> {
+    if sums.header.has_removed {
+        let strength = (sums.header.weight + first.strength.into()).high;
+        sums.check_weight(check::positive(
+            "the strength without this weight",
+            strength,
+        )?)?;
+        if !sums.is_folded() && sums.weight() <= 0.0 {
+            return Err(never_in(format_args!("the weight")));
+        }
+    }
+    spread.rebuild(sums, first, location)
+}
+
+fn fold(sums: &mut SumsMut<'_>, first: Centre<'_>, spread: &impl Spread) -> Result<()> {
+    // Parameters so large that their sums overflow are not those of any data.
+    sums.fold(first.location, first.strength)
+        .and_then(|()| spread.fold(sums))
+        .map_err(|_| never_in(format_args!("the data")))
+}
+
+#[inline]
+fn write_location(sums: Sums<'_>, first: Centre<'_>, location: &mut [f64]) {
+    let (axes, weight, strength) = (
+        sums.axes(),
+        sums.header.total().high,
+        first.strength_beside(sums),
+    );
+    for (axis, (location, (origin, sum))) in location
+        .iter_mut()
+        .zip(axes.origin.iter().zip(axes.sums.high))
+        .enumerate()
+    {
+        *location = first.pooled(axis, strength, weight, origin + sum / weight);
+    }
+}
+
+impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> PartialEq for Joint<X, A, C, S> {
+    fn eq(&self, other: &Self) -> bool {
+        let (own, other) = (self.rebuilt(), other.rebuilt());
+        (own.location.numbers(), own.strength(), &own.spread)
+            == (other.location.numbers(), other.strength(), &other.spread)
+    }
+}
+
+impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> fmt::Debug
+    for Joint<X, A, C, S>
+{
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Joint")
+            .field("location", &self.location.numbers())
+            .field("strength", &self.strength())
+            .field("spread", &self.spread)
+            .finish()
+    }
+}

@@ -1,0 +1,508 @@
+//! A Wishart prior whose rate follows the sums, by rotations of its factor.
+//!
+//! While the factor is well conditioned it is held in plain floats. Collinear data, an outlier, or a
+//! location far from the data make it long and narrow. Then it is held in two floats, and so is each
+//! offset from the location, whose rounding would swamp the narrow directions.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
+
+use super::{Centre, Spread, coupling, plain_coupling};
+use crate::check;
+use crate::error::Result;
+use crate::family::matrix::{Wishart, WishartForm};
+use crate::family::vector::{MultivariateT, Rescaled, StudentRadial, evaluate_once};
+use crate::kernel::{Factors, Triangle, dot, substitute, with_doubles, with_fused, with_scratch};
+use crate::linalg::{
+    Allocate, Metric, Spd, check_squarable, ln_product, nan_to_infinity, square_zeros,
+};
+use crate::special::{
+    Double, DoublesMut, LN_PI, StudentKernel, half, ln_1p, ln_gamma_ratio_scaled,
+};
+use crate::stats::bound::{PROMISE_AFTER_REMOVAL, never_in};
+use crate::stats::{Factor, Step, Sums, SumsMut};
+
+/// What a rotation in plain floats rounds off, as a share of a row's length.
+const ROUNDING: f64 = f64::EPSILON;
+
+/// A factor is held in plain floats if it would last so many steps between rebuilds.
+const STEPS: f64 = 64.0;
+
+/// A Wishart or an inverse Wishart held by the factor of its rate R, which data add to. (Updating
+/// the scale instead would be a downdate, and lose digits.)
+#[derive(Clone)]
+pub(crate) struct WishartSpread<D: Dim, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    pub first_dof: f64,
+    /// The first scale, held by the factor of the rate, and the length of each row of that.
+    pub first_scale: Spd<D>,
+    first_lengths: OVector<f64, D>,
+    pub family: W,
+    /// What the family's factor has rounded off, if that is kept.
+    pub low: Option<OMatrix<f64, D, D>>,
+    /// A bound on the error in the square of each of its pivots.
+    pub error_bound: OVector<f64, D>,
+    /// The first prediction since the last change. A Gibbs sampler asks every cluster about each
+    /// point, and changes few of them.
+    predictive_cache: OnceLock<(f64, StudentRadial)>,
+    /// Likewise the constant of a leave-one-out density.
+    leave_one_out_cache: OnceLock<f64>,
+}
+
+impl<D: Dim, W: WishartForm<D>> WishartSpread<D, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    pub fn new(mut family: W) -> Self {
+        let wishart = family.of_precision_mut();
+        wishart.revise(wishart.dof(), |scale| scale.set_form(true));
+        let (first_dof, first_scale) = (wishart.dof(), wishart.scale());
+        Self {
+            first_dof,
+            first_lengths: wishart.rate().diagonal().map(f64::sqrt),
+            error_bound: OVector::zeros_generic(first_scale.dim_generic(), U1),
+            first_scale,
+            family,
+            low: None,
+            predictive_cache: OnceLock::new(),
+            leave_one_out_cache: OnceLock::new(),
+        }
+    }
+
+    /// The law of the precision.
+    #[inline]
+    pub fn wishart(&self) -> &Wishart<D> {
+        self.family.of_precision()
+    }
+
+    /// Distances under the rate R.
+    #[inline]
+    pub fn rate(&self) -> Triangle<'_> {
+        self.wishart().held_scale().triangle().inverse()
+    }
+
+    /// ν after data of this weight.
+    #[inline]
+    pub fn dof_with(&self, weight: Double) -> Result<f64> {
+        let (dof, least) = (
+            (weight + self.first_dof.into()).high,
+            self.first_lengths.len() - 1,
+        );
+        check::finite("dof with the weight", nan_to_infinity(dof))?;
+        check::require(
+            dof > least as f64,
+            "dof without this weight",
+            dof,
+            format_args!("exceed {least} (the dimension less one)"),
+        )
+    }
+
+    /// Sets the degrees of freedom, and lets `change` work on the factor of the rate.
+    #[inline]
+    fn revise<T>(&mut self, dof: f64, change: impl FnOnce(&mut Spd<D>) -> T) -> T {
+        self.predictive_cache.take();
+        self.leave_one_out_cache.take();
+        self.family.of_precision_mut().revise(dof, change)
+    }
+
+    /// Copies the factor over one of zeros.
+    pub fn write_factor(&self, zeros: &mut Factor<'_>) {
+        zeros
+            .lower
+            .high
+            .copy_from_slice(self.wishart().held_scale().held().as_slice());
+        if let Some(low) = &self.low {
+            zeros.lower.low.copy_from_slice(low.as_slice());
+        }
+        zeros
+            .error_bound
+            .copy_from_slice(self.error_bound.as_slice());
+    }
+
+    /// Takes a factor for its own, with its low parts unless plain floats are within the `tolerance`.
+    fn keep(&mut self, factor: &mut Factor<'_>, dof: f64, tolerance: f64) {
+        let is_plain = with_scratch(factor.dim(), |lengths| {
+            factor.write_lengths(lengths);
+            let is_plain = is_plain(factor.lower.high, lengths, tolerance);
+            if is_plain {
+                Step::judge(
+                    (factor.lower.high, factor.error_bound),
+                    lengths,
+                    (ROUNDING, tolerance),
+                    1.0,
+                );
+            }
+            is_plain
+        });
+        self.set_factor(factor, dof, !is_plain);
+    }
+
+    /// Takes a factor for its own, with its low parts if it is to be held `in_two_floats`.
+    pub fn set_factor(&mut self, factor: &Factor<'_>, dof: f64, in_two_floats: bool) {
+        self.revise(dof, |scale| scale.set_held(factor.lower.high, factor.dim()));
+        self.error_bound.copy_from_slice(factor.error_bound);
+        if in_two_floats {
+            let dim = self.first_scale.dim_generic();
+            self.low
+                .get_or_insert_with(|| square_zeros(dim))
+                .copy_from_slice(factor.lower.low);
+        } else {
+            self.low = None;
+        }
+    }
+
+    /// [`Spread::step`] in two floats.
+    #[inline(never)]
+    fn step_precisely(
+        &mut self,
+        sums: Sums<'_>,
+        first: Centre<'_>,
+        (x, weight): (&[f64], f64),
+        dof: f64,
+        tolerance: f64,
+    ) -> Step {
+        Factor::with_zeros(x.len(), |mut factor| {
+            self.write_factor(&mut factor);
+            let step = with_doubles(x.len(), |mut v| {
+                write_offset(sums, first, weight.into(), x, v.reborrow());
+                factor.step(v, weight < 0.0, tolerance)
+            });
+            if step == Step::Declined || !factor.is_definite() {
+                return Step::Declined;
+            }
+            self.keep(&mut factor, dof, tolerance);
+            step
+        })
+    }
+
+    /// What turns a distance under the rate into one under the predictive's scale matrix, and the t of that.
+    #[inline]
+    fn predictive(&self, share: f64) -> (f64, StudentRadial) {
+        let (dof, scale) = (predictive_dof(self.wishart()), self.wishart().held_scale());
+        let shrink = share.sqrt() * dof.sqrt();
+        let roots = scale
+            .roots()
+            .map(|root| (root / shrink).clamp(f64::MIN_POSITIVE, f64::MAX));
+        (
+            shrink,
+            StudentRadial::new(dof, scale.dim(), 2.0 * ln_product(roots)),
+        )
+    }
+}
+
+impl<D: Dim, W: WishartForm<D>> Spread for WishartSpread<D, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    #[inline]
+    fn step(&mut self, sums: Sums<'_>, first: Centre<'_>, x: &[f64], weight: f64) -> Result<Step> {
+        let (dim, dof) = (
+            self.first_lengths.len(),
+            self.dof_with(sums.header.weight + weight.into())?,
+        );
+        let tolerance = if weight < 0.0 {
+            PROMISE_AFTER_REMOVAL
+        } else {
+            sums.tolerance()
+        };
+        let root = plain_coupling((sums.header.weight + first.strength.into()).high, weight).sqrt();
+        let pull = plain_coupling(first.strength_beside(sums), sums.header.total().high).sqrt();
+        with_scratch(2 * dim, |scratch| {
+            let ((v, lengths), axes, offsets) =
+                (scratch.split_at_mut(dim), sums.axes(), first.offsets(sums));
+            for axis in 0..dim {
+                v[axis] = root * ((x[axis] - axes.origin[axis]) - offsets(axis));
+                let of_data = axes.squares.high[axis].sqrt()
+                    + pull * (axes.origin[axis] - first.location[axis]).abs();
+                lengths[axis] = self.first_lengths[axis] + of_data + v[axis].abs();
+            }
+            check_squarable("the weighted offset of x", v)?;
+            let scale = self.family.of_precision().held_scale();
+            if self.low.is_none() {
+                let remainder = if weight < 0.0 {
+                    scale.remainder(v).min(1.0 - f64::EPSILON)
+                } else {
+                    1.0
+                };
+                let lower = scale.held().as_slice();
+                if is_plain(lower, lengths, tolerance * remainder) {
+                    let step = Step::judge(
+                        (lower, self.error_bound.as_mut_slice()),
+                        lengths,
+                        (ROUNDING, tolerance),
+                        remainder,
+                    );
+                    match step {
+                        Step::Declined => {}
+                        _ if weight < 0.0 => {
+                            self.revise(dof, |scale| scale.subtract_outer(v, remainder))
+                        }
+                        _ => self.revise(dof, |scale| scale.add_outer(v)),
+                    }
+                    return Ok(step);
+                }
+            }
+            Ok(self.step_precisely(sums, first, (x, weight), dof, tolerance))
+        })
+    }
+
+    fn rebuild(&mut self, sums: Sums<'_>, first: Centre<'_>, location: &mut [f64]) -> Result<()> {
+        let (dim, dof) = (location.len(), self.dof_with(sums.header.weight)?);
+        sums.check_weight(dof - (dim - 1) as f64)?;
+        Factor::with_zeros(dim, |mut factor| {
+            if !sums.is_folded() {
+                factor
+                    .lower
+                    .high
+                    .copy_from_slice(self.first_scale.held().as_slice());
+            }
+            if sums.is_empty() {
+                self.set_factor(&factor, dof, false);
+                location.copy_from_slice(first.location);
+                return Ok(());
+            }
+            let centre = |axis: usize| first.location[axis].into();
+            add_centred(
+                &mut factor,
+                first.strength_beside(sums).into(),
+                &centre,
+                sums,
+                0..0,
+            )?;
+            self.keep(&mut factor, dof, sums.tolerance());
+            let (strength, weight, moments) = (
+                first.strength_beside(sums),
+                sums.header.total().high,
+                sums.moments(),
+            );
+            (0..dim).for_each(|axis| {
+                location[axis] = first.pooled(axis, strength, weight, moments(axis).0.high)
+            });
+            Ok(())
+        })
+    }
+
+    fn fold(&self, sums: &mut SumsMut<'_>) -> Result<()> {
+        sums.add_rounded_factor(self.first_scale.held().as_slice())
+    }
+
+    fn add_batch(&mut self, sums: Sums<'_>, first: Centre<'_>, batch: Sums<'_>) -> Result<Step> {
+        if sums.is_empty() {
+            return Ok(Step::Declined);
+        }
+        let dof = self.dof_with(sums.header.weight + batch.header.weight)?;
+        Factor::with_zeros(batch.dim(), |mut factor| {
+            self.write_factor(&mut factor);
+            add_centred(
+                &mut factor,
+                sums.header.weight + first.strength.into(),
+                &first.locations(sums),
+                batch,
+                0..0,
+            )?;
+            self.keep(&mut factor, dof, sums.tolerance());
+            Ok(factor.status(sums.tolerance().max(batch.tolerance())))
+        })
+    }
+
+    fn ln_evidence(&self, sums: Sums<'_>, first: Centre<'_>, batch: Sums<'_>) -> Result<f64> {
+        self.dof_with(sums.header.weight + batch.header.weight)?;
+        let (dim, strength) = (batch.dim(), sums.header.weight + first.strength.into());
+        Factor::with_zeros(dim, |mut factor| {
+            self.write_factor(&mut factor);
+            let [growth, _] = factor.ln_growth([0..dim, 0..0], |factor| {
+                add_centred(factor, strength, &first.locations(sums), batch, 0..dim)
+            })?;
+            Ok(ln_evidence_of_rate(
+                self.wishart().dof(),
+                batch.weight(),
+                &factor,
+                0..dim,
+                growth,
+            ))
+        })
+    }
+
+    #[inline]
+    fn ln_predictive(
+        &self,
+        sums: Sums<'_>,
+        first: Centre<'_>,
+        location: &[f64],
+        share: f64,
+        x: &[f64],
+    ) -> f64 {
+        let &(shrink, radial) = self.predictive_cache.get_or_init(|| self.predictive(share));
+        let radial = Rescaled(shrink, radial);
+        if let Some(low) = &self.low {
+            let lower = Double {
+                high: self.rate().lower,
+                low: low.as_slice(),
+            };
+            let distance = precise_distance(sums, first, lower, x);
+            if distance < f64::INFINITY {
+                return evaluate_once(&Factors::All(1.0), &[0.0], &[distance.sqrt()], &radial);
+            }
+        }
+        evaluate_once(&self.rate(), location, x, &radial)
+    }
+
+    /// With r = 1 − (x − m)ᵀR⁻¹(x − m)/`share`, taking x out leaves r of |R|, and the density is
+    /// proportional to r^{(ν−1)/2}. It declines where the subtraction would cost digits.
+    #[inline]
+    fn ln_predictive_without(&self, location: &[f64], share: f64, x: &[f64]) -> Option<f64> {
+        let (wishart, distance) = (
+            self.wishart(),
+            self.rate().substituted_distance(location, x),
+        );
+        let dof = predictive_dof(wishart) - 1.0;
+        if !(self.low.is_none() && share > 0.1 && distance < 0.9 * share && dof > 1e-3) {
+            return None;
+        }
+        let constant = self.leave_one_out_cache.get_or_init(|| {
+            let ln_det = -wishart.held_scale().ln_det() - x.len() as f64 * (share * dof).ln();
+            StudentKernel::new(dof, x.len()).ln_normalizer() - 0.5 * ln_det
+        });
+        Some(constant + 0.5 * (wishart.dof() - 1.0) * ln_1p(-distance / share))
+    }
+}
+
+/// Whether a factor whose rows have these `lengths` is so well conditioned that plain floats will do.
+#[inline(always)]
+fn is_plain(lower: &[f64], lengths: &[f64], tolerance: f64) -> bool {
+    let is_wide = |(axis, length): (usize, &f64)| {
+        STEPS * ROUNDING * length <= tolerance * lower[axis * (lengths.len() + 1)]
+    };
+    lengths
+        .iter()
+        .enumerate()
+        .fold(true, |all, row| all & is_wide(row))
+}
+
+/// Writes the v whose outer product the rate gains from a `weight` at x, or loses.
+fn write_offset(
+    sums: Sums<'_>,
+    first: Centre<'_>,
+    weight: Double,
+    x: &[f64],
+    mut v: DoublesMut<'_>,
+) {
+    with_fused(
+        #[inline(always)]
+        || {
+            let (root, locations) = (
+                coupling(sums.header.weight + first.strength.into(), weight).sqrt(),
+                first.locations(sums),
+            );
+            v.update(
+                #[inline(always)]
+                |axis, _| root * (Double::from(x[axis]) - locations(axis)),
+            );
+        },
+    );
+}
+
+/// (x − m)ᵀR⁻¹(x − m), in two floats.
+#[inline(never)]
+fn precise_distance(sums: Sums<'_>, first: Centre<'_>, lower: Double<&[f64]>, x: &[f64]) -> f64 {
+    with_doubles(x.len(), |mut v| {
+        with_fused(
+            #[inline(always)]
+            || {
+                let locations = first.locations(sums);
+                v.update(
+                    #[inline(always)]
+                    |axis, _| Double::from(x[axis]) - locations(axis),
+                );
+            },
+        );
+        substitute(lower, v.reborrow());
+        dot(v.high, v.high)
+    })
+}
+
+/// Adds to a rate's factor what it gains from a `batch`, at a `centre` of this `strength`.
+fn add_centred(
+    factor: &mut Factor<'_>,
+    strength: Double,
+    centre: &dyn Fn(usize) -> Double,
+    batch: Sums<'_>,
+    watched: std::ops::Range<usize>,
+) -> Result<()> {
+    factor.add_scatter(batch, watched)?;
+    with_doubles(batch.dim(), |mut v| {
+        let (root, moments) = (
+            coupling(strength, batch.header.total()).sqrt(),
+            batch.moments(),
+        );
+        v.update(|axis, _| root * (moments(axis).0 - centre(axis)));
+        check_squarable("the weighted offset of the mean", v.high).map(|()| factor.add(v))
+    })?;
+    if !factor.is_definite() {
+        return Err(never_in(format_args!("the rate")));
+    }
+    batch.check_factor(factor.lower.high, batch.dim())
+}
+
+/// ν − D + 1, the degrees of freedom of a prediction.
+#[inline]
+pub(crate) fn predictive_dof<D: Dim>(wishart: &Wishart<D>) -> f64
+where
+    DefaultAllocator: Allocate<D>,
+{
+    wishart.dof() - (wishart.dim() - 1) as f64
+}
+
+/// The t at `centre` whose scale matrix is s²R/(ν − D + 1).
+pub(crate) fn student<D: Dim>(
+    wishart: &Wishart<D>,
+    centre: OVector<f64, D>,
+    s: f64,
+) -> MultivariateT<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    let dof = predictive_dof(wishart);
+    MultivariateT::from_parts(dof, centre, wishart.rate().stretched(s / dof.sqrt()))
+}
+
+/// The log marginal likelihood of centred Gaussian data of this `weight`. They have raised ln |R| by
+/// `growth`, to where some `pivots` of a factor now have it.
+pub(crate) fn ln_evidence_of_rate(
+    prior_dof: f64,
+    weight: f64,
+    factor: &Factor<'_>,
+    pivots: std::ops::Range<usize>,
+    growth: f64,
+) -> f64 {
+    // Each axis's n ln n from the gamma functions meets its share of ln |R′| before n scales it.
+    let (dim, h) = (pivots.len(), 0.5 * weight);
+    let shapes = (0..dim).map(|i| half(prior_dof - i as f64));
+    let (ratios, logs) = shapes.fold((0.0, 0.0), |(ratios, logs), a| {
+        (ratios + ln_gamma_ratio_scaled(a, h), logs + a.ln())
+    });
+    let ln_det = 2.0 * ln_product(pivots.map(|axis| factor.pivot(axis).high));
+    -nan_to_infinity(half(prior_dof) * growth - ratios - h * (logs - dim as f64 * LN_PI - ln_det))
+}
+
+impl<D: Dim, W: PartialEq> PartialEq for WishartSpread<D, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn eq(&self, other: &Self) -> bool {
+        self.family == other.family
+    }
+}
+
+impl<D: Dim, W: fmt::Debug> fmt::Debug for WishartSpread<D, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.family.fmt(f)
+    }
+}

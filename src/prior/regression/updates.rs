@@ -1,0 +1,296 @@
+//! What the regression prior learns from data.
+//!
+//! With V⁻¹ = LLᵀ and Ψ = MMᵀ, the prior counts as the rows \[Lᵀ LᵀB₀\] and \[0 Mᵀ\]. One factor holds
+//! those and the data's rows \[x y\], and its blocks give every parameter of the posterior.
+
+use nalgebra::{DefaultAllocator, Dim, OVector};
+
+use super::{MatrixGaussianInverseWishart, Parameters};
+use crate::check;
+use crate::error::Result;
+use crate::family::vector::MultivariateT;
+use crate::kernel::{with_doubles, with_fused, with_scratch};
+use crate::linalg::{Allocate, AsVector, nan_to_infinity};
+use crate::prior::forward::{forward_conjugate, update_methods};
+use crate::prior::joint::ln_evidence_of_rate;
+use crate::special::Double;
+use crate::stats::bound::{PROMISE_AFTER_REMOVAL, never_in};
+use crate::stats::regression::{check_lengths, check_row};
+use crate::stats::{
+    CERTAIN, Factor, RegressionStats, Step, Sums, SumsMut, solve_coefficients, with_row,
+};
+use crate::traits::ConjugatePrior;
+
+impl<K: Dim, P: Dim> MatrixGaussianInverseWishart<K, P>
+where
+    DefaultAllocator: Allocate<K, P>,
+{
+    /// The prior after a batch of weight n:
+    ///
+    /// V′⁻¹ = V⁻¹ + XᵀX, B′ = V′(V⁻¹B₀ + XᵀY), ν′ = ν + n,
+    /// Ψ′ = Ψ + (Y − XB′)ᵀ(Y − XB′) + (B′ − B₀)ᵀV⁻¹(B′ − B₀).
+    pub fn posterior<L: Dim, Q: Dim>(&self, stats: &RegressionStats<L, Q>) -> Result<Self>
+    where
+        DefaultAllocator: Allocate<L, Q>,
+    {
+        check::shape("stats", stats.shape(), self.shape())?;
+        let mut posterior = self.clone();
+        if stats.weight() > 0.0 {
+            posterior.revise(&|sums, factor| {
+                add_batch(factor, stats, 0..0)?;
+                stats
+                    .design
+                    .with_copy(|batch, _| sums.merge("stats", batch.read()))?;
+                Ok(factor.status(sums.read().tolerance()))
+            })?;
+        }
+        Ok(posterior)
+    }
+
+    /// The log marginal likelihood of the responses of a batch, given its regressors.
+    pub fn ln_evidence<L: Dim, Q: Dim>(&self, stats: &RegressionStats<L, Q>) -> Result<f64>
+    where
+        DefaultAllocator: Allocate<L, Q>,
+    {
+        check::shape("stats", stats.shape(), self.shape())?;
+        if stats.weight() == 0.0 {
+            return Ok(0.0);
+        }
+        let ((k, p), dof) = (self.shape(), self.inverse_wishart().dof());
+        check::finite("dof with the weight", dof + stats.weight())?;
+        self.design.with_copy(|_, factor| {
+            let [of_rows, of_noise] = factor.ln_growth([0..k, k..k + p], |factor| {
+                add_batch(factor, stats, k..k + p)
+            })?;
+            check_range(factor)?;
+            Ok(
+                ln_evidence_of_rate(dof, stats.weight(), factor, k..k + p, of_noise)
+                    - 0.5 * p as f64 * of_rows,
+            )
+        })
+    }
+
+    update_methods!(all "O((k + p)²)", x: &(impl AsVector + ?Sized), y: &(impl AsVector + ?Sized));
+
+    fn step(
+        &mut self,
+        x: &(impl AsVector + ?Sized),
+        y: &(impl AsVector + ?Sized),
+        weight: f64,
+    ) -> Result<()> {
+        with_row(x, y, self.shape(), weight, |row| {
+            self.revise(&|sums, factor| add_row(sums, factor, row, weight))
+        })
+    }
+
+    /// Makes a `change` to the sums, which says what became of the factor. A failure changes nothing.
+    fn revise(
+        &mut self,
+        change: &dyn Fn(&mut SumsMut<'_>, &mut Factor<'_>) -> Result<Step>,
+    ) -> Result<()> {
+        let first = &self.first;
+        self.now = self.design.revise(|sums, factor| {
+            let step = change(sums, factor)?;
+            check_lengths(sums.read())?;
+            match (
+                step,
+                step == Step::Done || first.rebuild(sums.read(), factor).is_ok(),
+            ) {
+                // The row may be one that went into the first parameters.
+                (Step::Declined, false) => first
+                    .fold(sums)
+                    .and_then(|()| first.rebuild(sums.read(), factor))?,
+                // Where sums cannot hold rows of very different sizes, the rotations have.
+                _ => {}
+            }
+            first.after(sums.read(), factor)
+        })?;
+        Ok(())
+    }
+
+    /// The parameters, free of the rounding that their history has left.
+    pub(super) fn rebuilt(&self) -> Parameters<K, P> {
+        let fresh = self.design.with_copy(|sums, factor| {
+            self.first.rebuild(sums.read(), factor)?;
+            self.first.after(sums.read(), factor)
+        });
+        fresh.unwrap_or_else(|_| self.now.clone())
+    }
+}
+
+impl<K: Dim, P: Dim> Parameters<K, P>
+where
+    DefaultAllocator: Allocate<K, P>,
+{
+    /// Writes the factor of the prior's rows over one of zeros.
+    pub(super) fn write_factor(&self, zeros: &mut Factor<'_>) {
+        let ((k, p), size) = (self.coefficients.shape(), zeros.dim());
+        let (rows, noise) = (self.rows.held(), self.noise.inverse.held_scale().held());
+        with_fused(
+            #[inline(always)]
+            || {
+                for j in 0..k {
+                    zeros.lower.high[j * size..][..k]
+                        .copy_from_slice(&rows.as_slice()[j * k..][..k]);
+                    for response in 0..p {
+                        let mut sum = Double::ZERO;
+                        for i in j..k {
+                            sum = sum
+                                + Double::product(rows[(i, j)], self.coefficients[(i, response)]);
+                        }
+                        zeros.lower.set(k + response + j * size, sum);
+                    }
+                }
+            },
+        );
+        for (j, column) in (k..).zip(noise.as_slice().chunks_exact(p)) {
+            zeros.lower.high[j * size + k..][..p].copy_from_slice(column);
+        }
+    }
+
+    /// Makes the `factor` afresh, from these first parameters and the `sums`. A failure changes nothing.
+    fn rebuild(&self, sums: Sums<'_>, factor: &mut Factor<'_>) -> Result<()> {
+        self.dof_after(sums)?;
+        Factor::with_zeros(sums.dim(), |mut fresh| {
+            if !sums.is_folded() {
+                self.write_factor(&mut fresh);
+            }
+            if !sums.is_empty() {
+                fresh.add_products(sums, 0..0)?;
+                if !fresh.is_definite() || sums.header.total().high <= 0.0 {
+                    return Err(never_in(format_args!("the sums of products")));
+                }
+                sums.check_factor(fresh.lower.high, sums.dim())?;
+            }
+            factor.lower.update(|at, _| fresh.lower.get(at));
+            factor.error_bound.copy_from_slice(fresh.error_bound);
+            Ok(())
+        })
+    }
+
+    /// Takes these first parameters into the `sums`, unless they are in.
+    pub(crate) fn fold(&self, sums: &mut SumsMut<'_>) -> Result<()> {
+        let size = sums.read().dim();
+        if sums.read().is_folded() {
+            return Ok(());
+        }
+        Factor::with_zeros(size, |mut first| {
+            self.write_factor(&mut first);
+            with_scratch(size, |zero| sums.fold(zero, CERTAIN))?;
+            sums.add_rounded_factor(first.lower.high)
+        })
+        .map_err(|_| never_in(format_args!("the data")))
+    }
+
+    fn dof_after(&self, sums: Sums<'_>) -> Result<f64> {
+        let (dof, least) = (
+            nan_to_infinity((sums.header.weight + self.noise.dof().into()).high),
+            self.noise.dim() - 1,
+        );
+        check::finite("dof with the weight", dof)?;
+        check::require(
+            dof > least as f64,
+            "dof without this weight",
+            dof,
+            format_args!("exceed {least} (the dimension less one)"),
+        )?;
+        sums.check_weight(dof - least as f64).map(|()| dof)
+    }
+
+    /// The parameters that follow from these first ones, given the `sums` and the `factor` of both.
+    pub(crate) fn after(&self, sums: Sums<'_>, factor: &Factor<'_>) -> Result<Self> {
+        let (mut now, (k, _), size) = (self.clone(), self.coefficients.shape(), factor.dim());
+        if sums.is_empty() {
+            return Ok(now);
+        }
+        check_range(factor)?;
+        solve_coefficients(factor, k, now.coefficients.as_mut_slice())?;
+        now.rows.set_held(factor.lower.high, size);
+        now.noise.inverse.revise(self.dof_after(sums)?, |scale| {
+            scale.set_held(&factor.lower.high[k * (size + 1)..], size)
+        });
+        Ok(now)
+    }
+}
+
+/// Refuses a factor that has overflowed.
+fn check_range(factor: &Factor<'_>) -> Result<()> {
+    check::finite(
+        "a weighted coefficient or residual",
+        if factor.is_definite() {
+            0.0
+        } else {
+            f64::INFINITY
+        },
+    )
+    .map(drop)
+}
+
+/// Adds a row to the sums, and offers it to the factor. A negative weight takes it out.
+fn add_row(
+    sums: &mut SumsMut<'_>,
+    factor: &mut Factor<'_>,
+    row: &[f64],
+    weight: f64,
+) -> Result<Step> {
+    let before = sums.read();
+    check_row(before, row, weight)?;
+    let step = with_doubles(row.len(), |mut v| {
+        let root = Double::from(weight.abs()).sqrt();
+        v.update(|axis, _| root * row[axis].into());
+        match weight > 0.0 {
+            true => factor.step(v, false, before.tolerance()),
+            false if before.can_give_up(row, -weight) => {
+                factor.step(v, true, PROMISE_AFTER_REMOVAL)
+            }
+            false => Step::Declined,
+        }
+    });
+    let flat_axes = |sums: Sums<'_>| {
+        sums.axes()
+            .square_error
+            .iter()
+            .filter(|&&error| error == 0.0)
+            .count()
+    };
+    let were_flat = flat_axes(before);
+    sums.add(row, weight);
+    // Where the rows that are left say nothing, a coefficient is exactly the prior's. Only the sums know.
+    let is_silent = sums.header.count < row.len() as i64 || flat_axes(sums.read()) > were_flat;
+    Ok(if weight < 0.0 && step == Step::Done && is_silent {
+        Step::Stale
+    } else {
+        step
+    })
+}
+
+/// Adds a batch to the factor. The growth of the `watched` pivots keeps its digits.
+fn add_batch<K: Dim, P: Dim>(
+    factor: &mut Factor<'_>,
+    stats: &RegressionStats<K, P>,
+    watched: std::ops::Range<usize>,
+) -> Result<()>
+where
+    DefaultAllocator: Allocate<K, P>,
+{
+    if stats.keeps_factor {
+        return stats.with_factor(factor.dim(), |_, rows, _| Ok(factor.add_factor(rows)));
+    }
+    stats.design.with_copy(|sums, _| {
+        factor.add_products(sums.read(), watched)?;
+        check_range(factor)?;
+        sums.read().check_factor(factor.lower.high, factor.dim())
+    })
+}
+
+impl<K: Dim, P: Dim> ConjugatePrior for MatrixGaussianInverseWishart<K, P>
+where
+    DefaultAllocator: Allocate<K, P>,
+{
+    type Stats = RegressionStats<K, P>;
+    type Observation = (OVector<f64, K>, OVector<f64, P>);
+    type Given = OVector<f64, K>;
+    type Predictive = MultivariateT<P>;
+
+    forward_conjugate!(given, (x, y) => x, y);
+}

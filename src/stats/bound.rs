@@ -1,0 +1,262 @@
+//! The one judgement of whether sums still have their digits.
+//!
+//! Every operation adds what it may have rounded off to a bound on the absolute error. A value may
+//! be read while that error is within the promise: a share of the value, plus what moving the rows
+//! by an ulp would do to it, plus the rounding that summing those rows afresh would leave.
+
+use super::Sums;
+use crate::check;
+use crate::error::{Error, ErrorKind, Number, Result};
+use crate::kernel::{Triangle, with_scratch};
+use crate::linalg::dependence::{inverse_row, is_magnified_below};
+use crate::special::Tally;
+
+/// The share of a value by which it may err.
+pub(crate) const PROMISE: f64 = 1e-12;
+
+/// The same, once rows have been taken out.
+pub(crate) const PROMISE_AFTER_REMOVAL: f64 = 1e-9;
+
+/// What one operation in two floats may round off, as a share of its terms.
+pub(crate) const DOUBLE_ROUNDING: f64 = f64::EPSILON * f64::EPSILON;
+
+/// What sums in plain floats, added in blocks and across lanes, round off.
+pub(crate) const PLAIN_ROUNDING: f64 = 8.0 * f64::EPSILON;
+
+/// Below this, the low part of a sum of squares has underflowed.
+pub(crate) const LEAST_SQUARES: f64 = f64::MIN_POSITIVE / f64::EPSILON;
+
+/// The errors that the promise allows on one axis, apart from its share of the value.
+#[derive(Clone, Copy)]
+struct Allowance {
+    /// An ulp of one weighted row.
+    ulp: f64,
+    /// The root of the bound that the same rows would have, had they been pushed afresh.
+    afresh: f64,
+}
+
+impl Sums<'_> {
+    /// The share of a value by which it may err.
+    #[inline]
+    pub fn tolerance(self) -> f64 {
+        if self.header.has_removed {
+            PROMISE_AFTER_REMOVAL
+        } else {
+            PROMISE
+        }
+    }
+
+    /// A bound on the error of an axis's scatter. An error in the mean is only a move of the rows
+    /// by an ulp, until some of them are taken out.
+    pub fn error_bound(self, axis: usize) -> f64 {
+        let (axes, header) = (self.axes(), self.header);
+        let mut bound = axes.square_error[axis];
+        if header.has_removed && header.total().high != 0.0 {
+            let offset = (axes.sums.high[axis] / header.total().high).abs();
+            bound += axes.shift_error[axis]
+                + offset * (2.0 * axes.sum_error[axis] + offset * header.weight_error);
+        }
+        if self.has_underflowed(axis) {
+            bound += self.rows() * DOUBLE_ROUNDING * LEAST_SQUARES;
+        }
+        bound
+    }
+
+    fn has_underflowed(self, axis: usize) -> bool {
+        self.axes().squares.high[axis].abs() < LEAST_SQUARES
+            && !self.is_empty()
+            && self.common_value(axis).is_none()
+    }
+
+    fn rows(self) -> f64 {
+        self.header.count.max(1) as f64
+    }
+
+    /// The [`length`](Self::length) that an axis has but for its outliers.
+    ///
+    /// An ulp of a lone outlier hardly moves what the other rows determine, so it excuses no error
+    /// there. The fingerprints give the rows' geometric mean, and a row that is more than ε^(-1/4)
+    /// times that, which takes half of a float's digits from a sum of squares, is an outlier.
+    fn typical_length(self, axis: usize) -> f64 {
+        let [bits, .., count] = self
+            .axes()
+            .fingerprints
+            .map(|row| row[axis].to_bits() as i64 as f64);
+        let mean_log2 = |bits: f64, count: f64| bits / count / f64::from(1 << 21) - 1023.0;
+        let of_weights = mean_log2(self.header.weight_bits as i64 as f64, self.rows());
+        let typical = (mean_log2(bits, count) + 0.5 * of_weights + 13.0).exp2() * count.sqrt();
+        if count > 0.0 && !self.is_folded() {
+            typical.min(self.length(axis))
+        } else {
+            self.length(axis)
+        }
+    }
+
+    /// Whether some rows may be too light beside others, or too small, for the sums to hold them.
+    pub(super) fn is_lopsided(self) -> bool {
+        (0..self.dim())
+            .any(|axis| self.typical_length(axis) < self.length(axis) || self.has_underflowed(axis))
+    }
+
+    fn allowance(self, axis: usize) -> Allowance {
+        let (rounding, root_count) = (f64::EPSILON * self.typical_length(axis), self.rows().sqrt());
+        Allowance {
+            ulp: rounding / root_count,
+            afresh: 4.0 * rounding * root_count,
+        }
+    }
+
+    /// The judgement, for an `error` in the square of `root`.
+    fn admits(self, error: f64, root: f64, Allowance { ulp, afresh }: Allowance) -> bool {
+        error <= (self.tolerance() * root + 8.0 * ulp) * root + afresh * afresh
+    }
+
+    /// Refuses sums that have lost the digits of `squares`, which is an axis's scatter and whatever
+    /// a prior adds to it.
+    pub fn check_squares(self, axis: usize, squares: f64) -> Result<()> {
+        let error = self.error_bound(axis);
+        if error <= self.tolerance() * squares
+            || self.admits(error, squares.max(0.0).sqrt(), self.allowance(axis))
+        {
+            return Ok(());
+        }
+        Err(cancellation(format_args!("the scatter of axis {axis}")))
+    }
+
+    /// Refuses sums that have lost the digits of an axis's mean. One near 0 needs them only on the
+    /// scale of `spread`.
+    pub fn check_mean(self, axis: usize, mean: f64, spread: f64) -> Result<()> {
+        if self.axes().sum_error[axis] <= self.tolerance() * (mean.abs() + spread) * self.weight() {
+            return Ok(());
+        }
+        Err(cancellation(format_args!("the mean of axis {axis}")))
+    }
+
+    /// Refuses sums that have lost the digits of a `total`, which is their weight and a prior's.
+    #[inline]
+    pub fn check_weight(self, total: f64) -> Result<()> {
+        if self.header.weight_error <= PROMISE_AFTER_REMOVAL * total + 5e-324 * self.rows() {
+            return Ok(());
+        }
+        Err(cancellation(format_args!("the weight")))
+    }
+
+    /// Refuses sums that have lost the digits of the first `rows` of a factor which was made of them,
+    /// and perhaps a prior. Collinear data need more of them than their diagonal shows.
+    pub fn check_factor(self, lower: &[f64], rows: usize) -> Result<()> {
+        let dim = self.dim();
+        with_scratch(dim, |errors| {
+            (0..dim).for_each(|axis| errors[axis] = self.error_bound(axis).sqrt());
+            if is_magnified_below(Triangle::new(lower, dim), errors, self.tolerance()) {
+                return Ok(());
+            }
+            with_scratch(dim * (dim + 3), |scratch| {
+                let (definite, rest) = scratch.split_at_mut(dim * dim);
+                let (row, allowances) = rest.split_at_mut(dim);
+                definite.copy_from_slice(lower);
+                for axis in 0..dim {
+                    let Allowance { ulp, afresh } = self.allowance(axis);
+                    (allowances[axis], allowances[dim + axis]) = (ulp, afresh);
+                    let least = (DOUBLE_ROUNDING * (errors[axis] + afresh)).max(f64::MIN_POSITIVE);
+                    definite[axis * (dim + 1)] = definite[axis * (dim + 1)].max(least);
+                }
+                for axis in 0..rows {
+                    inverse_row(Triangle::new(definite, dim), axis, row);
+                    let magnified = |sizes: &[f64]| {
+                        row.iter()
+                            .zip(sizes)
+                            .map(|(y, size)| (y * size).powi(2))
+                            .sum::<f64>()
+                    };
+                    let allowance = Allowance {
+                        ulp: magnified(allowances).sqrt(),
+                        afresh: magnified(&allowances[dim..]).sqrt(),
+                    };
+                    if !self.admits(magnified(errors), 1.0, allowance) {
+                        return Err(cancellation(format_args!(
+                            "what axis {axis} adds to those before it"
+                        )));
+                    }
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// Whether the sums hold more than this weight at x, so that it may be one of their rows.
+    #[inline]
+    pub fn can_give_up(self, x: &[f64], weight: f64) -> bool {
+        let (axes, left) = (self.axes(), self.header.total().high - weight);
+        let fits = (x.iter().zip(axes.origin).zip(axes.squares.high))
+            .fold(true, |all, ((x, origin), &squares)| {
+                all & (weight * (x - origin) * (x - origin) <= squares)
+            });
+        fits && PROMISE_AFTER_REMOVAL * left > self.header.weight_error + f64::EPSILON * weight
+    }
+
+    /// Refuses sums from which more has been taken than was put in, or too much for their digits.
+    pub fn check_remaining_rows(self) -> Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        self.check_remaining_weight()?;
+        let (moments, root_weight) = (self.moments(), self.weight().sqrt());
+        (0..self.dim()).try_for_each(|axis| {
+            let (mean, squares) = moments(axis);
+            self.check_squares(axis, squares)?;
+            if squares < -self.error_bound(axis) {
+                return Err(never_in(format_args!("the scatter of axis {axis}")));
+            }
+            self.check_mean(axis, mean.high, squares.max(0.0).sqrt() / root_weight)
+        })
+    }
+
+    /// Refuses the removal of a `weight` that is clearly more than `total`, which errors call `name`.
+    #[inline]
+    pub fn check_removable(self, weight: f64, total: f64, name: &str) -> Result<()> {
+        let holds = weight * (1.0 - PROMISE_AFTER_REMOVAL) <= total + self.header.weight_error;
+        check::require(
+            holds,
+            "weight",
+            weight,
+            format_args!("be at most {name}, {}", Number(total)),
+        )
+        .map(drop)
+    }
+
+    /// Refuses sums whose weight is no longer positive, or has lost its digits.
+    pub fn check_remaining_weight(self) -> Result<()> {
+        if self.weight() <= 0.0 {
+            return Err(never_in(format_args!("the weight")));
+        }
+        self.check_weight(self.weight())
+    }
+}
+
+/// Refuses a `tally` from which all has been taken, or too much for its digits.
+pub(crate) fn check_tally(name: &str, tally: Tally) -> Result<()> {
+    if tally.value() <= 0.0 {
+        return Err(never_in(format_args!("{name}")));
+    }
+    if tally.error_bound > PROMISE_AFTER_REMOVAL * tally.value() {
+        return Err(cancellation(format_args!("{name}")));
+    }
+    Ok(())
+}
+
+#[cold]
+fn cancellation(what: std::fmt::Arguments<'_>) -> Error {
+    let message = format!(
+        "far larger values have rounded off the digits of {what}: rebuild from the remaining data"
+    );
+    Error::new(ErrorKind::Cancellation, message)
+}
+
+/// The error for sums that are not those of any rows.
+#[cold]
+pub(crate) fn never_in(what: std::fmt::Arguments<'_>) -> Error {
+    let message = format!(
+        "taking this out would leave too little of {what}, as if it had never been in: rebuild from the remaining data"
+    );
+    Error::new(ErrorKind::Cancellation, message)
+}

@@ -1,0 +1,169 @@
+//! The sums of a regression's rows \[x y\], with room for a factor of them.
+
+use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
+
+use super::{Factor, Flat, Header, SumsMut};
+use crate::check;
+use crate::error::Result;
+use crate::kernel::{AXIS_ROWS, with_doubles, with_fused, with_scratch};
+use crate::linalg::{Allocate, AsVector, nan_to_infinity, with_checked_copy};
+use crate::special::Double;
+
+/// The numbers for each axis: those of the sums, and the factor's error bound.
+type PerAxis = [f64; AXIS_ROWS + 1];
+
+/// The numbers for each pair of axes: one for the sums, and two for the factor.
+type PerPair = [f64; 3];
+
+/// A fixed size cannot name k + p. So the numbers lie in blocks of sizes that it can name, and are
+/// copied to one run of memory for each use.
+#[derive(Clone)]
+pub(crate) struct Design<K: Dim, P: Dim>
+where
+    DefaultAllocator: Allocate<K, P>,
+{
+    pub header: Header,
+    axes: (OVector<PerAxis, K>, OVector<PerAxis, P>),
+    squares: (OMatrix<PerPair, K, K>, OMatrix<PerPair, P, P>),
+    oblongs: [OMatrix<PerPair, K, P>; 2],
+}
+
+impl<K: Dim, P: Dim> Design<K, P>
+where
+    DefaultAllocator: Allocate<K, P>,
+{
+    /// Zeros. Errors give the two sizes these `names`.
+    pub fn new(names: [&str; 2], k: K, p: P) -> Result<Self> {
+        for (name, size) in names.into_iter().zip([k.value(), p.value()]) {
+            check::not_empty(name, size)?;
+            check::allocatable(name, size, size)?;
+            check::allocatable(name, size, 3 * size)?;
+        }
+        let (axis, pair) = (PerAxis::default(), PerPair::default());
+        Ok(Self {
+            header: Header::default(),
+            axes: (
+                OVector::<_, K>::repeat_generic(k, U1, axis),
+                OVector::<_, P>::repeat_generic(p, U1, axis),
+            ),
+            squares: (
+                OMatrix::<_, K, K>::repeat_generic(k, k, pair),
+                OMatrix::<_, P, P>::repeat_generic(p, p, pair),
+            ),
+            oblongs: [(); 2].map(|()| OMatrix::<_, K, P>::repeat_generic(k, p, pair)),
+        })
+    }
+
+    pub fn shape(&self) -> (usize, usize) {
+        self.oblongs[0].shape()
+    }
+
+    /// k + p.
+    pub fn size(&self) -> usize {
+        self.shape().0 + self.shape().1
+    }
+
+    /// Runs `body` on a copy of the sums and the factor.
+    pub fn with_copy<T>(&self, body: impl FnOnce(&mut SumsMut<'_>, &mut Factor<'_>) -> T) -> T {
+        with_scratch(self.length(), |flat| {
+            self.lend(flat, &mut self.header.clone(), body)
+        })
+    }
+
+    /// Makes a `change`, unless it fails.
+    pub fn revise<T>(
+        &mut self,
+        change: impl FnOnce(&mut SumsMut<'_>, &mut Factor<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.revise_beside(|_, sums, factor| change(sums, factor))
+    }
+
+    /// [`revise`](Self::revise), for a change that may look at what was there before.
+    pub fn revise_beside<T>(
+        &mut self,
+        change: impl FnOnce(&Self, &mut SumsMut<'_>, &mut Factor<'_>) -> Result<T>,
+    ) -> Result<T> {
+        with_scratch(self.length(), |mut flat| {
+            let mut header = self.header;
+            let result = self.lend(flat, &mut header, |sums, factor| change(self, sums, factor))?;
+            self.header = header;
+            let ((a, b), (c, d), [e, f]) = (&mut self.axes, &mut self.squares, &mut self.oblongs);
+            for block in [a as &mut dyn Flat, b, c, d, e, f].map(Flat::numbers_mut) {
+                block.copy_from_slice(
+                    flat.split_off_mut(..block.len())
+                        .expect("the lengths add up"),
+                );
+            }
+            Ok(result)
+        })
+    }
+
+    fn length(&self) -> usize {
+        self.size() * (AXIS_ROWS + 1 + 3 * self.size())
+    }
+
+    fn lend<T>(
+        &self,
+        flat: &mut [f64],
+        header: &mut Header,
+        body: impl FnOnce(&mut SumsMut<'_>, &mut Factor<'_>) -> T,
+    ) -> T {
+        let ((a, b), (c, d), [e, f]) = (&self.axes, &self.squares, &self.oblongs);
+        let (size, mut rest) = (self.size(), &mut *flat);
+        for block in [a as &dyn Flat, b, c, d, e, f].map(Flat::numbers) {
+            rest.split_off_mut(..block.len())
+                .expect("the lengths add up")
+                .copy_from_slice(block);
+        }
+        let (rows, rest) = flat.split_at_mut(AXIS_ROWS * size);
+        let (error_bound, rest) = rest.split_at_mut(size);
+        let (cross, lower) = rest.split_at_mut(size * size);
+        body(
+            &mut SumsMut::new(header, rows, cross),
+            &mut Factor {
+                lower: Double::halves_mut(lower),
+                error_bound,
+            },
+        )
+    }
+}
+
+/// Writes the k×p coefficients B of the factor of \[X Y\]ᵀ\[X Y\], whose first `k` pivots are positive.
+pub(crate) fn solve_coefficients(factor: &Factor<'_>, k: usize, out: &mut [f64]) -> Result<()> {
+    let (size, lower) = (factor.dim(), factor.lower.tail(0));
+    with_doubles(k, |mut solved| {
+        with_fused(
+            #[inline(always)]
+            || {
+                for (response, column) in (k..).zip(out.chunks_exact_mut(k)) {
+                    for j in (0..k).rev() {
+                        let mut rest = lower.get(response + j * size);
+                        for i in j + 1..k {
+                            rest = rest - lower.get(i + j * size).times(solved.get(i));
+                        }
+                        solved.set(j, rest / lower.get(j * (size + 1)));
+                    }
+                    column.copy_from_slice(solved.high);
+                }
+            },
+        );
+    });
+    out.iter()
+        .try_for_each(|&x| check::finite("a coefficient", nan_to_infinity(x)).map(drop))
+}
+
+/// Checks an observation of k regressors and p responses. Unless the `weight` is zero, runs `body`
+/// on the row \[x y\].
+pub(crate) fn with_row(
+    x: &(impl AsVector + ?Sized),
+    y: &(impl AsVector + ?Sized),
+    (k, p): (usize, usize),
+    weight: f64,
+    body: impl FnOnce(&[f64]) -> Result<()>,
+) -> Result<()> {
+    with_scratch(k + p, |row| {
+        with_checked_copy("x", x, k, |x| Ok(row[..k].copy_from_slice(x)))?;
+        with_checked_copy("y", y, p, |y| Ok(row[k..].copy_from_slice(y)))?;
+        if weight == 0.0 { Ok(()) } else { body(row) }
+    })
+}

@@ -1,0 +1,377 @@
+//! The weighted sums of zzᵀ for z = (1, x − origin), or of their diagonal, and what is read from them.
+//!
+//! The origin stays within four standard deviations of the mean. So a sum of squares is at most 16
+//! times the scatter, however far the data lie from zero or have drifted.
+
+use std::fmt;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use nalgebra::{Dim, IsContiguous, Matrix, RawStorageMut};
+
+use super::SumsMut;
+use crate::kernel::{
+    AXIS_ROWS, Axes, add_outer, cross_index, fingerprint, mirror, with_doubles, with_fused,
+    with_scratch,
+};
+use crate::special::{Double, Doubles, DoublesMut};
+
+/// The weight of a centre that is known. Beside it the weight of any data is nothing.
+pub(crate) const CERTAIN: f64 = 1e200;
+
+/// The room that sums take for each axis.
+pub(crate) type AxisNumbers = [f64; AXIS_ROWS];
+
+/// What sums keep of all the axes together.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Header {
+    pub weight: Double,
+    pub weight_error: f64,
+    /// The weight of a prior that has been [folded in](SumsMut::fold), as if it were more rows.
+    pub prior_weight: f64,
+    /// The rows that came in, less those that went out.
+    pub count: i64,
+    /// The wrapping sum of the first part of each weight's [`fingerprint`].
+    pub weight_bits: u64,
+    pub has_removed: bool,
+}
+
+impl Header {
+    /// The weight by which sums are centred.
+    #[inline(always)]
+    pub fn total(&self) -> Double {
+        self.weight + self.prior_weight.into()
+    }
+}
+
+/// Numbers in one run of memory.
+pub(crate) trait Flat {
+    fn numbers(&self) -> &[f64];
+
+    fn numbers_mut(&mut self) -> &mut [f64];
+}
+
+impl Flat for f64 {
+    #[inline]
+    fn numbers(&self) -> &[f64] {
+        std::slice::from_ref(self)
+    }
+
+    #[inline]
+    fn numbers_mut(&mut self) -> &mut [f64] {
+        std::slice::from_mut(self)
+    }
+}
+
+impl<const N: usize> Flat for [f64; N] {
+    #[inline]
+    fn numbers(&self) -> &[f64] {
+        self
+    }
+
+    #[inline]
+    fn numbers_mut(&mut self) -> &mut [f64] {
+        self
+    }
+}
+
+impl<T: Pod, R: Dim, C: Dim, S: RawStorageMut<T, R, C> + IsContiguous> Flat for Matrix<T, R, C, S> {
+    #[inline]
+    fn numbers(&self) -> &[f64] {
+        cast_slice(self.as_slice())
+    }
+
+    #[inline]
+    fn numbers_mut(&mut self) -> &mut [f64] {
+        cast_slice_mut(self.as_mut_slice())
+    }
+}
+
+/// Sums that own their memory: [`AxisNumbers`] for each axis, and D×D numbers for the products of
+/// different axes, or none.
+#[derive(Clone, Copy)]
+pub(crate) struct Store<A, C> {
+    header: Header,
+    axes: A,
+    cross: C,
+}
+
+impl<A: Flat, C: Flat> Store<A, C> {
+    /// The sums of no data, in memory that holds zeros.
+    pub fn new(axes: A, cross: C) -> Self {
+        Self {
+            header: Header::default(),
+            axes,
+            cross,
+        }
+    }
+
+    /// The same sums, with the axes in another type.
+    pub fn map<B>(self, axes: impl FnOnce(A) -> B) -> Store<B, C> {
+        Store {
+            header: self.header,
+            axes: axes(self.axes),
+            cross: self.cross,
+        }
+    }
+
+    #[inline]
+    pub fn read(&self) -> Sums<'_> {
+        Sums::new(&self.header, self.axes.numbers(), self.cross.numbers())
+    }
+
+    #[inline]
+    pub fn write(&mut self) -> SumsMut<'_> {
+        SumsMut::new(
+            &mut self.header,
+            self.axes.numbers_mut(),
+            self.cross.numbers_mut(),
+        )
+    }
+}
+
+/// Statistics that a Gaussian model can read.
+pub(crate) trait Summed {
+    fn sums(&self) -> Sums<'_>;
+}
+
+impl<T: Summed> Summed for &T {
+    fn sums(&self) -> Sums<'_> {
+        (**self).sums()
+    }
+}
+
+/// Sums of any dimension and structure, to read.
+#[derive(Clone, Copy)]
+pub(crate) struct Sums<'a> {
+    pub header: &'a Header,
+    pub(super) rows: &'a [f64],
+    /// The high parts and then the low parts, each at its [`cross_index`].
+    pub(super) cross: &'a [f64],
+}
+
+impl<'a> Sums<'a> {
+    #[inline(always)]
+    pub fn new(header: &'a Header, rows: &'a [f64], cross: &'a [f64]) -> Self {
+        let dim = rows.len() / AXIS_ROWS;
+        Self {
+            header,
+            rows,
+            cross: &cross[..cross.len().min(dim.saturating_mul(dim - 1))],
+        }
+    }
+
+    #[inline(always)]
+    pub fn dim(self) -> usize {
+        self.rows.len() / AXIS_ROWS
+    }
+
+    #[inline(always)]
+    pub fn axes(self) -> Axes<&'a [f64]> {
+        Axes::cut(
+            self.rows,
+            #[inline(always)]
+            |row| row.split_at(self.dim()),
+        )
+    }
+
+    pub fn cross(self) -> Doubles<'a> {
+        Double::halves(self.cross)
+    }
+
+    #[inline(always)]
+    pub fn weight(self) -> f64 {
+        self.header.weight.high
+    }
+
+    /// Whether they are the sums of nothing.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.weight() == 0.0 && self.header.weight_error == 0.0 && !self.is_folded()
+    }
+
+    /// Whether they include a prior.
+    #[inline(always)]
+    pub fn is_folded(self) -> bool {
+        self.header.prior_weight > 0.0
+    }
+
+    /// The mean less the origin, and the sum of squares about the mean, of each axis.
+    #[inline(always)]
+    pub(super) fn centring(self) -> impl Fn(usize) -> (Double, Double) {
+        let (axes, total) = (self.axes(), self.header.total());
+        let total = if total.high == 0.0 {
+            Double::ONE
+        } else {
+            total
+        };
+        #[inline(always)]
+        move |axis| {
+            let offset = axes.sums.get(axis) / total;
+            (
+                offset,
+                axes.squares.get(axis) - offset.times(axes.sums.get(axis)),
+            )
+        }
+    }
+
+    /// The mean and the sum of squares about it of each axis. Only the removal of a row that was
+    /// never in leaves the second negative. It is for a loop under [`with_fused`].
+    #[inline(always)]
+    pub fn moments(self) -> impl Fn(usize) -> (Double, f64) {
+        let (axes, centring, total) = (self.axes(), self.centring(), self.header.total().high);
+        #[inline(always)]
+        move |axis| {
+            let (offset, squares) = centring(axis);
+            let mean = offset + axes.origin[axis].into();
+            // What cannot be told from 0 is 0, so that it does not depend on the order of the rows.
+            let is_zero = mean.high.abs() * total < axes.sum_error[axis];
+            let is_flat = squares.high <= 0.0 && -squares.high <= axes.square_error[axis];
+            (
+                if is_zero { Double::ZERO } else { mean },
+                if is_flat { 0.0 } else { squares.high },
+            )
+        }
+    }
+
+    /// The mean of an axis, or 0 if there is no weight.
+    pub fn mean(self, axis: usize) -> f64 {
+        self.moments()(axis).0.high
+    }
+
+    /// The mean of an axis less `from`, rounded once.
+    pub fn offset(self, axis: usize, from: f64) -> f64 {
+        let origin = Double::sum(self.axes().origin[axis], -from);
+        (self.centring()(axis).0 + origin).high
+    }
+
+    /// The sum of squares of an axis about its mean.
+    pub fn squares(self, axis: usize) -> f64 {
+        self.moments()(axis).1.max(0.0)
+    }
+
+    /// The root of an axis's sum of squares about zero.
+    pub fn length(self, axis: usize) -> f64 {
+        let root_weight = self.weight().abs().sqrt();
+        self.squares(axis)
+            .sqrt()
+            .hypot(root_weight * self.mean(axis))
+    }
+
+    /// The value that every row has on an axis, if they all agree.
+    pub(super) fn common_value(self, axis: usize) -> Option<f64> {
+        let count = u64::try_from(self.header.count)
+            .ok()
+            .filter(|&count| count > 0)?;
+        let sums = self.axes().fingerprints.map(|row| row[axis].to_bits());
+        let value = f64::from_bits(((sums[0] / count) << 32 | (sums[1] / count)).rotate_right(1));
+        let agrees = fingerprint(value).map(|term| term.wrapping_mul(count)) == sums;
+        (agrees && value.is_finite() && !self.is_folded()).then_some(value)
+    }
+
+    /// Runs `body` on the scatter's diagonal, and on the rest as [`cross_index`] lays it out.
+    pub(super) fn with_scatter<T>(self, body: impl FnOnce(DoublesMut<'_>, &mut [f64]) -> T) -> T {
+        let dim = self.dim();
+        with_scratch(self.cross.len() + 2 * dim, |scratch| {
+            let (cross, diagonal) = scratch.split_at_mut(self.cross.len());
+            let (mut diagonal, centring) = (Double::halves_mut(diagonal), self.centring());
+            cross.copy_from_slice(self.cross);
+            with_doubles(dim, |mut offsets| {
+                with_fused(
+                    #[inline(always)]
+                    || {
+                        for axis in 0..dim {
+                            let (offset, squares) = centring(axis);
+                            offsets.set(axis, -offset);
+                            diagonal.set(axis, squares);
+                        }
+                    },
+                );
+                if offsets.high.iter().any(|&offset| offset != 0.0) {
+                    add_outer(cross, offsets.tail(0), self.axes().sums);
+                }
+            });
+            body(diagonal, cross)
+        })
+    }
+
+    /// Runs `body` on the scatter's entries off the diagonal, rounded to floats.
+    fn with_rounded_cross<T>(self, body: impl FnOnce(&[f64]) -> T) -> T {
+        if self.cross.is_empty() {
+            return body(&[]);
+        }
+        self.with_scatter(|Double { high: noise, .. }, cross| {
+            let (dim, length) = (noise.len(), cross.len() / 2);
+            (0..dim).for_each(|axis| noise[axis] = self.axes().square_error[axis].sqrt());
+            for (apart, diagonal) in (1..).zip(cross[..length].chunks_mut(dim)) {
+                let partners = noise[apart..].iter().chain(&noise[..apart]);
+                for ((entry, own), other) in diagonal.iter_mut().zip(&*noise).zip(partners) {
+                    *entry = if entry.abs() <= own * other {
+                        0.0
+                    } else {
+                        *entry
+                    };
+                }
+            }
+            body(&cross[..length])
+        })
+    }
+
+    /// Adds the scatter to the lower triangle of a D×D `matrix`.
+    pub(super) fn add_scatter_to(self, matrix: &mut [f64]) {
+        let (dim, moments) = (self.dim(), self.moments());
+        (0..dim).for_each(|axis| matrix[axis * (dim + 1)] += moments(axis).1);
+        self.with_rounded_cross(|cross| {
+            for_each_pair(dim, |i, j, at| matrix[i + j * dim] += cross[at])
+        });
+    }
+
+    /// Writes the scatter over a D×D matrix of `zeros`.
+    pub fn write_scatter(self, zeros: &mut [f64]) {
+        self.add_scatter_to(zeros);
+        zeros
+            .iter_mut()
+            .step_by(self.dim() + 1)
+            .for_each(|x| *x = x.max(0.0));
+        mirror(zeros, self.dim());
+    }
+}
+
+/// Sums are equal if the weight, the mean and the scatter round to the same floats.
+impl PartialEq for Sums<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let same_axis =
+            |axis| (self.mean(axis), self.squares(axis)) == (other.mean(axis), other.squares(axis));
+        (self.dim(), self.weight()) == (other.dim(), other.weight())
+            && (0..self.dim()).all(same_axis)
+            && self.with_rounded_cross(|own| other.with_rounded_cross(|others| own == others))
+    }
+}
+
+impl fmt::Debug for Sums<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |entry: fn(Self, usize) -> f64| {
+            Vec::from_iter((0..self.dim()).map(|axis| entry(*self, axis)))
+        };
+        f.debug_struct("Sums")
+            .field("weight", &self.weight())
+            .field("mean", &list(Self::mean))
+            .field("squares", &list(Self::squares))
+            .field("cross_products", &self.with_rounded_cross(<[f64]>::to_vec))
+            .finish()
+    }
+}
+
+/// Calls `body(i, j, cross_index)` for each pair of axes i > j, in squares that stay in cache.
+#[inline(always)]
+pub(super) fn for_each_pair(dim: usize, mut body: impl FnMut(usize, usize, usize)) {
+    const SIDE: usize = 16;
+    for left in (0..dim).step_by(SIDE) {
+        for top in (left..dim).step_by(SIDE) {
+            for j in left..dim.min(left + SIDE) {
+                for i in top.max(j + 1)..dim.min(top + SIDE) {
+                    body(i, j, cross_index(dim, i, j));
+                }
+            }
+        }
+    }
+}

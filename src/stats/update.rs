@@ -1,0 +1,526 @@
+//! Adding, removing, merging and discounting, as arithmetic on [`Sums`].
+
+use super::bound::{
+    DOUBLE_ROUNDING, LEAST_SQUARES, PLAIN_ROUNDING, PROMISE, PROMISE_AFTER_REMOVAL,
+};
+use super::sums::for_each_pair;
+use super::{Header, Sums};
+use crate::check;
+use crate::error::{Error, Result};
+use crate::kernel::{
+    AXIS_ROWS, Axes, add_outer, add_point, cross_index, fingerprint, with_doubles, with_fused,
+    with_scratch,
+};
+use crate::special::{Double, Doubles, DoublesMut};
+
+/// The greatest sum of squares, or of weights. The arithmetic on it needs some room below the greatest float.
+pub(super) const GREATEST_SQUARES: f64 = f64::MAX / 16.0;
+
+/// Rows that weigh this many times those that are in bring their own origin.
+const HEAVY: f64 = 4.0;
+
+/// Sums of any dimension and structure, to change.
+pub(crate) struct SumsMut<'a> {
+    pub header: &'a mut Header,
+    rows: &'a mut [f64],
+    cross: &'a mut [f64],
+}
+
+impl<'a> SumsMut<'a> {
+    #[inline(always)]
+    pub fn new(header: &'a mut Header, rows: &'a mut [f64], cross: &'a mut [f64]) -> Self {
+        let length = Sums::new(header, rows, cross).cross.len();
+        Self {
+            header,
+            rows,
+            cross: &mut cross[..length],
+        }
+    }
+
+    #[inline(always)]
+    pub fn read(&self) -> Sums<'_> {
+        Sums {
+            header: self.header,
+            rows: self.rows,
+            cross: self.cross,
+        }
+    }
+
+    #[inline(always)]
+    pub fn axes(&mut self) -> Axes<&mut [f64]> {
+        let dim = self.rows.len() / AXIS_ROWS;
+        Axes::cut(
+            self.rows,
+            #[inline(always)]
+            |row| row.split_at_mut(dim),
+        )
+    }
+
+    pub fn cross(&mut self) -> DoublesMut<'_> {
+        Double::halves_mut(self.cross)
+    }
+
+    /// Makes a `change`, and undoes it if it fails.
+    #[inline]
+    pub fn attempt<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        with_scratch(self.rows.len() + self.cross.len(), |saved| {
+            let (header, (rows, cross)) = (*self.header, saved.split_at_mut(self.rows.len()));
+            rows.copy_from_slice(self.rows);
+            cross.copy_from_slice(self.cross);
+            change(self).inspect_err(|_| {
+                *self.header = header;
+                self.rows.copy_from_slice(rows);
+                self.cross.copy_from_slice(cross);
+            })
+        })
+    }
+
+    pub fn clear(&mut self) {
+        *self.header = Header::default();
+        self.rows.fill(0.0);
+        self.cross.fill(0.0);
+    }
+
+    /// Adds a row, or for a negative weight takes it out if what remains passes `check`. A failure
+    /// changes nothing.
+    pub fn step(
+        &mut self,
+        x: &[f64],
+        weight: f64,
+        check: &dyn Fn(Sums<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.read().check_room("x", x, weight)?;
+        if weight > 0.0 {
+            self.add(x, weight);
+        } else if weight < 0.0 {
+            self.read()
+                .check_removable(-weight, self.read().weight(), "the total weight")?;
+            self.attempt(|sums| {
+                sums.add(x, weight);
+                check(sums.read())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Adds a row that has passed [`Sums::check_room`], or for a negative weight takes it out.
+    #[inline]
+    pub fn add(&mut self, x: &[f64], weight: f64) {
+        if weight > HEAVY * self.header.total().high.abs() {
+            self.move_origin(&|_, axis| x[axis]);
+        }
+        let (header, bits) = (&mut *self.header, fingerprint(weight.abs())[0]);
+        // The least float keeps the bound above 0, which tells these sums from those of nothing.
+        header.weight_error +=
+            (DOUBLE_ROUNDING * (header.weight.high.abs() + weight.abs())).max(5e-324);
+        header.weight = header.weight + weight.into();
+        if weight > 0.0 {
+            (header.count, header.weight_bits) = (
+                header.count.wrapping_add(1),
+                header.weight_bits.wrapping_add(bits),
+            );
+        } else {
+            (header.count, header.weight_bits) = (
+                header.count.wrapping_sub(1),
+                header.weight_bits.wrapping_sub(bits),
+            );
+            header.has_removed = true;
+        }
+        let total = header.total().high;
+        let is_settled = add_point(self.rows, self.cross, x, (weight, total), PROMISE);
+        if weight < 0.0 && !(is_settled && self.header.count > 1 && total > 0.0) {
+            self.restore_exact_values(x, -weight);
+        }
+        if !is_settled {
+            self.recentre();
+        }
+    }
+
+    /// After the removal of x, clears the rounding from sums of no rows, and from each axis on which
+    /// the rows all agree. The weight that left may be an ulp from the one that a discount had made.
+    fn restore_exact_values(&mut self, x: &[f64], weight: f64) {
+        let (sums, header) = (self.read(), *self.header);
+        let is_weightless =
+            sums.weight().abs() <= header.weight_error + PROMISE_AFTER_REMOVAL * weight;
+        let is_gone = |axis: usize| {
+            let (axes, z) = (sums.axes(), (x[axis] - sums.axes().origin[axis]).abs());
+            let slack = axes.sum_error[axis] + PROMISE_AFTER_REMOVAL * weight * z;
+            axes.fingerprints.iter().all(|row| row[axis].to_bits() == 0) && header.count == 0
+                || (axes.sums.high[axis].abs() <= slack || sums.is_folded())
+                    && axes.squares.high[axis].abs() <= sums.error_bound(axis) + slack * z
+        };
+        if is_weightless && (header.count == 0 || sums.weight() <= 0.0) && (0..x.len()).all(is_gone)
+        {
+            return self.clear();
+        }
+        if sums.is_folded() || sums.weight() <= 0.0 {
+            return;
+        }
+        for (axis, x) in x.iter().enumerate() {
+            let sums = self.read();
+            let ((mean, squares), z) = (sums.moments()(axis), x - sums.axes().origin[axis]);
+            if squares.abs() > sums.error_bound(axis) + PROMISE * weight * z * z {
+                continue;
+            }
+            match sums.common_value(axis) {
+                Some(value) => self.flatten(axis, value, 0.0),
+                None if header.count == 1 => {
+                    self.flatten(axis, mean.high, sums.axes().sum_error[axis])
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// Puts every row at `value` on one axis.
+    fn flatten(&mut self, axis: usize, value: f64, sum_error: f64) {
+        let mut axes = self.axes();
+        let dim = axes.origin.len();
+        axes.sums.set(axis, Double::ZERO);
+        axes.squares.set(axis, Double::ZERO);
+        (axes.origin[axis], axes.sum_error[axis]) = (value, sum_error);
+        (axes.square_error[axis], axes.shift_error[axis]) = (0.0, 0.0);
+        if !self.cross.is_empty() {
+            for other in (0..dim).filter(|&other| other != axis) {
+                self.cross()
+                    .set(cross_index(dim, axis, other), Double::ZERO);
+            }
+        }
+    }
+
+    /// Moves the origin to the mean, on the axes where it has been left far behind.
+    pub(super) fn recentre(&mut self) {
+        self.move_origin(&|sums, axis| {
+            let (axes, total) = (sums.axes(), sums.header.total().high);
+            let (origin, sum) = (axes.origin[axis], axes.sums.high[axis]);
+            let is_far = total > 0.0 && sum / total * sum > 0.9 * axes.squares.high[axis];
+            // The removal of rows that were never in can leave a mean beyond the floats.
+            if is_far && sum / total * sum <= GREATEST_SQUARES {
+                origin + sum / total
+            } else {
+                origin
+            }
+        });
+    }
+
+    fn move_origin(&mut self, origin: &dyn Fn(Sums<'_>, usize) -> f64) {
+        let dim = self.read().dim();
+        with_scratch(dim * (1 + SHIFT_ROWS), |scratch| {
+            let (new, shift) = scratch.split_at_mut(dim);
+            (0..dim).for_each(|axis| new[axis] = origin(self.read(), axis));
+            if !self.read().is_empty() && new != self.axes().origin {
+                write_shift(self.read(), new, shift);
+                self.add_shift(shift);
+            }
+            self.axes().origin.copy_from_slice(new);
+        });
+    }
+
+    /// Adds what [`write_shift`] has written.
+    fn add_shift(&mut self, shift: &[f64]) {
+        let dim = self.read().dim();
+        let [step, middle, gain, errors] =
+            [0, 1, 2, 3].map(|k| Double::halves(&shift[2 * k * dim..][..2 * dim]));
+        let mut axes = self.axes();
+        with_fused(
+            #[inline(always)]
+            || {
+                for axis in 0..dim {
+                    let (term, old) = (step.get(axis) * middle.get(axis), axes.squares.get(axis));
+                    axes.square_error[axis] +=
+                        DOUBLE_ROUNDING * (8.0 * term.high.abs() + old.high.abs());
+                    axes.sum_error[axis] +=
+                        errors.high[axis] + DOUBLE_ROUNDING * axes.sums.high[axis].abs();
+                    axes.shift_error[axis] += errors.low[axis];
+                    axes.squares.set(axis, old + term + term);
+                    axes.sums.set(axis, axes.sums.get(axis) + gain.get(axis));
+                }
+            },
+        );
+        if !self.cross.is_empty() {
+            add_outer(self.cross, step, middle);
+            add_outer(self.cross, middle, step);
+        }
+    }
+
+    /// Adds other sums of the same dimension, which have all the products that these have.
+    pub fn merge(&mut self, name: &str, other: Sums<'_>) -> Result<()> {
+        if other.is_empty() {
+            return Ok(());
+        }
+        let (dim, theirs, weight) = (other.dim(), other.axes(), other.header.total().high);
+        self.read()
+            .check_room_beside(name, theirs.origin, weight, |axis| {
+                theirs.squares.high[axis]
+            })?;
+        if weight > self.header.total().high {
+            self.move_origin(&|_, axis| theirs.origin[axis]);
+        }
+        with_scratch(dim * SHIFT_ROWS, |shift| {
+            write_shift(other, self.read().axes().origin, shift);
+            self.add_entries(other);
+            self.add_shift(shift);
+        });
+        self.recentre();
+        Ok(())
+    }
+
+    fn add_entries(&mut self, other: Sums<'_>) {
+        let (header, theirs) = (&mut *self.header, other.header);
+        header.weight = header.weight + theirs.weight;
+        header.weight_error += theirs.weight_error + DOUBLE_ROUNDING * header.weight.high.abs();
+        header.prior_weight += theirs.prior_weight;
+        header.count = header.count.wrapping_add(theirs.count);
+        header.weight_bits = header.weight_bits.wrapping_add(theirs.weight_bits);
+        header.has_removed |= theirs.has_removed;
+        let (theirs, cross) = (other.axes(), other.cross());
+        self.cross().update(|at, sum| sum + cross.get(at));
+        let mut axes = self.axes();
+        axes.sums.update(|axis, sum| sum + theirs.sums.get(axis));
+        axes.squares
+            .update(|axis, sum| sum + theirs.squares.get(axis));
+        for axis in 0..other.dim() {
+            axes.sum_error[axis] += theirs.sum_error[axis];
+            axes.square_error[axis] += theirs.square_error[axis];
+            axes.shift_error[axis] += theirs.shift_error[axis];
+            add_fingerprint(
+                &mut axes,
+                axis,
+                theirs.fingerprints.map(|row| row[axis].to_bits()),
+            );
+        }
+    }
+
+    /// Multiplies every weight by a `factor` in [0, 1].
+    pub fn discount(&mut self, factor: f64) -> Result<()> {
+        if check::probability("factor", factor)? * self.read().weight() == 0.0 {
+            self.clear();
+            return Ok(());
+        }
+        // Sums that underflow would blur the mean, so the origin takes it over.
+        if factor * self.read().weight() < LEAST_SQUARES {
+            self.move_origin(&|sums, axis| sums.mean(axis));
+        }
+        let (by, header) = (Double::from(factor), &mut *self.header);
+        header.weight = header.weight * by;
+        header.weight_error = factor * header.weight_error + DOUBLE_ROUNDING * header.weight.high;
+        with_fused(
+            #[inline(always)]
+            || {
+                self.cross().update(
+                    #[inline(always)]
+                    |_, sum| sum * by,
+                );
+                let mut axes = self.axes();
+                axes.sums.update(
+                    #[inline(always)]
+                    |_, sum| sum * by,
+                );
+                axes.squares.update(
+                    #[inline(always)]
+                    |_, sum| sum * by,
+                );
+                for axis in 0..axes.origin.len() {
+                    axes.sum_error[axis] = factor * axes.sum_error[axis]
+                        + DOUBLE_ROUNDING * axes.sums.high[axis].abs();
+                    axes.square_error[axis] = factor * axes.square_error[axis]
+                        + DOUBLE_ROUNDING * axes.squares.high[axis];
+                    axes.shift_error[axis] *= factor;
+                }
+            },
+        );
+        Ok(())
+    }
+
+    /// Adds vvᵀ to the scatter, with no weight. `rounding` is the share of it that may be error.
+    pub fn add_to_scatter(&mut self, v: Doubles<'_>, rounding: f64) -> Result<()> {
+        let origin = self.read().axes().origin;
+        self.read()
+            .check_room_beside("the scatter", origin, 0.0, |axis| {
+                v.high[axis] * v.high[axis]
+            })?;
+        if !self.cross.is_empty() {
+            add_outer(self.cross, v, v);
+        }
+        let mut axes = self.axes();
+        with_fused(
+            #[inline(always)]
+            || {
+                for axis in (0..v.len()).filter(|&axis| v.high[axis] != 0.0) {
+                    let square = v.get(axis).times(v.get(axis));
+                    axes.squares.set(axis, axes.squares.get(axis) + square);
+                    axes.square_error[axis] +=
+                        rounding * square.high + DOUBLE_ROUNDING * axes.squares.high[axis].abs();
+                    add_fingerprint(&mut axes, axis, VARIED);
+                }
+            },
+        );
+        Ok(())
+    }
+
+    /// Takes in a prior as if it were rows of this `weight` about `centre`, so that rows which went
+    /// into that prior can come out. The caller then adds the prior's rate to the scatter.
+    pub fn fold(&mut self, centre: &[f64], weight: f64) -> Result<()> {
+        self.read()
+            .check_room_beside("the prior's location", centre, weight, |_| 0.0)?;
+        self.move_origin(&|_, axis| centre[axis]);
+        (self.header.prior_weight, self.header.has_removed) = (weight, true);
+        if weight < super::CERTAIN {
+            for (error, centre) in self.axes().sum_error.iter_mut().zip(centre) {
+                *error += f64::EPSILON * weight * centre.abs();
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds LLᵀ to the scatter, for a factor that has been rounded to plain floats.
+    pub fn add_rounded_factor(&mut self, lower: &[f64]) -> Result<()> {
+        let dim = self.read().dim();
+        with_doubles(dim, |v| {
+            lower.chunks_exact(dim).try_for_each(|column| {
+                self.add_to_scatter(
+                    Double {
+                        high: column,
+                        low: v.low,
+                    },
+                    PLAIN_ROUNDING,
+                )
+            })
+        })
+    }
+
+    /// Adds to the diagonal of the scatter `squares` that have been rounded to plain floats.
+    pub fn add_rounded_squares(&mut self, squares: &dyn Fn(usize) -> f64) -> Result<()> {
+        self.read()
+            .check_room_beside("the rate", self.read().axes().origin, 0.0, squares)?;
+        let mut axes = self.axes();
+        axes.squares.update(|axis, sum| sum + squares(axis).into());
+        for (axis, error) in axes.square_error.iter_mut().enumerate() {
+            *error += f64::EPSILON * squares(axis);
+        }
+        Ok(())
+    }
+
+    /// Sets empty sums to moments in plain floats. `scatter` is the lower triangle of a D×D matrix,
+    /// or a diagonal.
+    pub fn set_moments(&mut self, count: usize, weight: f64, mean: &[f64], scatter: &[f64]) {
+        let (dim, rows) = (mean.len(), count as u64);
+        *self.header = Header {
+            weight: weight.into(),
+            weight_error: if weight == count as f64 {
+                0.0
+            } else {
+                PLAIN_ROUNDING * weight
+            },
+            count: count as i64,
+            weight_bits: fingerprint(weight / count as f64)[0].wrapping_mul(rows),
+            ..Header::default()
+        };
+        let mut axes = self.axes();
+        for (axis, &mean) in mean.iter().enumerate() {
+            let squares = scatter[if scatter.len() == dim {
+                axis
+            } else {
+                axis * (dim + 1)
+            }];
+            (axes.origin[axis], axes.squares.high[axis]) = (mean, squares);
+            let mut typical = mean;
+            if squares > 0.0 {
+                typical = mean.abs() + squares.sqrt() / weight.sqrt();
+                axes.sum_error[axis] = 0.5 * PLAIN_ROUNDING * weight * typical;
+                axes.square_error[axis] = PLAIN_ROUNDING * squares;
+                add_fingerprint(&mut axes, axis, VARIED);
+            }
+            add_fingerprint(
+                &mut axes,
+                axis,
+                fingerprint(typical).map(|term| term.wrapping_mul(rows)),
+            );
+        }
+        if !self.cross.is_empty() {
+            for_each_pair(dim, |i, j, at| self.cross[at] = scatter[i + j * dim]);
+        }
+    }
+}
+
+/// What keeps the fingerprints of an axis whose values are unknown from showing that they agree.
+const VARIED: [u64; 4] = [0, 0, 0x9e37_79b9_7f4a_7c15, 0];
+
+#[inline(always)]
+pub(super) fn add_fingerprint(axes: &mut Axes<&mut [f64]>, axis: usize, terms: [u64; 4]) {
+    for (row, term) in axes.fingerprints.iter_mut().zip(terms) {
+        row[axis] = f64::from_bits(row[axis].to_bits().wrapping_add(term));
+    }
+}
+
+const SHIFT_ROWS: usize = 8;
+
+/// Writes what `sums` gain when every offset grows by δ, their origin less the `new` one. For their
+/// weight n and first sums s, the products gain δtᵀ + tδᵀ with t = s + nδ/2, and s gains nδ. The
+/// rows are δ, t, nδ, and the growth of the errors of s and of the products.
+fn write_shift(sums: Sums<'_>, new: &[f64], shift: &mut [f64]) {
+    let (axes, total, weight_error) = (sums.axes(), sums.header.total(), sums.header.weight_error);
+    let mut rows = shift
+        .chunks_exact_mut(2 * new.len())
+        .map(Double::halves_mut);
+    let [mut step, mut middle, mut gain, errors] =
+        std::array::from_fn(|_| rows.next().expect("there are four"));
+    with_fused(
+        #[inline(always)]
+        || {
+            for (axis, &new) in new.iter().enumerate() {
+                let delta = Double::sum(axes.origin[axis], -new);
+                let (whole, size) = (total * delta, delta.high.abs());
+                step.set(axis, delta);
+                gain.set(axis, whole);
+                middle.set(axis, axes.sums.get(axis) + whole * 0.5.into());
+                errors.high[axis] = weight_error * size + 2.0 * DOUBLE_ROUNDING * whole.high.abs();
+                errors.low[axis] = size * (2.0 * axes.sum_error[axis] + weight_error * size);
+            }
+        },
+    );
+}
+
+impl Sums<'_> {
+    /// Refuses a row that is not finite, or with which a sum would not be.
+    #[inline]
+    pub fn check_room(self, name: &str, x: &[f64], weight: f64) -> Result<()> {
+        self.check_room_beside(name, x, weight, |_| 0.0)
+    }
+
+    /// [`check_room`](Self::check_room), for a group of rows with these `squares` about x.
+    #[inline]
+    fn check_room_beside(
+        self,
+        name: &str,
+        x: &[f64],
+        weight: f64,
+        squares: impl Fn(usize) -> f64,
+    ) -> Result<()> {
+        let (axes, total) = (self.axes(), self.header.total().high.abs());
+        let coupling = weight.min(HEAVY * total).abs();
+        let (origin, own) = (&axes.origin[..x.len()], &axes.squares.high[..x.len()]);
+        let weight_fits = total + weight.abs() <= GREATEST_SQUARES;
+        let fits = |axis: usize| {
+            let z = x[axis] - origin[axis];
+            own[axis].abs() + squares(axis) + coupling * z * z <= GREATEST_SQUARES
+        };
+        if (0..x.len()).fold(true, |all, axis| all & fits(axis)) && weight_fits {
+            return Ok(());
+        }
+        check::each(name, x, check::finite)?;
+        check::require(
+            weight_fits,
+            "the total weight",
+            total + weight.abs(),
+            "be finite, and below 1e307",
+        )?;
+        let axis = (0..x.len()).find(|&axis| !fits(axis)).unwrap_or(0);
+        let requirement = "be near enough to the mean for the scatter to stay finite";
+        Err(Error::out_of_range(
+            format_args!("{name}[{axis}]"),
+            x[axis],
+            requirement,
+        ))
+    }
+}

@@ -1,0 +1,9 @@
+//! Statistics and posteriors are those of the rows that remain, however they came.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod exact;
+mod histories;
+mod ordinary;
+mod subjects;
