@@ -50,13 +50,14 @@
 //!   The density of one point is a plain `f64`, which is −∞ outside the support. It panics if the
 //!   point has the wrong length.
 //! - **Methods are inherent**, but for `sample`, which is rand's [`Distribution`]. [`Density`],
-//!   [`Tails`] and [`ConjugatePrior`] serve generic code.
+//!   [`BatchDensity`], [`Tails`] and [`ConjugatePrior`] serve generic code.
 //!
 //! # Features
 //!
 //! | Feature | Default | Effect |
 //! |---|---|---|
-//! | `rayon` | on | Spreads large batches over rayon's threads. No result depends on their number. |
+//! | `rayon` | on | Spreads large batches over rayon's threads. No result depends on their number. A large call starts the global pool, or runs on the caller's thread if the system refuses it. |
+//! | `ndarray` | off | Takes `ndarray` arrays and views as batches, vectors and buffers. |
 //! | `serde` | off | Stores every family, [`Spd`] and the statistics. Loading validates. |
 //!
 //! # SIMD
@@ -131,7 +132,7 @@ pub mod prelude {
         MatrixGaussian, MatrixGaussianInverseWishart, MatrixT, Wishart,
     };
     pub use crate::scalar::*;
-    pub use crate::traits::{ConjugatePrior, Density, Tails};
+    pub use crate::traits::{BatchDensity, ConjugatePrior, Density, Tails};
     pub use crate::vector::{
         Accuracy, BoxProbability, DegenerateGaussian, DegenerateT, DiagonalGaussian,
         DiagonalGaussianGamma, Dirichlet, DirichletMultinomial, LowRankGaussian, Multinomial,

@@ -1,5 +1,8 @@
-//! The three traits, for generic code. Every family also has these calls as inherent methods.
+//! The four traits, for generic code. Every family also has these calls as inherent methods.
 
+use nalgebra::DVector;
+
+use crate::arguments::{AsBatch, AsVectorMut};
 use crate::error::Result;
 
 /// A family with a density, or a mass function.
@@ -24,6 +27,45 @@ pub trait Density {
     fn density(&self, x: &Self::Point) -> f64 {
         self.ln_density(x).exp()
     }
+}
+
+/// A family that scores a whole batch at once, many times faster than point by point: each vector
+/// Gaussian and t, and their mixtures.
+///
+/// ```
+/// use bartlett::linalg::AsBatch;
+/// use bartlett::nalgebra::Matrix2;
+/// use bartlett::prelude::*;
+///
+/// fn ln_likelihood(family: &impl BatchDensity, rows: &impl AsBatch) -> bartlett::Result<f64> {
+///     Ok(family.ln_pdf_rows(rows)?.sum())
+/// }
+/// let data = vec![[0.1, -0.3], [0.4, 0.2], [9.0, 0.0]];
+/// let gaussian = SphericalGaussian::from_variance([0.0; 2], 1.0)?;
+/// let t = MultivariateT::new(3.0, [0.0; 2], Matrix2::identity())?;
+/// assert!(ln_likelihood(&t, &data)? > ln_likelihood(&gaussian, &data)?);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+pub trait BatchDensity {
+    /// The log-density of each row of an N×D batch.
+    fn ln_pdf_rows(&self, points: &(impl AsBatch + ?Sized)) -> Result<DVector<f64>>;
+
+    /// The log-density of each column of a D×N batch.
+    fn ln_pdf_columns(&self, points: &(impl AsBatch + ?Sized)) -> Result<DVector<f64>>;
+
+    /// [`ln_pdf_rows`](Self::ln_pdf_rows), into a buffer of length N.
+    fn ln_pdf_rows_into(
+        &self,
+        points: &(impl AsBatch + ?Sized),
+        out: &mut (impl AsVectorMut + ?Sized),
+    ) -> Result<()>;
+
+    /// [`ln_pdf_columns`](Self::ln_pdf_columns), into a buffer of length N.
+    fn ln_pdf_columns_into(
+        &self,
+        points: &(impl AsBatch + ?Sized),
+        out: &mut (impl AsVectorMut + ?Sized),
+    ) -> Result<()>;
 }
 
 /// A one-dimensional family, which has tails and quantiles.

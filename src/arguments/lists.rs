@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use nalgebra::{Const, Dim, Dyn, RawStorage, RawStorageMut, U1, Vector};
+use nalgebra::{Const, Dim, Dyn, RawStorage, RawStorageMut, RowVector, U1, Vector};
 
 use super::batch::{AsBatch, AsBatchMut, Element, Memory, Orientation, Read, Scattered, Write};
 use super::views::{View, ViewMut};
+use super::{AsVector, Entries, RowLength};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -18,9 +19,12 @@ pub trait AsPoint: Item {
 }
 
 pub(crate) trait Item: Sized + Sync {
-    fn length(&self) -> usize;
+    fn entries(&self) -> Entries<'_, impl Element>;
 
-    fn entry(&self, axis: usize) -> f64;
+    #[inline(always)]
+    fn length(&self) -> usize {
+        self.entries().len()
+    }
 
     /// The list as the columns of a matrix, if it has no gaps.
     fn columns(_list: &[Self]) -> Option<Memory<'_>> {
@@ -96,9 +100,16 @@ impl<P: AsPoint> Scattered for List<'_, P> {
         #[inline(always)]
         fn copy(points: &[impl Item], axes: Range<usize>, out: &mut [f64]) {
             for (point, out) in points.iter().zip(out.chunks_exact_mut(axes.len())) {
-                assert!(axes.end <= point.length());
-                for (x, axis) in out.iter_mut().zip(axes.clone()) {
-                    *x = point.entry(axis);
+                let entries = point.entries();
+                match entries.as_slice() {
+                    Some(slice) => out
+                        .iter_mut()
+                        .zip(&slice[axes.clone()])
+                        .for_each(|(to, &x)| *to = x.into()),
+                    None => out
+                        .iter_mut()
+                        .zip(axes.clone())
+                        .for_each(|(to, axis)| *to = entries[axis].into()),
                 }
             }
         }
@@ -118,13 +129,8 @@ macro_rules! points {
 
         impl<T: Element, $($generics)*> Item for $point {
             #[inline(always)]
-            fn length(&self) -> usize {
-                self.len()
-            }
-
-            #[inline(always)]
-            fn entry(&self, axis: usize) -> f64 {
-                self[axis].into()
+            fn entries(&self) -> Entries<'_, impl Element> {
+                AsVector::<T>::as_entries(self)
             }
 
             $($columns)?
@@ -143,6 +149,12 @@ points! {
     [] Box<[T]>: Dyn {}
     [] &[T]: Dyn {}
     [R: Dim, S: RawStorage<T, R> + Sync] Vector<T, R, S>: R {}
+    [C: RowLength, S: RawStorage<T, U1, C> + Sync] RowVector<T, C, S>: C {}
+}
+
+#[cfg(feature = "ndarray")]
+points! {
+    [S: ndarray::Data<Elem = T> + Sync] ndarray::ArrayBase<S, ndarray::Ix1>: Dyn {}
 }
 
 impl<P: AsPoint> AsPoint for &P {
@@ -151,13 +163,8 @@ impl<P: AsPoint> AsPoint for &P {
 
 impl<P: Item> Item for &P {
     #[inline(always)]
-    fn length(&self) -> usize {
-        P::length(self)
-    }
-
-    #[inline(always)]
-    fn entry(&self, axis: usize) -> f64 {
-        P::entry(self, axis)
+    fn entries(&self) -> Entries<'_, impl Element> {
+        P::entries(self)
     }
 }
 
@@ -168,12 +175,8 @@ macro_rules! numbers {
         }
 
         impl Item for $number {
-            fn length(&self) -> usize {
-                1
-            }
-
-            fn entry(&self, _: usize) -> f64 {
-                (*self).into()
+            fn entries(&self) -> Entries<'_, impl Element> {
+                std::slice::from_ref(self).as_entries()
             }
 
             fn columns(list: &[Self]) -> Option<Memory<'_>> {

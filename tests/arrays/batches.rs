@@ -29,8 +29,8 @@ fn by_rows(case: &Case, rows: &(impl AsBatch + ?Sized)) -> Result<DMatrix<f64>> 
         case.gaussian.ln_pdf_rows(rows)?,
         case.t.ln_pdf_rows(rows)?,
         case.diagonal.ln_pdf_rows(rows)?,
-        case.low_rank.ln_pdf_rows(rows)?,
-        case.diagonal_prior.predictive().ln_pdf_rows(rows)?,
+        BatchDensity::ln_pdf_rows(&case.low_rank, rows)?,
+        BatchDensity::ln_pdf_rows(&case.diagonal_prior.predictive(), rows)?,
     ]))
 }
 
@@ -41,12 +41,37 @@ macro_rules! assert_holds {
         assert_relative_eq!(by_rows($case, $rows)?, expected, max_relative = 1e-13);
         let scores = $case.gaussian.ln_pdf_columns($columns)?;
         assert_relative_eq!(scores, expected.column(0).into(), max_relative = 1e-13);
+        let [rows, columns, dense] = [
+            GaussianStats::from_rows($rows)?
+                .scatter()
+                .as_slice()
+                .to_vec(),
+            GaussianStats::from_columns($columns)?
+                .scatter()
+                .as_slice()
+                .to_vec(),
+            GaussianStats::from_rows($dense)?
+                .scatter()
+                .as_slice()
+                .to_vec(),
+        ];
+        assert_relative_eq!(rows[..], dense[..], epsilon = 1e-10);
+        assert_relative_eq!(columns[..], dense[..], epsilon = 1e-10);
     };
 }
 
 #[test]
 fn every_kind_of_batch_is_read() -> Result<()> {
-    for (dim, count) in [(1, 9), (3, 1), (3, 1500), (13, 5), (13, 400), (140, 50)] {
+    for (dim, count) in [
+        (1, 9),
+        (2, 43),
+        (3, 1),
+        (3, 1500),
+        (7, 61),
+        (13, 5),
+        (13, 405),
+        (140, 50),
+    ] {
         let (case, dense) = (&Case::new(dim, count)?, &points(count, dim));
         let single = dense.map(|x| x as f32);
         assert_holds!(case, dense, &single, &single.transpose());

@@ -114,3 +114,23 @@ fn a_pool_that_cannot_start_leaves_the_work_to_the_caller() {
         ("RUST_MIN_STACK", &stack),
     );
 }
+
+#[test]
+fn one_long_point_is_scored_as_in_a_batch_and_with_no_inverse() -> bartlett::Result<()> {
+    for dim in [160, 167, 203] {
+        let case = Case::new(dim, 0)?;
+        let rows = inputs::matrix(&mut rng(1), 16, dim);
+        for gaussian in [&case.gaussian, &case.by_precision] {
+            let mut score = 0.0;
+            let heap = allocation_counter::measure(|| score = gaussian.ln_pdf(&rows.row(3)));
+            assert_eq!(heap.count_total, 0);
+            approx::assert_relative_eq!(
+                score,
+                gaussian.ln_pdf_rows(&rows)?[3],
+                max_relative = 1e-13
+            );
+            assert_eq!(gaussian.ln_pdf(&vec![1e200; dim]), f64::NEG_INFINITY);
+        }
+    }
+    Ok(())
+}

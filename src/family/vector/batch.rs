@@ -93,4 +93,28 @@ macro_rules! batch_calls {
     };
 }
 
-pub(crate) use {batch_calls, batch_values};
+/// Writes the body of an `impl BatchDensity`, which forwards to the family's own calls.
+macro_rules! batch_density {
+    () => {
+        $crate::family::vector::batch_density!(ln_pdf_columns, ln_pdf_columns_into);
+        $crate::family::vector::batch_density!(ln_pdf_rows, ln_pdf_rows_into);
+    };
+    ($owned:ident, $into:ident) => {
+        fn $owned(
+            &self,
+            points: &(impl $crate::linalg::AsBatch + ?Sized),
+        ) -> $crate::Result<nalgebra::DVector<f64>> {
+            Self::$owned(self, points)
+        }
+
+        fn $into(
+            &self,
+            points: &(impl $crate::linalg::AsBatch + ?Sized),
+            out: &mut (impl $crate::linalg::AsVectorMut + ?Sized),
+        ) -> $crate::Result<()> {
+            Self::$into(self, points, out)
+        }
+    };
+}
+
+pub(crate) use {batch_calls, batch_density, batch_values};

@@ -236,8 +236,8 @@ where
         self.shape.centre.shape_generic().0
     }
 
-    /// The log-density. With a full covariance, the first call inverts the factor, in O(D³), so
-    /// that later ones are plain products.
+    /// The log-density. With a full covariance of fewer than 160 axes, the first call inverts the
+    /// factor, so that later ones are plain products.
     ///
     /// # Panics
     /// If `x` is not of length D.
@@ -349,6 +349,13 @@ where
     fn sample<G: Rng + ?Sized>(&self, rng: &mut G) -> OVector<f64, D> {
         self.shape.draw(&mut gaussian_noise(rng))
     }
+}
+
+impl<D: Dim, C: Covariance<D>> crate::BatchDensity for VectorGaussian<D, C>
+where
+    DefaultAllocator: Allocator<D>,
+{
+    super::batch_density!();
 }
 
 impl<D: Dim, C: Covariance<D>> Density for VectorGaussian<D, C>

@@ -17,7 +17,7 @@ mod multinomial;
 pub(crate) mod product_t;
 mod t;
 
-pub(crate) use batch::{batch_calls, batch_values};
+pub(crate) use batch::{batch_calls, batch_density, batch_values};
 pub use boxes::{Accuracy, BoxProbability, TruncatedSampler};
 pub use degenerate::{DegenerateGaussian, DegenerateT};
 pub use dirichlet::Dirichlet;

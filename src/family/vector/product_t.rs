@@ -229,6 +229,13 @@ where
     }
 }
 
+impl<D: Dim> crate::BatchDensity for ProductT<D>
+where
+    DefaultAllocator: Allocator<D>,
+{
+    super::batch_density!();
+}
+
 impl<D: Dim> Density for ProductT<D>
 where
     DefaultAllocator: Allocator<D>,

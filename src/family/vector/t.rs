@@ -215,8 +215,8 @@ where
         self.shape.spread.clone()
     }
 
-    /// The log-density. With a full scale matrix, the first call inverts the factor, in O(D³), so
-    /// that later ones are plain products.
+    /// The log-density. With a full scale matrix of fewer than 160 axes, the first call inverts the
+    /// factor, so that later ones are plain products.
     ///
     /// # Panics
     /// If `x` is not of length D.
@@ -311,6 +311,13 @@ where
     fn sample<G: Rng + ?Sized>(&self, rng: &mut G) -> OVector<f64, D> {
         self.shape.draw(&mut self.noise(rng))
     }
+}
+
+impl<D: Dim, C: Covariance<D>> crate::BatchDensity for VectorT<D, C>
+where
+    DefaultAllocator: Allocator<D>,
+{
+    super::batch_density!();
 }
 
 impl<D: Dim, C: Covariance<D>> Density for VectorT<D, C>

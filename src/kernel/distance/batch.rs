@@ -6,6 +6,7 @@ use super::short::short_distances;
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::simd::number::Number;
 use crate::kernel::threads::{share_chunks, triangle_cost, workers};
 use crate::kernel::tiles::points::Points;
 use crate::kernel::tiles::short::SHORT;
@@ -89,13 +90,45 @@ pub fn in_parts(
     out: &mut [f64],
     body: impl Fn(Points<'_>, &mut [f64]) -> bool + Sync,
 ) -> bool {
-    let body = |points: Points<'_>, out: &mut [f64]| {
-        let mut finite = true;
-        points.in_dense_blocks(&mut |first, block| {
-            finite &= body(block, &mut out[first..first + block.count()])
-        });
-        finite
+    share_parts(points, cost_of_point, out, &|points, out| {
+        in_dense_parts(points, out, &body)
+    })
+}
+
+fn in_dense_parts(
+    points: Points<'_>,
+    out: &mut [f64],
+    body: impl Fn(Points<'_>, &mut [f64]) -> bool,
+) -> bool {
+    let mut finite = true;
+    points.in_dense_blocks(&mut |first, block| {
+        finite &= body(block, &mut out[first..first + block.count()])
+    });
+    finite
+}
+
+/// [`in_parts`], with a body that is compiled for `f32` too, and reads that in place.
+macro_rules! in_parts_of_any_width {
+    ($batch:expr, $cost:expr, $results:expr, |$points:ident, $out:ident| $body:expr) => {
+        share_parts(
+            $batch,
+            $cost,
+            $results,
+            &|points, $out| match points.singles() {
+                Some($points) => $body,
+                None => in_dense_parts(points, $out, |$points, $out| $body),
+            },
+        )
     };
+}
+
+#[inline]
+fn share_parts(
+    points: Points<'_>,
+    cost_of_point: usize,
+    out: &mut [f64],
+    body: &(impl Fn(Points<'_>, &mut [f64]) -> bool + Sync),
+) -> bool {
     // Spare pieces let a thread that starts early take more than its share.
     let size = match workers(out.len() * cost_of_point) {
         1 => return body(points, out),
@@ -117,7 +150,7 @@ pub fn triangular_distances(
 ) -> bool {
     let dim = whitening.dim;
     if dim <= SHORT {
-        return in_parts(points, triangle_cost(dim), out, |points, out| {
+        return in_parts_of_any_width!(points, triangle_cost(dim), out, |points, out| {
             profile.in_blocks(out, |first, line, out| {
                 short_distances(
                     whitening,
@@ -131,7 +164,7 @@ pub fn triangular_distances(
     }
     with_scratch(Layout { dim }.size(), |packed| {
         let panels = Panels::new(whitening, packed);
-        in_parts(points, triangle_cost(dim), out, |points, out| {
+        in_parts_of_any_width!(points, triangle_cost(dim), out, |points, out| {
             with_scratch(
                 dim * MAX_WIDTH,
                 |tile| dispatch!(simd => triangular_tiles(simd, panels, centre, points, profile, cast_slice_mut(tile), out)),
@@ -145,7 +178,7 @@ fn triangular_tiles<S: Level>(
     simd: S,
     panels: Panels<'_>,
     centre: &[f64],
-    points: Points<'_>,
+    points: Points<'_, impl Number>,
     profile: Profile,
     tile: &mut [Row<S>],
     out: &mut [f64],
@@ -268,12 +301,9 @@ pub fn diagonal_distances(
             out,
         );
     }
-    in_parts(
-        points,
-        dim,
-        out,
-        |points, out| dispatch!(simd => diagonal_tiles(simd, whitening, centre, points, profile, out)),
-    )
+    in_parts_of_any_width!(points, dim, out, |points, out| {
+        dispatch!(simd => diagonal_tiles(simd, whitening, centre, points, profile, out))
+    })
 }
 
 #[inline(always)]
@@ -281,7 +311,7 @@ fn diagonal_tiles<S: Level>(
     simd: S,
     whitening: Factors<'_>,
     centre: &[f64],
-    points: Points<'_>,
+    points: Points<'_, impl Number>,
     profile: Profile,
     out: &mut [f64],
 ) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::simd::number::Number;
 use crate::kernel::tiles::short::{GROUP, SHORT, by_dim, for_each_offset, in_groups};
 use crate::kernel::{Points, Triangle};
 
@@ -10,7 +11,7 @@ use crate::kernel::{Points, Triangle};
 pub fn short_distances(
     whitening: Triangle<'_>,
     centre: &[f64],
-    points: Points<'_>,
+    points: Points<'_, impl Number>,
     line: (f64, f64),
     out: &mut [f64],
 ) -> bool {
@@ -50,7 +51,7 @@ struct Kernel<'a> {
 }
 
 impl Kernel<'_> {
-    fn run(&self, points: Points<'_>, out: &mut [f64]) -> bool {
+    fn run(&self, points: Points<'_, impl Number>, out: &mut [f64]) -> bool {
         by_dim!(self.centre.len(), [1 2 3 4 5 6 7 8], self.sweep(points, out))
     }
 
@@ -58,7 +59,7 @@ impl Kernel<'_> {
     fn sweep<S: Level, const DIM: usize>(
         &self,
         simd: S,
-        points: Points<'_>,
+        points: Points<'_, impl Number>,
         out: &mut [f64],
     ) -> bool {
         let (factor, solve, (offset, slope)) = (self.factor, self.solve, self.line);

@@ -5,6 +5,7 @@ use std::ops::{Add, Div, Mul, Sub};
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use super::level::Level;
+use super::number::Number;
 
 /// The most lanes that a [`Wide`] has at any level.
 pub const MAX_WIDTH: usize = 16;
@@ -176,16 +177,21 @@ impl<S: Level, const N: usize> Lanes<S, N> {
 /// Reads `fields` numbers (1, 2 or 4, and no more than there are lanes) from the front of each lane's
 /// `record`, and returns a register for each field.
 #[inline(always)]
-pub fn deinterleave<'a, S: Level>(
+pub fn deinterleave<'a, S: Level, T: Number>(
     simd: S,
     fields: usize,
-    record: impl Fn(usize) -> &'a [f64],
+    record: impl Fn(usize) -> &'a [T],
 ) -> [S::f64s; 4] {
-    let mut registers = [S::f64s::zeroed(); 4];
-    for lane in 0..S::F64_LANES {
-        cast_slice_mut(&mut registers)[place_of::<S>(lane, fields)..][..fields]
-            .copy_from_slice(&record(lane)[..fields]);
-    }
+    let mut registers = T::assemble(
+        simd,
+        #[inline(always)]
+        |run| {
+            for lane in 0..S::F64_LANES {
+                run[place_of::<S>(lane, fields)..][..fields]
+                    .copy_from_slice(&record(lane)[..fields]);
+            }
+        },
+    );
     match fields {
         4 => registers = simd.transpose_fours(registers),
         2 => [registers[0], registers[1]] = simd.unzip([registers[0], registers[1]]),

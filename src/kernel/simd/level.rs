@@ -54,6 +54,17 @@ pub trait Level: Simd {
         bits
     }
 
+    /// Widens as many of `singles` as there are lanes.
+    #[inline(always)]
+    fn widen(self, singles: &[f32]) -> Self::f64s {
+        let mut lanes = self.splat_f64s(0.0);
+        let to: &mut [f64] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut lanes));
+        for lane in 0..Self::F64_LANES {
+            to[lane] = singles[lane].into();
+        }
+        lanes
+    }
+
     /// Hints that memory will be read soon. Any address is harmless.
     #[inline(always)]
     fn prefetch(self, _address: *const f64) {}
@@ -120,6 +131,14 @@ mod x86 {
         #[inline(always)]
         fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
             self.shr_const_u64x4::<52>(bits)
+        }
+
+        #[inline(always)]
+        fn widen(self, singles: &[f32]) -> Self::f64s {
+            cast(
+                self.avx
+                    ._mm256_cvtps_pd(cast(singles.as_chunks::<4>().0[0])),
+            )
         }
 
         #[inline(always)]
@@ -194,6 +213,14 @@ mod x86 {
         #[inline(always)]
         fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
             self.shr_const_u64x8::<52>(bits)
+        }
+
+        #[inline(always)]
+        fn widen(self, singles: &[f32]) -> Self::f64s {
+            cast(
+                self.avx512f
+                    ._mm512_cvtps_pd(cast(singles.as_chunks::<8>().0[0])),
+            )
         }
 
         #[inline(always)]

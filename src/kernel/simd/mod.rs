@@ -3,3 +3,4 @@
 pub mod elementary;
 pub mod lanes;
 pub mod level;
+pub mod number;

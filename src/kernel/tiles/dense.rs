@@ -5,8 +5,9 @@ use super::short::SHORT;
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::MAX_WIDTH;
 use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::simd::number::Number;
 
-impl Points<'_> {
+impl<T: Number> Points<'_, T> {
     /// Whether the kernels can read the points in place. The row stride must be 1, and columns of at
     /// most [`SHORT`] axes must have no gaps between them.
     #[inline(always)]
@@ -14,7 +15,9 @@ impl Points<'_> {
         let has_short_columns = self.orientation == Orientation::Columns && self.dim() <= SHORT;
         self.matrix.strides().0 == 1 && (!has_short_columns || self.as_slice().is_some())
     }
+}
 
+impl Points<'_> {
     /// Calls `body(first, block)` on the points if they are dense, and otherwise on dense copies of a
     /// few at a time.
     pub fn in_dense_blocks(&self, body: &mut dyn FnMut(usize, Points<'_>)) {
@@ -59,7 +62,7 @@ impl Points<'_> {
             self.orientation.order(self.matrix.strides()),
         );
         if let Some(indirect) = &self.indirect {
-            indirect.read(self.matrix.shape(), copy);
+            indirect.read(self.matrix.shape(), self.orientation, copy);
             Points::from_slice(copy, self.matrix.nrows(), self.orientation)
         } else if dim >= 4 && axis_stride <= point_stride {
             dispatch!(simd => copy_points(simd, *self, copy));
@@ -72,7 +75,7 @@ impl Points<'_> {
 }
 
 /// How many points are copied at a time.
-pub(super) fn block_size(dim: usize) -> usize {
+fn block_size(dim: usize) -> usize {
     match dim {
         4097.. => 1,
         _ => (2048 / dim.max(1)).max(1).next_multiple_of(MAX_WIDTH),

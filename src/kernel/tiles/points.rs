@@ -14,10 +14,11 @@ pub use crate::arguments::{Orientation, View, view};
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide, deinterleave};
 use crate::kernel::simd::level::{Level, at_level};
+use crate::kernel::simd::number::Number;
 
 /// One column of a matrix, as a slice.
 #[inline(always)]
-pub fn column<'a>(matrix: &'a DMatrixView<'_, f64>, index: usize) -> &'a [f64] {
+pub fn column<'a, T: Number>(matrix: &'a DMatrixView<'_, T>, index: usize) -> &'a [T] {
     matrix.column(index).data.into_slice()
 }
 
@@ -51,11 +52,11 @@ pub fn with_slice_mut<T>(mut vector: EntriesMut<'_>, body: impl FnOnce(&mut [f64
     })
 }
 
-/// Points to read.
+/// Points to read. Those that a caller's batch gives are `Points<f64>`, whatever it holds.
 #[derive(Clone, Copy)]
-pub struct Points<'a> {
+pub struct Points<'a, T: Number = f64> {
     /// For `indirect` points it has their shape alone, at strides of 0.
-    pub(super) matrix: View<'a>,
+    pub(super) matrix: View<'a, T>,
     pub(super) indirect: Option<Indirect<'a>>,
     /// How the points lie in memory.
     pub(super) orientation: Orientation,
@@ -72,8 +73,24 @@ impl<'a> Points<'a> {
         Self::in_place(view(matrix), orientation)
     }
 
+    /// Runs `body` on one point.
     #[inline(always)]
-    pub(super) fn in_place(matrix: View<'a>, orientation: Orientation) -> Self {
+    pub fn with_point<T>(&self, point: usize, body: impl FnOnce(&[f64]) -> T) -> T {
+        if self.has_adjacent_axes() {
+            return body(column(&self.adjacent(), point));
+        }
+        with_scratch(self.dim(), |copy| {
+            copy.iter_mut()
+                .enumerate()
+                .for_each(|(axis, x)| *x = self.get(axis, point));
+            body(copy)
+        })
+    }
+}
+
+impl<'a, T: Number> Points<'a, T> {
+    #[inline(always)]
+    pub(super) fn in_place(matrix: View<'a, T>, orientation: Orientation) -> Self {
         Self {
             matrix,
             indirect: None,
@@ -84,15 +101,9 @@ impl<'a> Points<'a> {
 
     /// The points of a column-major matrix with so many rows.
     #[inline(always)]
-    pub fn from_slice(values: &'a [f64], rows: usize, orientation: Orientation) -> Self {
+    pub fn from_slice(values: &'a [T], rows: usize, orientation: Orientation) -> Self {
         let matrix = View::from_slice_with_strides(values, rows, values.len() / rows, 1, rows);
         Self::in_place(matrix, orientation)
-    }
-
-    /// The matrix of points that are `f64` and have strides, as [dense](Self::is_dense) ones do.
-    pub fn matrix(&self) -> &View<'a> {
-        assert!(self.indirect.is_none(), "the points have no matrix");
-        &self.matrix
     }
 
     #[inline(always)]
@@ -109,7 +120,7 @@ impl<'a> Points<'a> {
     pub fn get(&self, axis: usize, point: usize) -> f64 {
         let index = self.orientation.order((axis, point));
         match &self.indirect {
-            None => self.matrix[index],
+            None => self.matrix[index].into(),
             Some(indirect) => indirect.get(index),
         }
     }
@@ -121,7 +132,7 @@ impl<'a> Points<'a> {
 
     /// Some of the axes of some of the points.
     #[inline(always)]
-    pub fn part(&self, axes: Range<usize>, points: Range<usize>) -> Points<'_> {
+    pub fn part(&self, axes: Range<usize>, points: Range<usize>) -> Points<'_, T> {
         let start = self.orientation.order((axes.start, points.start));
         let shape = self.orientation.order((axes.len(), points.len()));
         Points {
@@ -137,29 +148,15 @@ impl<'a> Points<'a> {
         self.orientation == Orientation::Columns && self.matrix.strides().0 == 1
     }
 
-    /// Runs `body` on one point.
-    #[inline(always)]
-    pub fn with_point<T>(&self, point: usize, body: impl FnOnce(&[f64]) -> T) -> T {
-        if self.has_adjacent_axes() {
-            return body(column(&self.adjacent(), point));
-        }
-        with_scratch(self.dim(), |copy| {
-            copy.iter_mut()
-                .enumerate()
-                .for_each(|(axis, x)| *x = self.get(axis, point));
-            body(copy)
-        })
-    }
-
     /// The matrix, whose row stride must be 1, in a form that [`column()`] can slice.
     #[inline(always)]
-    pub fn adjacent(&self) -> DMatrixView<'_, f64> {
+    pub fn adjacent(&self) -> DMatrixView<'_, T> {
         (&self.matrix).into()
     }
 
     /// All the entries, if each point is adjacent to the next.
     #[inline(always)]
-    pub fn as_slice(&self) -> Option<&[f64]> {
+    pub fn as_slice(&self) -> Option<&[T]> {
         if !self.has_adjacent_axes() || self.matrix.strides().1 != self.dim() {
             return None;
         }
@@ -179,7 +176,7 @@ impl<'a> Points<'a> {
             for axis in 0..dim {
                 put(
                     axis,
-                    Wide::load_padded(simd, &column(&self.adjacent(), axis)[first..]),
+                    T::load_padded(simd, &column(&self.adjacent(), axis)[first..]),
                 );
             }
         } else if adjacent && dim >= 4 {
@@ -261,6 +258,7 @@ impl<'a> Points<'a> {
         self.matrix
             .as_ptr()
             .wrapping_add(self.count() * point_stride + axis * step)
+            .cast()
     }
 
     /// The memory of the tile that starts at point `first`, which may lie past the end.
@@ -271,13 +269,15 @@ impl<'a> Points<'a> {
             start: self
                 .matrix
                 .as_ptr()
-                .wrapping_add(first.wrapping_mul(point_stride)),
+                .wrapping_add(first.wrapping_mul(point_stride))
+                .cast(),
             // Where each point is adjacent, the tile is one run, fetched in step with the axes.
-            step: if axis_stride == 1 {
-                Wide::<S>::WIDTH
-            } else {
-                axis_stride
-            },
+            step: size_of::<T>()
+                * if axis_stride == 1 {
+                    Wide::<S>::WIDTH
+                } else {
+                    axis_stride
+                },
         }
     }
 }
@@ -286,6 +286,7 @@ impl<'a> Points<'a> {
 #[derive(Clone, Copy)]
 pub struct Ahead {
     pub start: *const f64,
+    /// In bytes.
     step: usize,
 }
 
@@ -294,7 +295,11 @@ impl Ahead {
     #[inline(always)]
     pub fn fetch<S: Level>(self, simd: S, axis: usize) {
         for line in (0..Wide::<S>::WIDTH).step_by(8) {
-            simd.prefetch(self.start.wrapping_add(axis * self.step + line));
+            simd.prefetch(
+                self.start
+                    .wrapping_byte_add(axis * self.step)
+                    .wrapping_add(line),
+            );
         }
     }
 }

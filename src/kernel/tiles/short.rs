@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::points::{Orientation, Points, column};
 use crate::kernel::simd::lanes::{Lanes, deinterleave};
 use crate::kernel::simd::level::Level;
+use crate::kernel::simd::number::Number;
 
 /// The most axes that these kernels take.
 pub const SHORT: usize = 8;
@@ -26,17 +27,21 @@ pub(crate) use by_dim;
 /// Calls `body(points, range)` on the whole groups of a [dense](Points::is_dense) batch, and then
 /// on a copy of the rest that zeros pad to a group.
 #[inline]
-pub fn in_groups(points: Points<'_>, mut body: impl FnMut(Points<'_>, Range<usize>)) {
+pub fn in_groups<T: Number>(
+    points: Points<'_, T>,
+    mut body: impl FnMut(Points<'_, T>, Range<usize>),
+) {
     let (dim, count) = (points.dim(), points.count());
     let whole = count / GROUP * GROUP;
     if whole > 0 {
         body(points, 0..whole);
     }
     if whole < count {
-        let mut rest = [0.0; GROUP * SHORT];
+        let mut rest = [T::zeroed(); GROUP * SHORT];
         for axis in 0..dim {
             for point in whole..count {
-                rest[axis * GROUP + point - whole] = points.get(axis, point);
+                rest[axis * GROUP + point - whole] =
+                    points.matrix[points.orientation.order((axis, point))];
             }
         }
         let rest = Points::from_slice(&rest[..GROUP * dim], GROUP, Orientation::Rows);
@@ -49,7 +54,7 @@ pub fn in_groups(points: Points<'_>, mut body: impl FnMut(Points<'_>, Range<usiz
 #[inline(always)]
 pub fn for_each_offset<S: Level, T, const DIM: usize>(
     simd: S,
-    points: Points<'_>,
+    points: Points<'_, impl Number>,
     centre: &[f64],
     items: impl ExactSizeIterator<Item = T>,
     mut body: impl FnMut([Lanes<S>; DIM], T),
@@ -68,7 +73,7 @@ pub fn for_each_offset<S: Level, T, const DIM: usize>(
             Some(flat) => x = transposed(simd, &flat[first * DIM..]),
             None => {
                 for axis in 0..DIM {
-                    x[axis] = Lanes::load(simd, &axes[axis][first..]);
+                    x[axis] = Number::load(simd, &axes[axis][first..]);
                 }
             }
         }
@@ -81,14 +86,14 @@ pub fn for_each_offset<S: Level, T, const DIM: usize>(
 
 /// The axes of as many points as there are lanes, from consecutive points.
 #[inline(always)]
-pub fn transposed<S: Level, const DIM: usize>(simd: S, points: &[f64]) -> [Lanes<S>; DIM] {
+pub fn transposed<S: Level, const DIM: usize>(simd: S, points: &[impl Number]) -> [Lanes<S>; DIM] {
     let lanes = S::F64_LANES;
     let fields = (1 << DIM.ilog2()).min(lanes).min(4);
     let points = &points[..lanes * DIM];
     prefetch_beyond(simd, points);
     let mut x = [Lanes::splat(simd, 0.0); DIM];
     if DIM == 3 {
-        let three = simd.unzip_three(Lanes::<S, 3>::load(simd, points).raw);
+        let three = simd.unzip_three(Number::load::<S, 3>(simd, points).raw);
         for axis in 0..DIM {
             x[axis].raw = [three[axis]];
         }
@@ -111,8 +116,8 @@ pub fn transposed<S: Level, const DIM: usize>(simd: S, points: &[f64]) -> [Lanes
 
 /// Asks for as much memory as `values` has, a page further on.
 #[inline(always)]
-pub fn prefetch_beyond<S: Level>(simd: S, values: &[f64]) {
-    for line in (0..values.len()).step_by(8) {
-        simd.prefetch(values.as_ptr().wrapping_add(line + 512));
+pub fn prefetch_beyond<S: Level, T>(simd: S, values: &[T]) {
+    for line in (0..size_of_val(values)).step_by(64) {
+        simd.prefetch(values.as_ptr().wrapping_byte_add(line + 4096).cast());
     }
 }

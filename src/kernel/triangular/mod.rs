@@ -3,6 +3,7 @@
 pub mod cholesky;
 pub mod diagonal_block;
 pub mod householder;
+mod long;
 pub mod panels;
 pub mod product;
 pub mod reflect;

@@ -1,5 +1,6 @@
 //! A triangular factor as a linear map, and its action on one vector.
 
+use super::long::LONG;
 use crate::kernel::simd::level::dispatch;
 
 /// The map L, Lᵀ, L⁻¹ or L⁻ᵀ, for a column-major L with zeros above its diagonal.
@@ -85,9 +86,19 @@ impl<'a> Triangle<'a> {
         }
     }
 
+    /// Whether [`apply`](Self::apply) whitens about as fast as an inverse that is kept would.
+    #[inline(always)]
+    pub fn is_long(self) -> bool {
+        self.dim >= LONG
+    }
+
     /// Maps one vector in place.
     pub fn apply(self, x: &mut [f64]) {
-        by_size!(self.dim, dim => self.sized(dim).apply_inline(x));
+        match (self.dim, self.transposed, self.solve) {
+            (LONG.., false, true) => dispatch!(simd => self.solve_long(simd, x)),
+            (LONG.., true, false) => dispatch!(simd => self.transposed_long(simd, x)),
+            _ => by_size!(self.dim, dim => self.sized(dim).apply_inline(x)),
+        }
     }
 
     /// [`apply`](Self::apply), compiled into a caller that knows the size.

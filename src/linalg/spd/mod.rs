@@ -353,6 +353,9 @@ where
 
     #[inline(always)]
     fn distance(&self, cache: &Self::Cache, centre: &[f64], x: &[f64]) -> f64 {
+        if self.triangle().is_long() {
+            return self.metric().substituted_distance(centre, x);
+        }
         let (whitener, matrix) = cache.whitener.get_or_init(|| {
             let mut matrix = square_zeros(self.dim_generic());
             (
