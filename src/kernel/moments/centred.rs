@@ -6,10 +6,11 @@
 use bytemuck::cast_slice_mut;
 
 use super::gram::{Block, SIDE};
+use super::squares::add_row_squares;
 use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_chunks, workers};
-use crate::kernel::tiles::points::Points;
+use crate::kernel::tiles::points::{Points, column};
 use crate::kernel::tiles::weights::Stage;
 
 /// The most points whose products are summed at once.
@@ -21,9 +22,6 @@ pub const WIDE: usize = 400;
 
 /// The most axes of a diagonal that are read at once, so that scratch does not grow with them.
 const BAND: usize = 1024;
-
-/// The most axes of points stored as rows that are read at once. Each is a stream of its own.
-const STREAMS: usize = 16;
 
 /// The numbers from one axis to the next. The sums keep the axes out of each other's cache sets.
 fn stride_for(count: usize) -> usize {
@@ -47,20 +45,29 @@ pub fn add_squares(
     squares: &mut [f64],
     room: &mut [f64],
 ) {
-    let (dim, band) = (centre.len(), even_band(centre.len(), BAND));
+    let (dim, band) = (
+        centre.len(),
+        centre.len().div_ceil(centre.len().div_ceil(BAND)),
+    );
     for start in (0..dim).step_by(band) {
         let axes = start..dim.min(start + band);
         let points = stage.points.part(axes.clone(), 0..stage.points.count());
         points.in_dense_blocks(&mut |first, points| {
+            let (centre, shares) = (&centre[axes.clone()], &stage.shares[first..]);
+            let sums = &mut sums[axes.clone()];
+            let squares = squares.get_mut(axes.clone()).unwrap_or_default();
+            if !points.has_adjacent_axes() {
+                return add_row_squares(points, shares, centre, sums, squares);
+            }
             let offsets = Offsets {
                 points,
-                centre: &centre[axes.clone()],
-                shares: &stage.shares[first..],
+                centre,
+                shares,
                 stride: MAX_WIDTH,
             };
             offsets.gather(0, &mut room[..axes.len() * MAX_WIDTH]);
-            offsets.add_front(room, 0, &mut sums[axes.clone()]);
-            offsets.add_front(room, 1, squares.get_mut(axes.clone()).unwrap_or_default());
+            offsets.add_front(room, 0, sums);
+            offsets.add_front(room, 1, squares);
         });
     }
 }
@@ -109,11 +116,6 @@ pub fn add_products(
     }
 }
 
-/// The size of the fewest equal bands of at most `most` axes.
-fn even_band(dim: usize, most: usize) -> usize {
-    dim.div_ceil(dim.div_ceil(most))
-}
-
 #[derive(Clone, Copy)]
 struct Offsets<'a> {
     points: Points<'a>,
@@ -126,22 +128,42 @@ struct Offsets<'a> {
 impl Offsets<'_> {
     /// Fills `axes` with those from `start` on.
     fn gather(&self, start: usize, axes: &mut [f64]) {
-        let most = if self.points.has_adjacent_axes() {
-            BAND
+        if self.points.has_adjacent_axes() {
+            dispatch!(simd => self.gather_columns(simd, start, cast_slice_mut(axes)));
         } else {
-            STREAMS
-        };
-        let band = even_band(axes.len() / self.stride, most);
-        for (start, axes) in (start..)
-            .step_by(band)
-            .zip(axes.chunks_mut(band * self.stride))
+            dispatch!(simd => self.gather_rows(simd, start, cast_slice_mut(axes)));
+        }
+    }
+
+    /// Takes one axis at a time, so that its sum stays in registers. There is room for the offsets.
+    #[inline(always)]
+    fn gather_rows<S: Level>(&self, simd: S, start: usize, axes: &mut [Row<S>]) {
+        let (width, matrix) = (Wide::<S>::WIDTH, self.points.adjacent());
+        let mut roots = [0.0; BLOCK];
+        let roots = &mut roots[..self.points.count().next_multiple_of(width)];
+        for (root, share) in roots
+            .chunks_exact_mut(width)
+            .zip(self.shares.chunks_exact(width))
         {
-            dispatch!(simd => self.gather_band(simd, start, cast_slice_mut(axes)));
+            Wide::load(simd, share).sqrt().store(root);
+        }
+        for (axis, line) in (start..).zip(axes.chunks_exact_mut(self.stride / width)) {
+            let (front, offsets) = line.split_at_mut(MAX_WIDTH / width);
+            let (centre, mut sum) = (self.centre[axis], Wide::splat(simd, 0.0));
+            let inputs = column(&matrix, axis)
+                .chunks(width)
+                .zip(roots.chunks_exact(width));
+            for (offset, (x, root)) in offsets.iter_mut().zip(inputs) {
+                let root = Wide::load(simd, root);
+                let y = (Wide::load_padded(simd, x) - centre) * root;
+                (*offset, sum) = (y.raw, y.mul_add(root, sum));
+            }
+            cast_slice_mut(front)[0] = sum.sum();
         }
     }
 
     #[inline(always)]
-    fn gather_band<S: Level>(&self, simd: S, start: usize, axes: &mut [Row<S>]) {
+    fn gather_columns<S: Level>(&self, simd: S, start: usize, axes: &mut [Row<S>]) {
         let (width, count) = (Wide::<S>::WIDTH, self.points.count());
         let (stride, front) = (self.stride / width, MAX_WIDTH / width);
         let centre = &self.centre[start..][..axes.len() / stride];

@@ -4,5 +4,8 @@ pub mod centred;
 pub mod gram;
 pub mod scatter;
 pub mod short;
+pub mod sparse;
+pub mod squares;
 
 pub use scatter::{Moments, weighted_mean};
+pub use sparse::poison;

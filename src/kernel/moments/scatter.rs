@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::centred::{BLOCK, WIDE, add_products, add_squares, room_for};
 use super::short::add_short_products;
+use super::sparse::{Selection, for_each_above, poison};
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::MAX_WIDTH;
 use crate::kernel::simd::level::dispatch;
@@ -17,7 +18,7 @@ use crate::kernel::tiles::short::SHORT;
 use crate::kernel::tiles::weights::{Stage, Weights};
 
 /// The most points in a stage. It bounds the terms of any one running sum.
-const STAGE: usize = 2048;
+pub const STAGE: usize = 2048;
 
 /// Statistics being gathered. The scatter is D×D, of which only the lower triangle is kept up, or
 /// it is the D entries of the diagonal.
@@ -122,18 +123,9 @@ impl Moments<'_> {
     }
 
     fn add_part(&mut self, points: Points<'_>, weights: Weights<'_>, range: Range<usize>) {
-        let (dim, longest) = (
-            points.dim(),
-            range.len().min(STAGE).next_multiple_of(MAX_WIDTH),
-        );
-        let room = if dim <= SHORT {
-            0
-        } else {
-            room_for(dim, longest, self.is_diagonal())
-        };
-        with_scratch(room + 2 * dim, |scratch| {
-            with_scratch(longest, |shares| {
-                let (room, vectors) = scratch.split_at_mut(room);
+        let (dim, longest) = (points.dim(), range.len().min(STAGE));
+        with_room(dim, longest, self.is_diagonal(), |room| {
+            with_scratch(longest.next_multiple_of(MAX_WIDTH), |shares| {
                 let mut first = range.start;
                 while first < range.end {
                     // A stage is no longer than all those before it, so plain data are read twice only once.
@@ -141,15 +133,55 @@ impl Moments<'_> {
                         .end
                         .min(first + (first - range.start).clamp(BLOCK, STAGE));
                     let stage = Stage::new(points.part(0..dim, first..end), weights, first, shares);
-                    self.add_stage(&stage, vectors, room);
+                    match weights {
+                        Some(_) => self.add_weighted(&stage, room),
+                        None => self.add_stage(&stage, room),
+                    }
                     first = end;
                 }
             })
         });
     }
 
-    /// `vectors` has room for two points.
-    fn add_stage(&mut self, stage: &Stage<'_>, vectors: &mut [f64], room: &mut [f64]) {
+    /// Points of no weight may be left out, but are still read, since they must be finite.
+    fn add_weighted(&mut self, stage: &Stage<'_>, room: &mut [f64]) {
+        let saving = self.cost(stage).saturating_sub(self.mean.len() / 2 + 3);
+        let Some(selection) = Selection::above(stage, 0.0, saving) else {
+            return self.add_stage(stage, room);
+        };
+        self.weight += poison(stage.points);
+        selection.copy(stage, &mut |stage| self.add_stage(stage, room));
+    }
+
+    /// Adds a stage of finite points, but need not add those whose shares are at most `floor`.
+    pub fn add_above(&mut self, stage: &Stage<'_>, floor: f64, room: &mut [f64]) {
+        for_each_above(stage, floor, self.cost(stage), &mut |stage| {
+            self.add_stage(stage, room)
+        });
+    }
+
+    /// The rough cycles that one point takes.
+    fn cost(&self, stage: &Stage<'_>) -> usize {
+        match (self.mean.len(), self.is_diagonal()) {
+            (dim, false) => triangle_cost(dim),
+            (dim, true) if stage.points.has_adjacent_axes() => dim,
+            (dim, true) => dim.div_ceil(3),
+        }
+    }
+
+    /// Each axis's mean and sum of squares.
+    #[inline]
+    pub fn axes(&self) -> impl Iterator<Item = (f64, f64)> {
+        let apart = if self.is_diagonal() {
+            1
+        } else {
+            self.mean.len() + 1
+        };
+        (self.mean.iter().enumerate()).map(move |(axis, &mean)| (mean, self.scatter[axis * apart]))
+    }
+
+    fn add_stage(&mut self, stage: &Stage<'_>, room: &mut [f64]) {
+        let (room, vectors) = room.split_at_mut(room.len() - 2 * self.mean.len());
         let (centre, step) = vectors.split_at_mut(self.mean.len());
         if stage.weight <= 2.0 * self.weight {
             self.weight += stage.weight;
@@ -182,6 +214,16 @@ impl Moments<'_> {
             *squares = squares.clamp(0.0, f64::INFINITY);
         }
     }
+}
+
+/// Lends `body` the room for stages of up to `longest` points.
+pub fn with_room(dim: usize, longest: usize, is_diagonal: bool, body: impl FnOnce(&mut [f64])) {
+    let room = if dim <= SHORT {
+        0
+    } else {
+        room_for(dim, longest, is_diagonal)
+    };
+    with_scratch(room + 2 * dim, body);
 }
 
 /// Adds the weighted products of a stage's offsets from `centre` to `scatter`, which may be empty.

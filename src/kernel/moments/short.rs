@@ -6,9 +6,6 @@ use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::tiles::short::{GROUP, SHORT, by_dim, for_each_offset, in_groups};
 use crate::kernel::tiles::weights::Stage;
 
-/// Up to so many points, the products are summed without rounding.
-const FEW: usize = 32;
-
 /// Adds Σ wz to `sums` and the lower triangle of Σ wzzᵀ to `scatter`, for offsets z from `centre`.
 /// `scatter` is D×D, a diagonal, or empty.
 pub fn add_short_products(
@@ -23,17 +20,12 @@ pub fn add_short_products(
         sums: [0.0; SHORT],
         products: [[0.0; SHORT]; SHORT],
     };
-    if stage.points.count() <= FEW {
-        let columns = if scatter.is_empty() { 0 } else { dim };
-        dispatch!(simd => totals.sum_few(simd, stage, columns));
-    } else {
-        stage.points.in_dense_blocks(&mut |first, block| {
-            in_groups(block, |points, range| {
-                let shares = &stage.shares[first + range.start..];
-                totals.run(points, &shares[..range.len().next_multiple_of(GROUP)]);
-            });
+    stage.points.in_dense_blocks(&mut |first, block| {
+        in_groups(block, |points, range| {
+            let shares = &stage.shares[first + range.start..];
+            totals.run(points, &shares[..range.len().next_multiple_of(GROUP)]);
         });
-    }
+    });
     for j in 0..dim {
         sums[j] += totals.sums[j];
         if scatter.len() == dim {
@@ -51,39 +43,6 @@ struct Totals<'a> {
 }
 
 impl Totals<'_> {
-    /// Takes the sums, and so many `columns` of products, with the lanes along a point.
-    ///
-    /// It keeps what each addition rounds off (Knuth's two-sum). A few points are often nearly
-    /// collinear, and then the last bit of their scatter shows in a posterior.
-    #[inline(always)]
-    fn sum_few<S: Level>(&mut self, simd: S, stage: &Stage<'_>, columns: usize) {
-        let mut offsets = [[0.0; SHORT]; FEW];
-        let offsets = &mut offsets[..stage.points.count()];
-        for (axis, centre) in self.centre.iter().enumerate() {
-            for (point, z) in offsets.iter_mut().enumerate() {
-                z[axis] = stage.points.get(axis, point) - centre;
-            }
-        }
-        for (z, share) in offsets.iter().zip(stage.shares) {
-            self.sums = std::array::from_fn(
-                #[inline(always)]
-                |i| self.sums[i] + share * z[i],
-            );
-        }
-        for j in 0..columns {
-            for first in (0..columns).step_by(S::F64_LANES) {
-                let [mut sum, mut lost] = [Lanes::<S>::splat(simd, 0.0); 2];
-                for (z, share) in offsets.iter().zip(stage.shares) {
-                    let term = Lanes::load(simd, &z[first..]) * (share * z[j]);
-                    let rounded = sum + term;
-                    let taken = rounded - sum;
-                    (sum, lost) = (rounded, lost + ((sum - (rounded - taken)) + (term - taken)));
-                }
-                (sum + lost).store(&mut self.products[j][first..]);
-            }
-        }
-    }
-
     fn run(&mut self, points: Points<'_>, shares: &[f64]) {
         by_dim!(self.centre.len(), [1 2 3 4 5 6 7 8], self.sweep(points, shares));
     }

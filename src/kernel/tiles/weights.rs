@@ -44,10 +44,22 @@ impl<'a> Stage<'a> {
         if weights.is_some() || count < shares.len() || shares[count - 1] == 0.0 {
             copy_weights(weights, first..first + count, shares);
         }
+        match weights {
+            Some(_) => Self::with_shares(points, shares),
+            None => Self {
+                points,
+                shares,
+                weight: count as f64,
+            },
+        }
+    }
+
+    /// For `shares` that are padded already.
+    pub fn with_shares(points: Points<'a>, shares: &'a [f64]) -> Self {
         Self {
             points,
             shares,
-            weight: weights.map_or(count as f64, |_| dispatch!(simd => total(simd, shares))),
+            weight: dispatch!(simd => total(simd, shares)),
         }
     }
 

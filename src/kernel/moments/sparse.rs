@@ -1,0 +1,142 @@
+//! The points of a stage that have weight, copied together so that the others cost nothing.
+
+use super::centred::BLOCK;
+use super::scatter::STAGE;
+use crate::kernel::scratch::with_scratch;
+use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH};
+use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::tiles::points::{Orientation, Points, column};
+use crate::kernel::tiles::weights::Stage;
+
+/// The most numbers that are copied at once, unless one point has more.
+const COPY: usize = 1 << 15;
+
+/// Calls `body` on stages that hold every point whose share exceeds `floor`. They hold the others
+/// too unless leaving them out saves time, at a `cost` in rough cycles for each point.
+pub fn for_each_above(
+    stage: &Stage<'_>,
+    floor: f64,
+    cost: usize,
+    body: &mut dyn FnMut(&Stage<'_>),
+) {
+    match Selection::above(stage, floor, cost) {
+        Some(selection) => selection.copy(stage, body),
+        None => body(stage),
+    }
+}
+
+/// A bit for each point of a stage.
+pub struct Selection {
+    words: [u64; STAGE / 64],
+    count: usize,
+}
+
+impl Selection {
+    /// The points whose shares exceed `floor`, if copying them saves time.
+    pub fn above(stage: &Stage<'_>, floor: f64, cost: usize) -> Option<Self> {
+        // A weight that is negative or NaN has to spoil the sums.
+        if cost == 0 || stage.weight.is_nan() {
+            return None;
+        }
+        let mut words = [0; STAGE / 64];
+        let count = dispatch!(_simd => mark(stage.shares, floor, &mut words));
+        let copying = 2 * stage.points.dim() + 8;
+        let saves_time = count * (copying + cost) < stage.points.count() * cost;
+        saves_time.then_some(Self { words, count })
+    }
+
+    /// Calls `body` on stages that hold copies of the selected points.
+    pub fn copy(&self, stage: &Stage<'_>, body: &mut dyn FnMut(&Stage<'_>)) {
+        let dim = stage.points.dim();
+        let size = (COPY / dim).clamp(1, BLOCK).min(self.count);
+        let (mut places, mut shares) = ([0; BLOCK], [0.0; BLOCK]);
+        let (mut held, mut left) = (0, self.count);
+        with_scratch(size * dim, |scratch| {
+            for (index, mut word) in self.words.into_iter().enumerate() {
+                while word != 0 {
+                    let place = 64 * index + word.trailing_zeros() as usize;
+                    (places[held], shares[held]) = (place, stage.shares[place]);
+                    (word, held) = (word & (word - 1), held + 1);
+                    if held == size.min(left) {
+                        let shares = &mut shares[..held.next_multiple_of(MAX_WIDTH)];
+                        shares[held..].fill(0.0);
+                        let points = gather(stage.points, &places[..held], scratch);
+                        body(&Stage::with_shares(points, shares));
+                        (left, held) = (left - held, 0);
+                    }
+                }
+            }
+        });
+    }
+}
+
+/// Sets the bits of the shares that exceed `floor`, and counts them.
+#[inline(always)]
+fn mark(shares: &[f64], floor: f64, words: &mut [u64]) -> usize {
+    #[inline(always)]
+    fn bits(shares: &[f64], floor: f64) -> u64 {
+        let mut word = 0;
+        for i in 0..shares.len() {
+            word |= u64::from(shares[i] > floor) << i;
+        }
+        word
+    }
+    let ((whole, rest), mut count) = (shares.as_chunks::<64>(), 0);
+    for (word, shares) in words.iter_mut().zip(whole) {
+        *word = bits(shares, floor);
+    }
+    if !rest.is_empty() {
+        words[whole.len()] = bits(rest, floor);
+    }
+    for word in words {
+        count += word.count_ones() as usize;
+    }
+    count
+}
+
+fn gather<'a>(points: Points<'_>, places: &[usize], scratch: &'a mut [f64]) -> Points<'a> {
+    let (dim, count) = (points.dim(), places.len());
+    let copy = &mut scratch[..dim * count];
+    if points.has_adjacent_axes() {
+        for (to, &place) in copy.chunks_exact_mut(dim).zip(places) {
+            to.copy_from_slice(column(&points.adjacent(), place));
+        }
+        return Points::from_slice(copy, dim, Orientation::Columns);
+    }
+    let matrix = points.is_dense().then(|| points.adjacent());
+    for (axis, line) in copy.chunks_exact_mut(count).enumerate() {
+        let pairs = line.iter_mut().zip(places);
+        match matrix.as_ref().map(|matrix| column(matrix, axis)) {
+            Some(from) => pairs.for_each(|(to, &place)| *to = from[place]),
+            None => pairs.for_each(|(to, &place)| *to = points.get(axis, place)),
+        }
+    }
+    Points::from_slice(copy, count, Orientation::Rows)
+}
+
+/// Zero, or NaN if an entry is not finite.
+pub fn poison(points: Points<'_>) -> f64 {
+    let mut poison = 0.0;
+    points.in_dense_blocks(&mut |_, block| {
+        let matrix = block.adjacent();
+        dispatch!(simd => match block.as_slice() {
+            Some(all) => poison += poison_of(simd, all),
+            None => {
+                for index in 0..matrix.ncols() {
+                    poison += poison_of(simd, column(&matrix, index));
+                }
+            }
+        });
+    });
+    poison
+}
+
+#[inline(always)]
+fn poison_of<S: Level>(simd: S, values: &[f64]) -> f64 {
+    let chunks = values.chunks_exact(Lanes::<S, 4>::WIDTH);
+    let mut poison = Lanes::<S, 4>::load_padded(simd, chunks.remainder()) * 0.0;
+    for chunk in chunks {
+        poison = Lanes::<S, 4>::load(simd, chunk).mul_add(0.0, poison);
+    }
+    poison.sum()
+}
