@@ -35,6 +35,7 @@
 //! | [`vector`] | families that draw a vector | [`MultivariateGaussian`], [`MultivariateT`], [`Dirichlet`] |
 //! | [`matrix`] | families that draw a matrix, and joint priors | [`Wishart`], [`GaussianWishart`], [`Lkj`] |
 //! | [`conjugate`] | sufficient statistics, and priors paired with a likelihood | [`GaussianStats`], [`KnownMean`] |
+//! | [`mixture`] | mixtures of any family, their E-step and their fit | [`Mixture`] |
 //! | [`linalg`] | positive-definite matrices, and what calls accept as arguments | [`Spd`] |
 //! | [`log_weights`] | log-sum-exp, softmax, and draws from unnormalised logs | [`log_weights::softmax_rows`] |
 //! | [`special`] | gamma and beta functions | [`special::ln_gamma`] |
@@ -79,6 +80,7 @@ pub mod linalg;
 pub mod log_weights;
 
 mod family;
+pub mod mixture;
 mod prior;
 mod stats;
 
@@ -131,6 +133,7 @@ pub mod prelude {
         GaussianInverseWishart, GaussianJoint, GaussianWishart, InverseWishart, Lkj,
         MatrixGaussian, MatrixGaussianInverseWishart, MatrixT, Wishart,
     };
+    pub use crate::mixture::{Em, Mixture, MixtureFit};
     pub use crate::scalar::*;
     pub use crate::traits::{BatchDensity, ConjugatePrior, Density, Tails};
     pub use crate::vector::{
@@ -152,6 +155,10 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/arrays.md")]
 struct Arrays;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/mixtures.md")]
+struct Mixtures;
 
 #[cfg(all(doctest, feature = "serde"))]
 #[doc = include_str!("../docs/storage.md")]

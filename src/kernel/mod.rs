@@ -29,5 +29,7 @@ pub use mixture::*;
 pub use moments::*;
 pub use random::*;
 pub use scratch::with_scratch;
+pub use threads::triangle_cost;
+pub use tiles::batch::drawn_together;
 pub use tiles::*;
 pub use triangular::*;

@@ -6,7 +6,7 @@ use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, OVector, U1};
 
 use crate::kernel::{
-    Factors, Noise, Points, PointsMut, Profile, Triangle, diagonal_distances, dot,
+    Factors, Noise, Points, PointsMut, Profile, Triangle, Whitening, diagonal_distances, dot,
     triangular_distances, with_scratch,
 };
 
@@ -22,7 +22,7 @@ impl<D: Dim, C: Structure<D> + Clone + Debug + PartialEq> Covariance<D> for C {}
 
 /// Distances under a covariance Σ. That of x is (x − centre)ᵀΣ⁻¹(x − centre). Lengths and shapes
 /// have been checked.
-pub trait Metric {
+pub trait Metric: Sync {
     /// Replaces x by Wx, for a W with WᵀW = Σ⁻¹.
     fn whiten_point(&self, x: &mut [f64]);
 
@@ -34,6 +34,11 @@ pub trait Metric {
     #[inline]
     fn supports(&self, _centre: &[f64], _x: &[f64]) -> bool {
         true
+    }
+
+    /// W, if it is diagonal or triangular.
+    fn whitening(&self) -> Option<Whitening<'_>> {
+        None
     }
 
     /// ‖W(x − centre)‖², with nothing prepared. A result that is not finite may be wrong.
@@ -75,6 +80,10 @@ impl Metric for Triangle<'_> {
         self.transpose().apply(z);
     }
 
+    fn whitening(&self) -> Option<Whitening<'_>> {
+        Some(Whitening::Triangular(*self))
+    }
+
     #[inline(always)]
     fn substituted_distance(&self, centre: &[f64], x: &[f64]) -> f64 {
         self.tiny_distance(centre, x)
@@ -102,6 +111,10 @@ impl Metric for Factors<'_> {
     #[inline]
     fn pull_back(&self, z: &mut [f64]) {
         self.multiply(z);
+    }
+
+    fn whitening(&self) -> Option<Whitening<'_>> {
+        Some(Whitening::Diagonal(*self))
     }
 
     fn distances(

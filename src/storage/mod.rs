@@ -8,6 +8,7 @@ mod counts;
 mod covariance;
 mod first_format;
 mod matrix;
+mod mixture;
 mod numbers;
 mod priors;
 mod scalar;

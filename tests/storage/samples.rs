@@ -49,6 +49,7 @@ pub fn all() -> Named {
         structures(),
         vectors(),
         matrices(),
+        mixtures(),
         priors(),
         statistics(),
     ];
@@ -156,6 +157,16 @@ fn used<P: ConjugatePrior>(
 ) -> Result<P> {
     (0..3).try_for_each(|i| prior.observe(&observation(i)))?;
     prior.forget(&observation(1)).map(|()| prior)
+}
+
+#[rustfmt::skip]
+fn mixtures() -> Result<Named> {
+    let gaussians = vec![MultivariateGaussian::from_covariance(centre(), dense())?, MultivariateGaussian::from_precision(positives(), dense())?];
+    let counts = vec![Poisson::new(0.7)?, Poisson::new(2.3)?, Poisson::new(9.1)?];
+    Ok(vec![
+        ("gaussian_mixture", family(Mixture::new([0.6, 2.3], gaussians)?, |f| f.ln_pdf(&POINT))),
+        ("poisson_mixture", family(Mixture::new([0.3, 0.0, 0.7], counts)?, |f| f.ln_pmf(3))),
+    ])
 }
 
 #[rustfmt::skip]

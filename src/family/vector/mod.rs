@@ -22,7 +22,9 @@ pub use boxes::{Accuracy, BoxProbability, TruncatedSampler};
 pub use degenerate::{DegenerateGaussian, DegenerateT};
 pub use dirichlet::Dirichlet;
 pub use dirichlet_multinomial::DirichletMultinomial;
-pub(crate) use elliptical::{Linear, Rescaled, draw_point, evaluate_batch, evaluate_once};
+pub(crate) use elliptical::{
+    Linear, Radial, Rescaled, draw_point, evaluate_batch, evaluate_once, ln_distance,
+};
 pub use gaussian::{DiagonalGaussian, MultivariateGaussian, SphericalGaussian, VectorGaussian};
 pub use low_rank::LowRankGaussian;
 pub use multinomial::Multinomial;

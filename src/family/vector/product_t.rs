@@ -134,7 +134,7 @@ where
 
     batch_calls!();
 
-    fn ln_pdf_batch(&self, points: Points<'_>, mut out: EntriesMut<'_>) -> Result<()> {
+    pub(crate) fn ln_pdf_batch(&self, points: Points<'_>, mut out: EntriesMut<'_>) -> Result<()> {
         check::dimension("points", points.dim(), self.dim())?;
         check::length("out", out.len(), points.count())?;
         with_scratch(2 * BLOCK.min(out.len()), |scratch| {

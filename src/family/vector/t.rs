@@ -68,8 +68,8 @@ pub struct VectorT<D: Dim, C: Covariance<D>>
 where
     DefaultAllocator: Allocator<D>,
 {
-    pub(super) shape: Elliptical<D, C>,
-    radial: StudentRadial,
+    pub(crate) shape: Elliptical<D, C>,
+    pub(crate) radial: StudentRadial,
 }
 
 /// The log-density of a t, as a function of the squared Mahalanobis distance.
@@ -275,7 +275,7 @@ where
     }
 
     /// ν/(ν − 2).
-    fn inflation(&self) -> f64 {
+    pub(crate) fn inflation(&self) -> f64 {
         1.0 + 2.0 / (self.dof() - 2.0)
     }
 

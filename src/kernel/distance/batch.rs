@@ -55,10 +55,8 @@ impl Profile {
         out: &mut [f64],
         mut linear: impl FnMut(usize, (f64, f64), &mut [f64]) -> bool,
     ) -> bool {
-        let (line, size) = match self.dof {
-            Some(dof) => ((0.0, 1.0 / dof), 2048),
-            None => ((self.offset, self.slope), usize::MAX),
-        };
+        let size = self.dof.map_or(usize::MAX, |_| 2048);
+        let line = self.line();
         let mut finite = true;
         for (index, block) in out.chunks_mut(size).enumerate() {
             finite &= linear(index * size, line, block);
@@ -69,8 +67,18 @@ impl Profile {
         finite
     }
 
+    /// The offset and the slope that come before [`take_logs`](Self::take_logs).
+    #[inline(always)]
+    pub fn line(self) -> (f64, f64) {
+        match self.dof {
+            Some(dof) => (0.0, 1.0 / dof),
+            None => (self.offset, self.slope),
+        }
+    }
+
+    /// Finishes a profile that has a logarithm.
     #[inline(never)]
-    fn take_logs(self, block: &mut [f64]) {
+    pub fn take_logs(self, block: &mut [f64]) {
         dispatch!(simd => for chunk in block.chunks_mut(width_of(simd)) {
             let x = Wide::load_padded(simd, chunk);
             x.ln_1p().mul_add(self.slope, self.offset).store(chunk);
@@ -328,11 +336,18 @@ fn diagonal_tiles<S: Level>(
                 #[inline(always)]
                 |axis, x| {
                     ahead.fetch(simd, axis);
-                    let z = (x - centre[axis]) * whitening.get(axis);
-                    sum = z.mul_add(z, sum);
+                    sum = add_square(sum, x, centre[axis], whitening.get(axis));
                 },
             );
             sum
         },
     )
+}
+
+/// Adds one axis of a tile to its squared distances. Subtracting first keeps the digits of points
+/// that lie far from the origin.
+#[inline(always)]
+pub fn add_square<S: Level>(sum: Wide<S>, x: Wide<S>, centre: f64, factor: f64) -> Wide<S> {
+    let z = (x - centre) * factor;
+    z.mul_add(z, sum)
 }

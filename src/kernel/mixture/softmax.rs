@@ -14,11 +14,12 @@ use crate::kernel::tiles::points_mut::PointsMut;
 const LN_2_HEAD: f64 = 0.693_145_751_953_125;
 const LN_2_TAIL: f64 = 1.428_606_820_309_417_3e-6;
 
-/// Taylor coefficients of eʳ: full precision for |r| ≤ ½ ln 2.
-const EXPONENTIAL: [f64; 14] = {
-    let (mut terms, mut i) = ([1.0; 14], 1);
-    while i < terms.len() {
-        terms[i] = terms[i - 1] / i as f64;
+/// The even and the odd Taylor coefficients of eʳ: full precision for |r| ≤ ½ ln 2.
+const EXPONENTIAL: [[f64; 7]; 2] = {
+    let (mut terms, mut term, mut i) = ([[1.0; 7]; 2], 1.0, 1);
+    while i < 14 {
+        term /= i as f64;
+        terms[i % 2][i / 2] = term;
         i += 1;
     }
     terms
@@ -46,22 +47,34 @@ fn softmax_tiles<S: Level>(
     let dim = points.read().dim();
     for first in (0..ln_sums.len()).step_by(Wide::<S>::WIDTH) {
         points.read().load_tile(simd, first, tile, false);
-        let mut greatest = Wide::splat(simd, f64::NEG_INFINITY);
-        for &x in &tile[..dim] {
-            greatest = greatest.max(Wide::new(simd, x));
-        }
-        let mut sum = Wide::splat(simd, 0.0);
-        for x in &mut tile[..dim] {
-            let weight = exp(Wide::new(simd, *x) - greatest);
-            (*x, sum) = (weight.raw, sum + weight);
-        }
-        let reciprocal = Wide::splat(simd, 1.0) / sum;
-        for x in &mut tile[..dim] {
-            *x = (Wide::new(simd, *x) * reciprocal).raw;
-        }
+        softmax_tile(simd, tile, 1, std::iter::repeat_n(-0.0, dim)).store(&mut ln_sums[first..]);
         points.store_tile(simd, first, tile, false);
-        (greatest + sum.ln()).store(&mut ln_sums[first..]);
     }
+}
+
+/// Replaces rows that lie `stride` apart, each plus one of the `terms`, by their softmax. It returns the
+/// log of the sum of their weights, which is not finite if the greatest is not, or if all are NaN.
+#[inline(always)]
+pub fn softmax_tile<S: Level>(
+    simd: S,
+    rows: &mut [Row<S>],
+    stride: usize,
+    terms: impl ExactSizeIterator<Item = f64> + Clone,
+) -> Wide<S> {
+    let (count, mut greatest) = (terms.len(), Wide::splat(simd, f64::NEG_INFINITY));
+    for (k, term) in terms.clone().enumerate() {
+        greatest = greatest.max(Wide::new(simd, rows[k * stride]) + term);
+    }
+    let mut sum = Wide::splat(simd, 0.0);
+    for (k, term) in terms.enumerate() {
+        let weight = exp(Wide::new(simd, rows[k * stride]) + term - greatest);
+        (rows[k * stride], sum) = (weight.raw, sum + weight);
+    }
+    let reciprocal = Wide::splat(simd, 1.0) / sum;
+    for k in 0..count {
+        rows[k * stride] = (Wide::new(simd, rows[k * stride]) * reciprocal).raw;
+    }
+    greatest + sum.ln()
 }
 
 /// eˣ, for x ≤ 0. Below 2^−1022.5, where floats are subnormal, it is 0.
@@ -76,5 +89,7 @@ fn exp<S: Level>(x: Wide<S>) -> Wide<S> {
     for halves in cast_slice_mut::<_, S::u32s>(&mut power.raw) {
         *halves = simd.wrapping_dyn_shl_u32s(*halves, simd.splat_u32s(20));
     }
-    r.polynomial(EXPONENTIAL) * power
+    // Two short chains of products overlap, where one long one would wait on itself.
+    let (square, [even, odd]) = (r * r, EXPONENTIAL);
+    square.polynomial(odd).mul_add(r, square.polynomial(even)) * power
 }

@@ -1,0 +1,277 @@
+//! The weight, mean and scatter of every component, from one pass over a batch.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use super::pass::{Block, MixturePass, Shares};
+use super::table::Table;
+use crate::error::Result;
+use crate::kernel::moments::scatter::{Moments, with_room};
+use crate::kernel::moments::sparse::for_each_above;
+use crate::kernel::simd::lanes::Wide;
+use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::threads::fold_parts;
+use crate::kernel::tiles::points::Points;
+use crate::kernel::tiles::weights::Stage;
+use crate::special::Sum;
+
+/// The sums of all the components.
+pub struct Gathered {
+    /// The total of the points' log-densities, or 0 for shares that were given. It is NaN if a
+    /// point is not finite.
+    pub ln_likelihood: f64,
+    layout: Layout,
+    values: Vec<f64>,
+}
+
+impl Gathered {
+    /// Whether the sums are finite, which any bad input prevents.
+    pub fn is_sound(&self) -> bool {
+        !self.ln_likelihood.is_nan() && self.values.iter().fold(true, |all, x| all & x.is_finite())
+    }
+
+    /// Each component's moments, and a bound on the points in them, which is exact for given shares.
+    pub fn moments(&mut self) -> impl Iterator<Item = (Moments<'_>, usize)> {
+        let layout = self.layout;
+        self.values
+            .chunks_exact_mut(layout.size())
+            .map(move |slot| {
+                let (&mut [_, points], moments) = layout.open(slot);
+                (moments, points as usize)
+            })
+    }
+}
+
+/// What a second pass needs to know of one component from the first.
+pub struct Outline {
+    pub index: usize,
+    weight: f64,
+    /// Each axis's mean and sum of squares.
+    axes: Vec<(f64, f64)>,
+}
+
+impl Outline {
+    pub fn new(index: usize, moments: &Moments<'_>) -> Self {
+        Self {
+            index,
+            weight: moments.weight,
+            axes: moments.axes().collect(),
+        }
+    }
+}
+
+/// One component's slot: its weight, its number of points, its mean, and then its scatter.
+#[derive(Clone, Copy)]
+struct Layout {
+    dim: usize,
+    entries: usize,
+}
+
+impl Layout {
+    fn size(self) -> usize {
+        2 + self.dim + self.entries
+    }
+
+    /// The first two numbers of a slot, and its moments, whose weight is a copy of the first.
+    fn open(self, slot: &mut [f64]) -> (&mut [f64; 2], Moments<'_>) {
+        let (front, rest) = slot.split_first_chunk_mut().expect("a slot has a weight");
+        let (mean, scatter) = rest.split_at_mut(self.dim);
+        let moments = Moments {
+            weight: front[0],
+            mean,
+            scatter,
+        };
+        (front, moments)
+    }
+}
+
+impl MixturePass<'_> {
+    /// Sums the points for each component, weighted by its shares, in plain floats. A scatter has so
+    /// many `entries`: D or D².
+    pub fn gather(&self, entries: usize) -> Gathered {
+        let (dim, count) = (self.points.dim(), self.points.count());
+        let layout = Layout { dim, entries };
+        let mut values = vec![0.0; self.components() * layout.size()];
+        let cost = self.cost() + self.components() * entries.div_ceil(16);
+        let part = self.part(cost);
+        let mut ln_likelihood = Sum::default();
+        // All the shares that one part leaves out change no sum by more than its last bit.
+        let negligible = 0.25 * f64::EPSILON / part as f64;
+        fold_parts(
+            (count, part),
+            cost,
+            1 + values.len(),
+            &|range, slot| {
+                let (total, slots) = slot.split_first_mut().expect("a slot has a total");
+                let (mut sum, mut bounds) = (Sum::default(), vec![(0.0, 0.0); dim]);
+                with_room(dim, self.capacity(), entries == dim, |room| {
+                    self.run(range, &mut |block| {
+                        let poison = dispatch!(simd => bound(simd, &mut block.points, &mut bounds));
+                        sum.add(block.ln_likelihood + poison);
+                        for (k, slot) in slots.chunks_exact_mut(layout.size()).enumerate() {
+                            let (front, mut moments) = layout.open(slot);
+                            let floor = negligible
+                                * doubling_share(moments.weight, moments.axes(), &bounds);
+                            block.with_stage(k, |stage| moments.add_above(stage, floor, room));
+                            *front = [moments.weight, front[1] + self.points_in(block, k) as f64];
+                        }
+                    });
+                });
+                *total = sum.value();
+            },
+            &mut |slot| {
+                ln_likelihood.add(slot[0]);
+                let parts = slot[1..].chunks_exact(layout.size());
+                for (own, part) in values.chunks_exact_mut(layout.size()).zip(parts) {
+                    let (front, mut moments) = layout.open(own);
+                    moments.pool(part[0], &part[2..2 + dim], &part[2 + dim..]);
+                    *front = [moments.weight, front[1] + part[1]];
+                }
+            },
+        );
+        Gathered {
+            ln_likelihood: ln_likelihood.value(),
+            layout,
+            values,
+        }
+    }
+
+    /// The points of a block that one component has a share in. Only given shares are worth counting:
+    /// a caller who knows them can take the points back out.
+    fn points_in(&self, block: &Block<'_>, component: usize) -> usize {
+        let shares = block.shares.line(component);
+        match self.shares {
+            Shares::Given(_) => dispatch!(_simd => count_positive(shares)),
+            _ => shares.len(),
+        }
+    }
+
+    /// The most points in a part, at this `cost` for each. It depends on the shape alone. Every part
+    /// starts from empty sums, so they are few and long.
+    fn part(&self, cost: usize) -> usize {
+        let half = self.points.count().div_ceil(2);
+        half.max((1 << 18) / cost).clamp(1024, 16_384)
+    }
+
+    /// Goes over the batch again for some `components`, leaving out only shares that would not change
+    /// a sum held in two floats.
+    ///
+    /// Each part of the batch has sums that begin `empty`, and are handed to `pool` in order. `add` is
+    /// given them, a place in `components`, some points and that component's shares in them.
+    pub fn revisit<T: Send>(
+        &self,
+        components: &[Outline],
+        empty: &(impl Fn() -> Result<T> + Sync),
+        add: &(impl Fn(&mut T, usize, Points<'_>, &[f64]) -> Result<()> + Sync),
+        pool: &mut (impl FnMut(T) -> Result<()> + Send),
+    ) -> Result<()> {
+        let (dim, count) = (self.points.dim(), self.points.count());
+        let negligible = 0.25 * f64::EPSILON * f64::EPSILON / count as f64;
+        // Products in two floats cost so much that a copy nearly always pays.
+        let each = 8 * (dim + 4);
+        let sum_part = |range| {
+            let (mut sums, mut outcome, mut bounds) = (empty()?, Ok(()), vec![(0.0, 0.0); dim]);
+            self.run(range, &mut |block| {
+                dispatch!(simd => bound(simd, &mut block.points, &mut bounds));
+                for (place, own) in components.iter().enumerate() {
+                    let floor =
+                        negligible * doubling_share(own.weight, own.axes.iter().copied(), &bounds);
+                    let mut add = |stage: &Stage<'_>| {
+                        let shares = &stage.shares[..stage.points.count()];
+                        outcome = outcome
+                            .clone()
+                            .and_then(|()| add(&mut sums, place, stage.points, shares));
+                    };
+                    block.with_stage(own.index, |stage| {
+                        for_each_above(stage, floor, each, &mut add)
+                    });
+                }
+            });
+            outcome.map(|()| sums)
+        };
+        let (cost, mut outcome) = (self.cost() + each, Ok(()));
+        // The sums are no plain numbers, so they wait here, and the slots only keep the order.
+        let waiting = Mutex::new(BTreeMap::new());
+        let waiting = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        fold_parts(
+            (count, self.part(cost)),
+            cost,
+            1,
+            &|range, _| {
+                let sums = sum_part(range.clone());
+                waiting().insert(range.start, sums);
+            },
+            &mut |_| {
+                let (_, sums) = waiting().pop_first().expect("each slot has its sums");
+                outcome = outcome.clone().and(sums).and_then(&mut *pool);
+            },
+        );
+        outcome
+    }
+
+    /// The first point whose shares are NaN.
+    pub fn first_unshared(&self) -> Option<usize> {
+        let mut found = None;
+        self.run(0..self.points.count(), &mut |block| {
+            let place = block.shares.line(0).iter().position(|share| share.is_nan());
+            found = found.or(place.map(|place| block.first + place));
+        });
+        found
+    }
+}
+
+impl Block<'_> {
+    /// Runs `body` on the points, weighted by one component's shares.
+    fn with_stage(&mut self, component: usize, body: impl FnOnce(&Stage<'_>)) {
+        let (shares, count) = (self.shares.padded_line(component), self.points.count);
+        shares[count..].fill(0.0);
+        (self.points).with_points(count, |points| body(&Stage::with_shares(points, shares)));
+    }
+}
+
+#[inline(always)]
+fn count_positive(shares: &[f64]) -> usize {
+    let mut count = 0;
+    for &share in shares {
+        count += usize::from(share > 0.0);
+    }
+    count
+}
+
+/// The greatest share with which no point within `bounds` adds more than the `weight`, or than any of
+/// the `axes` has for its sum of squares. Both only grow, so that holds for the final sums too.
+fn doubling_share(
+    weight: f64,
+    axes: impl Iterator<Item = (f64, f64)>,
+    bounds: &[(f64, f64)],
+) -> f64 {
+    let mut share = weight;
+    for ((mean, squares), &(low, high)) in axes.zip(bounds) {
+        let farthest = (mean - low).max(high - mean).powi(2);
+        if share * farthest > squares {
+            share = squares / farthest;
+        }
+    }
+    share
+}
+
+/// Writes the least and the greatest of each axis. Returns 0, or NaN if an entry is not finite.
+#[inline(always)]
+fn bound<S: Level>(simd: S, block: &mut Table<'_>, bounds: &mut [(f64, f64)]) -> f64 {
+    let tiles = block.padded_count() / Wide::<S>::WIDTH;
+    let ((axes, stride), mut poison) = (block.tiles::<S>(), 0.0);
+    for (axis, bounds) in axes.chunks_exact(stride).zip(bounds) {
+        let [mut low, mut high] = [Wide::new(simd, axis[0]); 2];
+        let mut zeros = Wide::splat(simd, 0.0);
+        for &x in &axis[..tiles] {
+            let x = Wide::new(simd, x);
+            (low, high, zeros) = (low.min(x), high.max(x), x.mul_add(0.0, zeros));
+        }
+        poison += zeros.sum();
+        *bounds = (
+            simd.reduce_min_f64s(simd.min_f64s(low.raw[0], low.raw[1])),
+            simd.reduce_max_f64s(simd.max_f64s(high.raw[0], high.raw[1])),
+        );
+    }
+    poison
+}

@@ -1,0 +1,181 @@
+//! The scores of a block under a few Gaussians or t's, which share each tile while it is in the
+//! first cache.
+
+use std::ops::Range;
+
+use bytemuck::cast_slice_mut;
+
+use super::table::Table;
+use crate::kernel::distance::batch::{Factors, Profile, add_square};
+use crate::kernel::scratch::with_scratch;
+use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
+use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::tiles::points::Points;
+use crate::kernel::tiles::short::SHORT;
+use crate::kernel::triangular::panels::{Layout, Panels};
+use crate::kernel::triangular::triangle::Triangle;
+
+/// The most components in a group.
+pub const GROUP: usize = 4;
+
+/// The most axes of a triangle in a group. Larger ones would crowd each other out of the cache.
+const LARGEST: usize = 128;
+
+/// A W with WᵀW = Σ⁻¹.
+#[derive(Clone, Copy)]
+pub enum Whitening<'a> {
+    Diagonal(Factors<'a>),
+    Triangular(Triangle<'a>),
+}
+
+/// A component whose score is the profile of ‖W(x − centre)‖².
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub centre: &'a [f64],
+    pub whitening: Whitening<'a>,
+    pub profile: Profile,
+}
+
+/// Some components of one structure, and the line of scores at which theirs start.
+pub struct Group<'a> {
+    pub members: &'a [Member<'a>],
+    pub first: usize,
+    /// The next block, and the axes of it that this group fetches, evenly over the work.
+    pub upcoming: (Points<'a>, Range<usize>),
+}
+
+impl Group<'_> {
+    /// Writes each member's scores, and returns as [`Profile::fill`] does. It declines triangles
+    /// that are better scored one by one.
+    pub fn score(&self, block: &mut Table<'_>, scores: &mut Table<'_>) -> Option<bool> {
+        let dim = block.lines();
+        let finite = match self.members[0].whitening {
+            Whitening::Triangular(_) if dim <= SHORT || dim > LARGEST => return None,
+            Whitening::Triangular(_) => self.triangles(block, scores),
+            Whitening::Diagonal(_) => match self.members.len() {
+                1 => self.diagonals::<1>(block, scores),
+                2 => self.diagonals::<2>(block, scores),
+                3 => self.diagonals::<3>(block, scores),
+                _ => self.diagonals::<GROUP>(block, scores),
+            },
+        };
+        for (k, member) in (self.first..).zip(self.members) {
+            if member.profile.dof.is_some() {
+                member.profile.take_logs(scores.padded_line(k));
+            }
+        }
+        Some(finite)
+    }
+
+    #[inline(always)]
+    fn fetch<S: Level>(&self, simd: S, tile: usize) {
+        let (points, axes) = &self.upcoming;
+        let ahead = points.ahead::<S>(tile * Wide::<S>::WIDTH);
+        for axis in axes.clone() {
+            ahead.fetch(simd, axis);
+        }
+    }
+
+    fn triangles(&self, block: &mut Table<'_>, scores: &mut Table<'_>) -> bool {
+        let (dim, size) = (block.lines(), Layout { dim: block.lines() }.size());
+        with_scratch(dim * MAX_WIDTH + self.members.len() * size, |scratch| {
+            let (tile, packed) = scratch.split_at_mut(dim * MAX_WIDTH);
+            let mut all = [None; GROUP];
+            for (k, zeros) in packed.chunks_exact_mut(size).enumerate() {
+                if let Whitening::Triangular(triangle) = self.members[k].whitening {
+                    all[k] = Some((Panels::new(triangle, zeros), self.members[k].profile.line()));
+                }
+            }
+            dispatch!(simd => self.triangular_tiles(simd, &all, cast_slice_mut(tile), block, scores))
+        })
+    }
+
+    #[inline(always)]
+    fn triangular_tiles<S: Level>(
+        &self,
+        simd: S,
+        all: &[Option<(Panels<'_>, (f64, f64))>],
+        tile: &mut [Row<S>],
+        block: &mut Table<'_>,
+        scores: &mut Table<'_>,
+    ) -> bool {
+        let (dim, tiles) = (block.lines(), block.padded_count() / Wide::<S>::WIDTH);
+        let ((axes, stride), (lines, _)) = (block.tiles::<S>(), scores.tiles::<S>());
+        let (tile, mut poison) = (&mut tile[..dim], Wide::splat(simd, 0.0));
+        for index in 0..tiles {
+            self.fetch(simd, index);
+            for (k, (panels, (offset, slope))) in all.iter().flatten().enumerate() {
+                for (axis, &centre) in self.members[k].centre[..dim].iter().enumerate() {
+                    let x = Wide::new(simd, axes[axis * stride + index]);
+                    tile[panels.row_of(axis)] = (x - centre).raw;
+                }
+                let score = panels
+                    .apply_inline(simd, tile, 0..dim, None)
+                    .mul_add(*slope, *offset);
+                (lines[(self.first + k) * stride + index], poison) = (score.raw, poison + score);
+            }
+        }
+        poison.sum().is_finite()
+    }
+
+    /// One factor for all axes is applied to the sum of squares, which halves the products, unless
+    /// it is so extreme that the squares could leave the range of floats.
+    fn diagonals<const N: usize>(&self, block: &mut Table<'_>, scores: &mut Table<'_>) -> bool {
+        let factors: [_; N] = std::array::from_fn(|k| match self.members[k].whitening {
+            Whitening::Diagonal(factors) => factors,
+            Whitening::Triangular(_) => unreachable!("a group has one structure"),
+        });
+        let is_round = |f| matches!(f, Factors::All(1e-100..1e100));
+        let are_round = factors.into_iter().all(is_round);
+        let lines: [_; N] = std::array::from_fn(|k| {
+            let (offset, slope) = self.members[k].profile.line();
+            let unit = if are_round { factors[k].get(0) } else { 1.0 };
+            (offset, slope * unit * unit)
+        });
+        with_scratch(2 * N * block.lines(), |scratch| {
+            let axes = scratch.as_chunks_mut::<N>().0.as_chunks_mut::<2>().0;
+            for k in 0..N {
+                for (axis, [centres, scales]) in axes.iter_mut().enumerate() {
+                    (centres[k], scales[k]) = (self.members[k].centre[axis], factors[k].get(axis));
+                }
+            }
+            if are_round {
+                dispatch!(simd => self.diagonal_tiles::<_, N, true>(simd, axes, lines, block, scores))
+            } else {
+                dispatch!(simd => self.diagonal_tiles::<_, N, false>(simd, axes, lines, block, scores))
+            }
+        })
+    }
+
+    /// `parameters` has each axis's centres and factors, and `profiles` each offset and slope.
+    #[inline(always)]
+    fn diagonal_tiles<S: Level, const N: usize, const ROUND: bool>(
+        &self,
+        simd: S,
+        parameters: &[[[f64; N]; 2]],
+        profiles: [(f64, f64); N],
+        block: &mut Table<'_>,
+        scores: &mut Table<'_>,
+    ) -> bool {
+        let tiles = block.padded_count() / Wide::<S>::WIDTH;
+        let ((axes, stride), (lines, _)) = (block.tiles::<S>(), scores.tiles::<S>());
+        let mut poison = Wide::splat(simd, 0.0);
+        for index in 0..tiles {
+            self.fetch(simd, index);
+            let mut sums = [Wide::splat(simd, 0.0); N];
+            for (axis, [centres, factors]) in parameters.iter().enumerate() {
+                let x = Wide::new(simd, axes[axis * stride + index]);
+                for k in 0..N {
+                    let factor = if ROUND { 1.0 } else { factors[k] };
+                    sums[k] = add_square(sums[k], x, centres[k], factor);
+                }
+            }
+            for k in 0..N {
+                let score = sums[k].mul_add(profiles[k].1, profiles[k].0);
+                (lines[(self.first + k) * stride + index], poison) = (score.raw, poison + score);
+            }
+        }
+        // A sum that overflows only costs a needless search.
+        poison.sum().is_finite()
+    }
+}
