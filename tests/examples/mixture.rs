@@ -10,7 +10,7 @@ use super::{fit, penguins};
 
 #[test]
 fn every_round_matches_scikit_learn() {
-    let (mixture, _, bounds) = fit(&penguins::load()).unwrap();
+    let (mixture, bounds) = fit(&penguins::load()).unwrap();
     cases::run("example_mixture.jsonl", |case| {
         let component = || &mixture.components[case.at.count(0) as usize];
         Ok(match case.call.as_str() {
@@ -25,7 +25,7 @@ fn every_round_matches_scikit_learn() {
 
 #[test]
 fn the_bound_never_falls() {
-    let (_, _, bounds) = fit(&penguins::load()).unwrap();
+    let (_, bounds) = fit(&penguins::load()).unwrap();
     for pair in bounds.windows(2) {
         assert!(pair[1] >= pair[0] - 1e-14 * pair[0].abs(), "{pair:?}");
     }

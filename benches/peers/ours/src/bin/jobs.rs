@@ -50,14 +50,15 @@ fn clusters(bench: &Bench) -> (usize, Vec<f64>) {
 fn mixture_round(bench: &mut Bench) {
     let (count, entries) = clusters(bench);
     let data = DMatrix::from_row_slice(bench.points, bench.dim, &entries);
-    let prior = mixture::Mixture {
+    let prior = mixture::Belief {
         proportions: Dirichlet::new(vec![CONCENTRATION; count]).unwrap(),
         components: vec![prior(Dyn(bench.dim)); count],
     };
-    let mut shares = DMatrix::from_fn(bench.points, count, |i, k| f64::from(i % count == k));
-    let mut belief = prior.posterior(&data, &shares).unwrap();
+    let shares = DMatrix::from_fn(bench.points, count, |i, k| f64::from(i % count == k));
+    let stats = GaussianStats::from_responsibilities_rows(&data, &shares).unwrap();
+    let mut belief = prior.posterior(&stats).unwrap();
     let answer = bench.time("example", 1, || {
-        black_box(belief.improve(&prior, &data, &mut shares).unwrap());
+        black_box(belief.improve(&prior, &data).unwrap());
         belief.components[0].location()[0]
     });
     bench.answer(answer);
