@@ -1,5 +1,6 @@
 //! Times the Rust peers. Each module answers the work that it knows, and ignores the rest.
 
+mod linfa_mixture;
 mod rv_gibbs;
 mod rv_matrix;
 mod statrs_vector;
@@ -14,6 +15,7 @@ fn main() {
         statrs_vector::time(bench);
         rv_matrix::time(bench);
         rv_gibbs::time(bench);
+        linfa_mixture::time(bench);
         univariate::time(bench);
     });
 }
