@@ -70,17 +70,18 @@ where
         }))
     }
 
-    /// The gradient is −Σ⁻¹(x − μ), and for a t that times (ν + D)/(ν + q).
+    /// The gradient is −Σ⁻¹(x − μ), and for a t that times (ν + rank)/(ν + q).
     #[inline]
     fn differentiate(&self, x: &[f64], (radial, dof): (impl Radial, f64), out: &mut [f64]) -> f64 {
         let (metric, centre) = (self.spread.metric(), self.centre.as_slice());
+        let rank = (x.len() - self.spread.nullity()) as f64;
         for ((out, x), centre) in out.iter_mut().zip(x).zip(centre) {
             *out = centre - x;
         }
         metric.whiten_point(out);
         let q = dot(out, out);
         if dof < f64::INFINITY {
-            let pull = (dof + x.len() as f64) / (dof + q);
+            let pull = (dof + rank) / (dof + q);
             out.iter_mut().for_each(|z| *z *= pull);
         }
         metric.pull_back(out);
@@ -88,13 +89,19 @@ where
         if is_finite && q < 1e290 && metric.supports(centre, x) {
             return radial.at(q);
         }
-        radial.at_ln(far_gradient(&metric, centre, x, dof, out))
+        radial.at_ln(far_gradient(&metric, centre, x, (dof, rank), out))
     }
 }
 
 /// The gradient where a step of the plain way overflows. Returns the log of the distance.
 #[cold]
-fn far_gradient(metric: &impl Metric, centre: &[f64], x: &[f64], dof: f64, out: &mut [f64]) -> f64 {
+fn far_gradient(
+    metric: &impl Metric,
+    centre: &[f64],
+    x: &[f64],
+    (dof, rank): (f64, f64),
+    out: &mut [f64],
+) -> f64 {
     let ln_q = ln_distance(metric, centre, x);
     if ln_q.is_nan() || ln_q.is_infinite() {
         out.fill(if ln_q.is_nan() { ln_q } else { 0.0 });
@@ -108,7 +115,7 @@ fn far_gradient(metric: &impl Metric, centre: &[f64], x: &[f64], dof: f64, out: 
     ln_size += ln_normalize(out);
     metric.pull_back(out);
     if dof < f64::INFINITY {
-        ln_size += (dof + x.len() as f64).ln() - dof.ln() - ln_1p_exp(ln_q - dof.ln());
+        ln_size += (dof + rank).ln() - dof.ln() - ln_1p_exp(ln_q - dof.ln());
     }
     // A NaN here is the difference of two overflows.
     let restore = |g: f64| (g.abs().min(f64::MAX).ln() + ln_size).exp().copysign(g);
