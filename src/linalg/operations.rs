@@ -112,7 +112,8 @@ macro_rules! matrix_operations {
         }
 
         /// Wx, for a vector or each column of a matrix, where WᵀW = A⁻¹. It turns noise of
-        /// covariance A into noise of unit covariance.
+        /// covariance A into noise of unit covariance. W is the inverse of the root that
+        /// [`colour`](Self::colour) uses.
         pub fn whiten<X: $crate::linalg::AsColumns<D> + ?Sized>(
             &self,
             x: &X,
@@ -124,6 +125,12 @@ macro_rules! matrix_operations {
         }
 
         /// The inverse of [`whiten`](Self::whiten): it gives unit noise the covariance A.
+        ///
+        /// It is Cz, for a root with CCᵀ = A. For a diagonal A, or an [`Spd`](crate::Spd) that holds
+        /// its own factor, C is the lower-triangular [`cholesky`](crate::Spd::cholesky). **For an `Spd`
+        /// held by its inverse it is not**: with A⁻¹ = KKᵀ, C is the upper-triangular K⁻ᵀ. An
+        /// `inverse()` is held so, as are a covariance given as a precision and the draws of a
+        /// Wishart given by its rate. Where a gradient is derived for Lz, multiply by `cholesky()`.
         pub fn colour<X: $crate::linalg::AsColumns<D> + ?Sized>(
             &self,
             z: &X,

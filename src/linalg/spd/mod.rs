@@ -1,6 +1,7 @@
 //! A positive-definite matrix, held as its Cholesky factor.
 
 pub(super) mod blocks;
+mod chain;
 pub(super) mod correlation;
 mod growth;
 pub(super) mod into_spd;

@@ -2,18 +2,18 @@
 //!
 //! A covariance is its Cholesky factor with the log of the diagonal. A correlation matrix is the
 //! inverse hyperbolic tangents of its canonical partial correlations (Lewandowski, Kurowicka and
-//! Joe 2009). Both list the lower triangle row by row.
+//! Joe 2009). Both list the lower triangle row by row. A scaled correlation is the logs of the
+//! standard deviations, and then the correlation's coordinates.
 
 use std::f64::consts::LN_2;
 
-use nalgebra::{DVector, DefaultAllocator, Dim, Matrix, OMatrix, RawStorage};
+use nalgebra::{DVector, DefaultAllocator, Dim, OMatrix};
 
 use super::square_zeros;
 use crate::arguments::Entries;
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{Orientation, PointsMut, Shape, Triangle, transform};
-use crate::linalg::{Allocate, AsVector, AsVectorMut, IntoDim, Spd, check_finite, saturate};
+use crate::linalg::{Allocate, AsVector, IntoDim, Spd};
 use crate::special::{ln_1p, ln_quotient};
 
 /// The greatest size of a coordinate whose exponential is taken.
@@ -26,19 +26,59 @@ pub(crate) enum Chart {
     Covariance,
     /// Those below the diagonal.
     Correlation,
+    /// The diagonal first, for the lengths of the rows, and then the rest.
+    ScaledCorrelation,
 }
 
 impl Chart {
     /// The number of coordinates.
     pub(crate) fn length(self, dim: usize) -> usize {
-        dim * (dim - 1) / 2 + if self == Self::Covariance { dim } else { 0 }
+        dim * (dim - 1) / 2 + if self == Self::Correlation { 0 } else { dim }
     }
 
     /// Each coordinate's index, row and column.
     pub(crate) fn entries(self, dim: usize) -> impl Iterator<Item = (usize, (usize, usize))> {
-        let diagonal = usize::from(self == Self::Covariance);
-        let row = move |i| (0..i + diagonal).map(move |j| (i, j));
-        (0..dim).flat_map(row).enumerate()
+        let diagonal = usize::from(self != Self::Correlation);
+        let row = move |i| (0..i + diagonal).map(move |j| (self.index(dim, (i, j)), (i, j)));
+        (0..dim).flat_map(row)
+    }
+
+    /// The index of an entry's coordinate.
+    #[inline]
+    pub(super) fn index(self, dim: usize, (i, j): (usize, usize)) -> usize {
+        let before = i * (i + 1) / 2 + j;
+        match self {
+            Self::Covariance => before,
+            Self::Correlation => before - i,
+            Self::ScaledCorrelation if i == j => i,
+            Self::ScaledCorrelation => dim + before - i,
+        }
+    }
+
+    /// The coordinates of a factor, in one of the two charts that hold partial correlations.
+    fn partials<D: Dim>(self, lower: &OMatrix<f64, D, D>) -> DVector<f64>
+    where
+        DefaultAllocator: Allocate<D>,
+    {
+        let dim = lower.nrows();
+        let mut coordinates = vec![0.0; self.length(dim)];
+        for i in 0..dim {
+            let mut rest = lower[(i, i)];
+            for j in (0..i).rev() {
+                // This ratio is sinh y, which tells apart correlations that round to 1.
+                let (entry, ratio) = (lower[(i, j)], lower[(i, j)] / rest);
+                coordinates[self.index(dim, (i, j))] = if ratio.abs() < 1e100 {
+                    ratio.asinh()
+                } else {
+                    (LN_2 + ln_quotient(entry.abs(), rest)).copysign(entry)
+                };
+                rest = rest.hypot(entry).min(f64::MAX);
+            }
+            if self == Self::ScaledCorrelation {
+                coordinates[i] = rest.ln();
+            }
+        }
+        coordinates.into()
     }
 
     /// Refuses coordinates that are not finite, or not as many as a matrix of `dim` rows has.
@@ -92,14 +132,8 @@ where
         for (index, (i, j)) in Chart::Covariance.entries(size) {
             let mut entry = y[index];
             if i == j {
-                check::require(
-                    entry.abs() <= GREATEST_EXPONENT,
-                    format_args!("coordinates[{index}]"),
-                    entry,
-                    "lie within ±700, as the log of a diagonal entry",
-                )?;
                 ln_jacobian += (size + 1 - i) as f64 * entry;
-                entry = entry.exp();
+                entry = exp_of(y, index, "a diagonal entry")?;
             }
             lower[(i, j)] = entry;
         }
@@ -137,111 +171,78 @@ where
         dim: impl IntoDim<D>,
         coordinates: &(impl AsVector + ?Sized),
     ) -> Result<(Self, f64)> {
-        let (dim, y) = (dim.into_dim(), coordinates.as_entries());
-        let size = dim.value();
-        Chart::Correlation.check(size, y)?;
-        let (mut lower, mut ln_jacobian) = (square_zeros(dim), 0.0);
-        lower.fill_diagonal(1.0);
-        // The diagonal entry holds the length that its row has left.
-        for (index, (i, j)) in Chart::Correlation.entries(size) {
-            let y = y[index];
-            lower[(i, j)] = lower[(i, i)] * y.tanh();
-            lower[(i, i)] /= y.cosh();
-            ln_jacobian += 0.5 * (size - j) as f64 * ln_sech_squared(y);
-        }
-        Ok((Self::from_parts(lower, false), ln_jacobian))
+        Self::from_partials(Chart::Correlation, dim.into_dim(), coordinates.as_entries())
     }
 
     /// The inverse of [`correlation_from_unconstrained`](Self::correlation_from_unconstrained).
     /// Refuses a matrix whose diagonal is not within 1e-8 of 1.
     pub fn correlation_to_unconstrained(&self) -> Result<DVector<f64>> {
-        let lower = self.correlation_factor("matrix")?;
-        let mut coordinates =
-            DVector::<f64>::from(vec![0.0; Chart::Correlation.length(self.dim())]);
-        for i in 1..self.dim() {
-            let mut rest = lower[(i, i)];
-            for j in (0..i).rev() {
-                // This ratio is sinh y, which tells apart correlations that round to 1.
-                let (entry, ratio) = (lower[(i, j)], lower[(i, j)] / rest);
-                coordinates.as_mut_slice()[Chart::Correlation.length(i) + j] =
-                    if ratio.abs() < 1e100 {
-                        ratio.asinh()
-                    } else {
-                        (LN_2 + ln_quotient(entry.abs(), rest)).copysign(entry)
-                    };
-                rest = rest.hypot(entry);
-            }
-        }
-        Ok(coordinates)
+        Ok(Chart::Correlation.partials(&self.correlation_factor("matrix")?))
     }
 
-    /// The chain rule for [`from_unconstrained`](Self::from_unconstrained), at this matrix A.
+    /// The covariance with these D(D + 1)/2 `coordinates`, and the log-Jacobian of the map from them to
+    /// its standard deviations and its correlations below the diagonal.
     ///
-    /// Given `gradient`, the derivatives of a function f in all D² entries of A, it writes the
-    /// gradient of f in the coordinates to `out`. That of the log-Jacobian is not included, since
-    /// the priors' unconstrained densities have it.
-    pub fn chain_to_unconstrained<R: Dim, C: Dim>(
-        &self,
-        gradient: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
-        out: &mut (impl AsVectorMut + ?Sized),
-    ) -> Result<()> {
-        let (lower, mut out) = (self.cholesky(), out.as_entries_mut());
-        check::length("out", out.len(), Chart::Covariance.length(self.dim()))?;
-        let mut slopes = factor_gradient(&lower, gradient)?;
-        (0..self.dim()).for_each(|i| slopes[(i, i)] *= lower[(i, i)]);
-        saturate(slopes.as_mut_slice());
-        for (index, at) in Chart::Covariance.entries(self.dim()) {
-            out[index] = slopes[at];
-        }
-        Ok(())
+    /// The first D are the logs of the standard deviations, within ±700. The rest are those of
+    /// [`correlation_from_unconstrained`](Self::correlation_from_unconstrained).
+    ///
+    /// ```
+    /// use bartlett::prelude::*;
+    ///
+    /// let y = [2f64.ln(), 5f64.ln(), 0.6f64.atanh()];
+    /// let (covariance, _) = Spd::scaled_correlation_from_unconstrained(2, &y)?;
+    /// assert!((covariance.to_matrix()[(1, 0)] - 2.0 * 5.0 * 0.6).abs() < 1e-14);
+    /// assert!((covariance.scaled_correlation_to_unconstrained()[1] - y[1]).abs() < 1e-15);
+    /// # Ok::<(), bartlett::Error>(())
+    /// ```
+    pub fn scaled_correlation_from_unconstrained(
+        dim: impl IntoDim<D>,
+        coordinates: &(impl AsVector + ?Sized),
+    ) -> Result<(Self, f64)> {
+        Self::from_partials(
+            Chart::ScaledCorrelation,
+            dim.into_dim(),
+            coordinates.as_entries(),
+        )
     }
 
-    /// [`chain_to_unconstrained`](Self::chain_to_unconstrained) for the coordinates of
-    /// [`correlation_from_unconstrained`](Self::correlation_from_unconstrained).
-    pub fn correlation_chain_to_unconstrained<R: Dim, C: Dim>(
-        &self,
-        gradient: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
-        out: &mut (impl AsVectorMut + ?Sized),
-    ) -> Result<()> {
-        let (lower, mut out) = (self.correlation_factor("matrix")?, out.as_entries_mut());
-        check::length("out", out.len(), Chart::Correlation.length(self.dim()))?;
-        let slopes = factor_gradient(&lower, gradient)?;
-        for i in 1..self.dim() {
-            // A coordinate moves its own entry, and shrinks the rest of the row.
-            let (mut rest, mut of_rest) = (lower[(i, i)], slopes[(i, i)] * lower[(i, i)]);
-            for j in (0..i).rev() {
-                let length = rest.hypot(lower[(i, j)]);
-                let mut slope = [
-                    slopes[(i, j)] * rest * (rest / length) - of_rest * (lower[(i, j)] / length)
-                ];
-                saturate(&mut slope);
-                out[Chart::Correlation.length(i) + j] = slope[0];
-                (rest, of_rest) = (length, of_rest + slopes[(i, j)] * lower[(i, j)]);
+    /// The inverse of
+    /// [`scaled_correlation_from_unconstrained`](Self::scaled_correlation_from_unconstrained).
+    pub fn scaled_correlation_to_unconstrained(&self) -> DVector<f64> {
+        Chart::ScaledCorrelation.partials(self.in_form(false).held())
+    }
+
+    /// For the two charts that hold partial correlations.
+    fn from_partials(chart: Chart, dim: D, y: Entries<'_>) -> Result<(Self, f64)> {
+        let size = dim.value();
+        chart.check(size, y)?;
+        let (mut lower, mut ln_jacobian) = (square_zeros(dim), 0.0);
+        for i in 0..size {
+            // The length that the row has left.
+            let mut rest = 1.0;
+            if chart == Chart::ScaledCorrelation {
+                ln_jacobian += y[i];
+                rest = exp_of(y, i, "a standard deviation")?;
             }
+            for j in 0..i {
+                let y = y[chart.index(size, (i, j))];
+                lower[(i, j)] = rest * y.tanh();
+                rest /= y.cosh();
+                ln_jacobian += 0.5 * (size - j) as f64 * ln_sech_squared(y);
+            }
+            lower[(i, i)] = rest;
         }
-        Ok(())
+        Ok((Self::from_parts(lower, false), ln_jacobian))
     }
 }
 
-/// (G + Gᵀ)L in its lower triangle: the gradient in L of a function whose gradient in LLᵀ is G.
-fn factor_gradient<D: Dim, R: Dim, C: Dim>(
-    lower: &OMatrix<f64, D, D>,
-    gradient: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
-) -> Result<OMatrix<f64, D, D>>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    check::shape("gradient", gradient.shape(), lower.shape())?;
-    check_finite("gradient", gradient)?;
-    let (dim, mut sum) = (
-        lower.nrows(),
-        lower.map_with_location(|i, j, _| gradient[(i, j)] + gradient[(j, i)]),
-    );
-    let rows = PointsMut::from_slice(sum.as_mut_slice(), dim, Orientation::Rows);
-    transform(
-        Triangle::new(lower.as_slice(), dim).transpose(),
-        rows,
-        Shape::Dense,
-    );
-    Ok(sum)
+/// The exponential of a coordinate, which is the log of `what`.
+fn exp_of(y: Entries<'_>, index: usize, what: &str) -> Result<f64> {
+    check::require(
+        y[index].abs() <= GREATEST_EXPONENT,
+        format_args!("coordinates[{index}]"),
+        y[index],
+        format_args!("lie within ±700, as the log of {what}"),
+    )
+    .map(f64::exp)
 }
