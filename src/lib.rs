@@ -35,6 +35,7 @@
 //! | [`vector`] | families that draw a vector | [`MultivariateGaussian`], [`MultivariateT`], [`Dirichlet`] |
 //! | [`matrix`] | families that draw a matrix, and joint priors | [`Wishart`], [`GaussianWishart`], [`Lkj`] |
 //! | [`conjugate`] | sufficient statistics, and priors paired with a likelihood | [`GaussianStats`], [`KnownMean`] |
+//! | [`gradient`] | a log-likelihood's gradient in the parameters | [`gradient::MultivariateGaussianGradient`] |
 //! | [`mixture`] | mixtures of any family, their E-step and their fit | [`Mixture`] |
 //! | [`linalg`] | positive-definite matrices, and what calls accept as arguments | [`Spd`] |
 //! | [`log_weights`] | log-sum-exp, softmax, and draws from unnormalised logs | [`log_weights::softmax_rows`] |
@@ -80,6 +81,7 @@ pub mod linalg;
 pub mod log_weights;
 
 mod family;
+pub mod gradient;
 pub mod mixture;
 mod prior;
 mod stats;
@@ -155,6 +157,10 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/arrays.md")]
 struct Arrays;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/gradients.md")]
+struct Gradients;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/mixtures.md")]

@@ -13,6 +13,7 @@
 mod boxes;
 mod distance;
 mod double;
+mod gradient;
 mod mixture;
 mod moments;
 mod random;
@@ -25,6 +26,7 @@ mod triangular;
 pub use boxes::*;
 pub use distance::*;
 pub use double::*;
+pub use gradient::*;
 pub use mixture::*;
 pub use moments::*;
 pub use random::*;

@@ -117,7 +117,7 @@ where
     }
 
     #[inline]
-    fn residual(&self) -> Residual<'_> {
+    pub(crate) fn residual(&self) -> Residual<'_> {
         Residual {
             weights: self.noise.whitening(),
             reflections: self.orthogonal.reflections(),
@@ -128,6 +128,24 @@ where
     fn measure(&self, x: &mut [f64]) -> f64 {
         self.residual().whiten_point(x);
         dot(x, x)
+    }
+
+    /// vᵢ(A⁻¹)ᵢᵢ for each axis i: the share of its variance, given the others, that is its own noise.
+    pub(crate) fn unexplained_shares(&self) -> OVector<f64, D> {
+        let mut shares = self.noise_variances().map(|_| 0.0);
+        with_scratch(self.dim(), |work| {
+            self.leverages(shares.as_mut_slice(), work);
+            for (axis, share) in shares.as_mut_slice().iter_mut().enumerate() {
+                *share = 1.0 - *share;
+                if *share < 0.5 {
+                    // That has cancelled. Fewer than 2k axes come this way.
+                    work.fill(0.0);
+                    work[axis] = 1.0 / self.noise.whitening()[axis];
+                    *share = self.measure(work);
+                }
+            }
+        });
+        shares
     }
 
     /// Writes 1 − vᵢ(A⁻¹)ᵢᵢ for each axis i over `zeros`: the squared norms of the rows of the thin Q.
@@ -173,7 +191,7 @@ impl Residual<'_> {
         }
     }
 
-    fn weigh(&self, x: &mut [f64]) {
+    pub(crate) fn weigh(&self, x: &mut [f64]) {
         x.iter_mut().zip(self.weights).for_each(|(x, w)| *x *= w);
     }
 }

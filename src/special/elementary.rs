@@ -10,7 +10,20 @@ pub(crate) const LN_PI: f64 = 1.144_729_885_849_400_2;
 pub(crate) const LEAST_POSITIVE: f64 = 5e-324;
 
 /// Within this distance of 0, x − ln(1 + x) is summed as a series. Beyond, it loses under a digit.
-const SERIES_RADIUS: f64 = 0.25;
+pub(crate) const SERIES_RADIUS: f64 = 0.25;
+
+/// The coefficients of that series.
+pub(crate) const ODD_RECIPROCALS: [f64; 9] = [
+    1.0 / 3.0,
+    1.0 / 5.0,
+    1.0 / 7.0,
+    1.0 / 9.0,
+    1.0 / 11.0,
+    1.0 / 13.0,
+    1.0 / 15.0,
+    1.0 / 17.0,
+    1.0 / 19.0,
+];
 
 /// The polynomial with these coefficients, the constant first.
 ///
@@ -110,17 +123,6 @@ pub(crate) fn ln_1p_quotient(x: f64, y: f64) -> f64 {
 /// x − ln(1 + x) for small x, from ln(1 + x) = 2 artanh r with r = x/(2 + x).
 #[inline]
 fn x_minus_ln_1p_series(x: f64) -> f64 {
-    const ODD_RECIPROCALS: [f64; 9] = [
-        1.0 / 3.0,
-        1.0 / 5.0,
-        1.0 / 7.0,
-        1.0 / 9.0,
-        1.0 / 11.0,
-        1.0 / 13.0,
-        1.0 / 15.0,
-        1.0 / 17.0,
-        1.0 / 19.0,
-    ];
     let r = x / (2.0 + x);
     r * (x - 2.0 * r * r * polynomial(r * r, &ODD_RECIPROCALS))
 }

@@ -103,11 +103,21 @@ pub(crate) fn scaled_trigamma_less_reciprocal(a: f64) -> f64 {
 
 /// ψ(a + h) − ψ(a), for a > 0 and h ≥ 0, with all its digits even where h is tiny.
 pub(crate) fn digamma_difference(mut a: f64, h: f64) -> f64 {
-    let share = |a: f64| (1.0 + a / h).recip();
     let mut sum = 0.0;
     while a < STIRLING_FROM {
-        sum += share(a) / a;
+        sum += (1.0 + a / h).recip() / a;
         a += 1.0;
+    }
+    sum + ln_1p(h / a) + digamma_less_ln_difference(a, h)
+}
+
+/// ψ(a + h) − ψ(a) − ln(1 + h/a), for a > 0 and h ≥ 0. It tends to h/(2a²), and keeps its digits.
+pub(crate) fn digamma_less_ln_difference(a: f64, h: f64) -> f64 {
+    if a < STIRLING_FROM {
+        return match h < a {
+            true => digamma_difference(a, h) - ln_1p(h / a),
+            false => digamma_less_ln(a + h) - digamma_less_ln(a),
+        };
     }
     // What the series adds to ln a − 1/(2a) differs too little over a short step to subtract.
     let series = |a: f64| bernoulli_series(a.recip(), |n| n) / (a * a);
@@ -117,7 +127,7 @@ pub(crate) fn digamma_difference(mut a: f64, h: f64) -> f64 {
     } else {
         series(a) - series(a + h)
     };
-    sum + ln_1p(h / a) + 0.5 * share(a) / a + rest
+    0.5 / (1.0 + a / h) / a + rest
 }
 
 /// ln Γ(a + h) − ln Γ(a), for a > 0 and a + h > 0.

@@ -9,6 +9,7 @@ mod models;
 
 mod conjugates;
 mod drift;
+mod gradients;
 mod limits;
 mod matrices;
 mod scalars;

@@ -176,6 +176,11 @@ impl Arguments {
         self.0.len()
     }
 
+    /// An argument that is itself a list of arguments.
+    pub fn list(&self, position: usize) -> Self {
+        Self(list(&self.0[position]).to_vec())
+    }
+
     pub fn real(&self, position: usize) -> f64 {
         real(&self.0[position])
     }
@@ -209,11 +214,12 @@ impl Arguments {
         matrix(&self.0[position])
     }
 
-    /// A positive-definite matrix: its rows, `["inverse", rows]` or `["cholesky", rows]`.
+    /// A positive-definite matrix: its rows, or `[form, rows]` as the README lists.
     pub fn spd(&self, position: usize) -> bartlett::Result<Spd> {
         let value = &self.0[position];
         match value[0].as_str() {
             Some("inverse") => Ok(Spd::new(matrix(&value[1]))?.inverse()),
+            Some("inverse_cholesky") => Ok(Spd::from_cholesky(matrix(&value[1]))?.inverse()),
             Some("cholesky") => Spd::from_cholesky(matrix(&value[1])),
             _ => Spd::new(matrix(value)),
         }

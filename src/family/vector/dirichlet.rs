@@ -23,7 +23,7 @@ use crate::traits::Density;
 use crate::variate::{GammaVariate, dirichlet_ln_weights, dirichlet_weights};
 
 /// How far from 1 the sum of a point may be.
-pub(super) const SUM_TOLERANCE: f64 = 1e-6;
+pub(crate) const SUM_TOLERANCE: f64 = 1e-6;
 
 /// The plain log-density keeps 13 digits while its terms exceed its value by less than this factor.
 const MAX_CANCELLATION: f64 = 200.0;

@@ -21,6 +21,7 @@ pub(crate) use batch::{batch_calls, batch_density, batch_values};
 pub use boxes::{Accuracy, BoxProbability, TruncatedSampler};
 pub use degenerate::{DegenerateGaussian, DegenerateT};
 pub use dirichlet::Dirichlet;
+pub(crate) use dirichlet::SUM_TOLERANCE;
 pub use dirichlet_multinomial::DirichletMultinomial;
 pub(crate) use elliptical::{
     Linear, Radial, Rescaled, draw_point, evaluate_batch, evaluate_once, ln_distance,

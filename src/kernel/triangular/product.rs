@@ -18,7 +18,7 @@ pub enum Shape {
     Dense,
     /// The points are triangular in the way that the map preserves.
     Triangular,
-    /// Only the axes up to each point's own index are wanted. The map is lower.
+    /// Only the axes up to each point's own index are wanted, or from it on if the map is upper.
     Symmetric,
 }
 
@@ -60,7 +60,11 @@ fn transform_tiles<S: Level>(
     let tile: &mut [Row<S>] = cast_slice_mut(tile);
     let count = points.read().count();
     // The short tile goes where it wastes least: on the points that need the fewest axes.
-    let short_first = shape == Shape::Symmetric || shape == Shape::Triangular && panels.reversed;
+    let short_first = match shape {
+        Shape::Dense => false,
+        Shape::Triangular => panels.reversed,
+        Shape::Symmetric => !panels.reversed,
+    };
     let mut first = 0;
     while first < count {
         let size = if short_first && first == 0 {
@@ -73,6 +77,7 @@ fn transform_tiles<S: Level>(
             Shape::Dense => (0..dim, 0..dim),
             Shape::Triangular if panels.reversed => (0..end, dim - end..dim),
             Shape::Triangular => (first..dim, first..dim),
+            Shape::Symmetric if panels.reversed => (first..dim, 0..dim - first),
             Shape::Symmetric => (0..end, 0..end),
         };
         // The panel that holds the first row of the span reads the rows above it too.

@@ -1,0 +1,233 @@
+//! The gradients of the Wishart's and the inverse Wishart's log-likelihoods.
+//!
+//! In its scale, N draws of a Wishart are Nν points of a centred Gaussian whose scatter is their sum.
+
+use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix};
+
+use super::products::{Products, Whitened, add_over_roots};
+use super::{finite, saturated};
+use crate::check;
+use crate::error::Result;
+use crate::family::matrix::{InverseWishart, Wishart};
+use crate::kernel::{Orientation, PointsMut, Shape, transform};
+use crate::linalg::{Allocate, Spd, ln_product};
+use crate::special::{Sum, digamma_less_ln, ln_1p_quotient};
+
+/// The gradient of a [`Wishart`]'s log-likelihood.
+///
+/// ```
+/// use bartlett::nalgebra::matrix;
+/// use bartlett::prelude::*;
+///
+/// let wishart = Wishart::from_scale(4.5, matrix![2.0, 0.6; 0.6, 1.0])?;
+/// let (_, gradient) = wishart.ln_likelihood_with_gradient(&[wishart.mean()])?;
+/// assert!(gradient.scale().norm() < 1e-14 && gradient.dof() > 0.0);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct WishartGradient<D: Dim = Dyn>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    whitened: Whitened<D>,
+    /// The sum of the data.
+    sum: Products<D>,
+    dof: f64,
+}
+
+impl<D: Dim> WishartGradient<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// In the degrees of freedom ν.
+    pub fn dof(&self) -> f64 {
+        self.dof
+    }
+
+    /// In the scale S: the symmetric G with d ln p = tr(G dS).
+    pub fn scale(&self) -> OMatrix<f64, D, D> {
+        self.whitened.in_matrix()
+    }
+
+    /// In the rate R: the symmetric G with d ln p = tr(G dR).
+    pub fn rate(&self) -> OMatrix<f64, D, D> {
+        self.sum
+            .half_shortfall(self.whitened.weight, &self.whitened.matrix)
+    }
+
+    /// In the lower triangle of the scale's [`cholesky`](Spd::cholesky), with zeros above.
+    pub fn factor(&self) -> OMatrix<f64, D, D> {
+        self.whitened.in_factor()
+    }
+}
+
+impl<D: Dim> Wishart<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// The log-likelihood of the matrices in `data`, and its gradient in the parameters. It takes
+    /// O(ND³) time.
+    pub fn ln_likelihood_with_gradient(
+        &self,
+        data: &[Spd<D>],
+    ) -> Result<(f64, WishartGradient<D>)> {
+        let ((ln_likelihood, sum, dof), matrix) = (self.sum_over(data, false)?, self.scale());
+        let (dim, whitening) = (matrix.dim_generic(), matrix.colouring().inverse());
+        let mut whitened = Total::new(dim);
+        for y in data {
+            whitened.add(&Products::of_images(dim, whitening, y.root().as_slice()).to_matrix(dim));
+        }
+        let whitened = Whitened {
+            weight: data.len() as f64 * self.dof(),
+            products: Products::Dense(whitened.value()),
+            matrix,
+        };
+        Ok((ln_likelihood, WishartGradient { whitened, sum, dof }))
+    }
+
+    /// The log-likelihood of `data`, the sum of the draws and the gradient in ν. If `of_inverses`, the
+    /// draws are the data's inverses.
+    fn sum_over(&self, data: &[Spd<D>], of_inverses: bool) -> Result<(f64, Products<D>, f64)> {
+        let (scale, dim) = (self.held_scale(), self.dim());
+        let (mut ln_likelihood, mut ln_ratios) = (Sum::default(), Sum::default());
+        let mut sum = Total::new(scale.dim_generic());
+        for (index, point) in data.iter().enumerate() {
+            if point.dim() != dim {
+                check::dimension(&format!("data[{index}]"), point.dim(), dim)?;
+            }
+            let inverted = point.is_inverted() != of_inverses;
+            ln_likelihood
+                .add(self.ln_kernel(point, inverted) - self.jacobian_power() * point.ln_det());
+            let draw = Spd::from_parts(point.held().clone(), inverted);
+            ln_ratios.add(self.ln_root_of_ratio(&draw));
+            sum.add(&draw.to_matrix());
+        }
+        // E ln |Y/νS| is the sum of ψ(a − h) − ln a over the axes, for a = ν/2.
+        let gap = |(h, shape)| digamma_less_ln(shape) - ln_1p_quotient(h, shape);
+        let expected: f64 = self.shapes().map(gap).sum();
+        let dof = ln_ratios.value() - 0.5 * data.len() as f64 * saturated(expected);
+        Ok((
+            finite(ln_likelihood.value())?,
+            Products::Dense(sum.value()),
+            dof,
+        ))
+    }
+
+    /// ½ ln |Y/νS|, as one product. A difference of log-determinants would cancel at large ν.
+    fn ln_root_of_ratio(&self, y: &Spd<D>) -> f64 {
+        let (scale, shrink) = (self.held_scale(), self.dof().sqrt().recip());
+        let power = |root: f64, inverted| if inverted { root.recip() } else { root };
+        let factors = y.roots().zip(scale.roots()).flat_map(|(own, reference)| {
+            [
+                power(own, y.is_inverted()),
+                power(reference, !scale.is_inverted()),
+                shrink,
+            ]
+        });
+        match ln_product(factors) {
+            ln_root if ln_root.is_finite() => ln_root,
+            // A root too small to invert.
+            _ => 0.5 * (y.ln_det() - scale.ln_det()) + y.dim() as f64 * shrink.ln(),
+        }
+    }
+}
+
+/// A sum of matrices that keeps what its additions round off. At large ν, the gradient is the small
+/// difference between such a sum and its mean.
+struct Total<D: Dim>(OMatrix<Sum, D, D>)
+where
+    DefaultAllocator: Allocate<D>;
+
+impl<D: Dim> Total<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn new(dim: D) -> Self {
+        Self(OMatrix::<Sum, D, D>::from_element_generic(
+            dim,
+            dim,
+            Sum::default(),
+        ))
+    }
+
+    fn add(&mut self, term: &OMatrix<f64, D, D>) {
+        let entries = self.0.as_mut_slice().iter_mut().zip(term.as_slice());
+        entries.for_each(|(sum, &x)| sum.add(x));
+    }
+
+    fn value(&self) -> OMatrix<f64, D, D> {
+        self.0.map(|sum| sum.value())
+    }
+}
+
+/// The gradient of an [`InverseWishart`]'s log-likelihood.
+///
+/// ```
+/// use bartlett::nalgebra::matrix;
+/// use bartlett::prelude::*;
+///
+/// let prior = InverseWishart::new(4.0, matrix![2.0, 0.6; 0.6, 1.0])?;
+/// let (_, gradient) = prior.ln_likelihood_with_gradient(&[prior.scale().scaled(0.25)?])?;
+/// assert!(gradient.factor().norm() < 1e-14);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct InverseWishartGradient<D: Dim = Dyn>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    scale: Spd<D>,
+    /// Nν.
+    weight: f64,
+    /// The sum of the data's inverses.
+    sum: Products<D>,
+    dof: f64,
+}
+
+impl<D: Dim> InverseWishartGradient<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// In the degrees of freedom ν.
+    pub fn dof(&self) -> f64 {
+        self.dof
+    }
+
+    /// In the scale Ψ: the symmetric G with d ln p = tr(G dΨ).
+    pub fn scale(&self) -> OMatrix<f64, D, D> {
+        self.sum.half_shortfall(self.weight, &self.scale.inverse())
+    }
+
+    /// In the lower triangle of the scale's [`cholesky`](Spd::cholesky), with zeros above.
+    pub fn factor(&self) -> OMatrix<f64, D, D> {
+        // The log-likelihood is Nν Σ ln Lᵢᵢ − ½ tr(LᵀYL) and a constant, for the sum Y.
+        let direct = self.scale.in_form(false);
+        let mut gradient = -self.sum.to_matrix(direct.dim_generic());
+        let rows = PointsMut::new(&mut gradient, Orientation::Rows);
+        transform(direct.triangle().transpose(), rows, Shape::Dense);
+        gradient.fill_upper_triangle(0.0, 1);
+        add_over_roots(&mut gradient, self.weight, &direct);
+        gradient
+    }
+}
+
+impl<D: Dim> InverseWishart<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// The log-likelihood of the matrices in `data`, and its gradient in the parameters. It takes
+    /// O(ND³) time.
+    pub fn ln_likelihood_with_gradient(
+        &self,
+        data: &[Spd<D>],
+    ) -> Result<(f64, InverseWishartGradient<D>)> {
+        let (ln_likelihood, sum, dof) = self.inverse.sum_over(data, true)?;
+        let gradient = InverseWishartGradient {
+            scale: self.scale(),
+            weight: data.len() as f64 * self.dof(),
+            sum,
+            dof,
+        };
+        Ok((ln_likelihood, gradient))
+    }
+}
