@@ -29,6 +29,7 @@ SUITES = [
         "is handed a root of the scatter, which bartlett has to find.",
         [
             *(cell(work, dim, 2000, 6 if dim < 100 else 3) for work in WORKS for dim in SIZES),
+            *(cell(work, dim, 200, 6) for work in WORKS[::3] for dim in (13, 39, 90)),
             cell("one point, in the factor", 700, 1, 0.5),
             cell("one point, in the covariance", 700, 1),
             *(cell("diagonal Gaussian", dim, 2000) for dim in (13, 200)),
