@@ -7,7 +7,7 @@ use super::{finite, finite_for, likelihood_calls, with_roots};
 use crate::check;
 use crate::error::Result;
 use crate::family::vector::MultivariateGaussian;
-use crate::kernel::{Points, add_lower_product, mirror};
+use crate::kernel::{Points, add_lower_product, mirror, write_offsets};
 use crate::linalg::{Allocate, square_zeros};
 use crate::stats::{GaussianStats, Summed};
 
@@ -86,7 +86,7 @@ where
         with_roots(sums, mean.as_slice(), |roots| {
             let (count, offset) = (roots.len() / self.dim(), &roots[roots.len() - self.dim()..]);
             let products = if are_few(self.dim(), count) {
-                Products::from_vectors(dim, roots)
+                Products::from_terms(dim, count, |terms| terms.copy_from_slice(roots))
             } else {
                 let mut products = square_zeros(dim);
                 sums.write_scatter(products.as_mut_slice());
@@ -95,7 +95,12 @@ where
                 Products::Dense(products)
             };
             let sum = OVector::<f64, D>::from_column_slice_generic(dim, U1, offset) * weight.sqrt();
-            let (ln_likelihood, gradient) = self.differentiate(weight, sum, roots, products);
+            let (ln_likelihood, whitened) = self.whiten(weight, roots);
+            let gradient = MultivariateGaussianGradient {
+                whitened,
+                sum,
+                products,
+            };
             Ok((finite(ln_likelihood)?, gradient))
         })
     }
@@ -112,49 +117,36 @@ where
     ) -> Result<(f64, MultivariateGaussianGradient<D>)> {
         let (mean, count) = (self.parts().0, points.count());
         let dim = mean.shape_generic().0;
-        if count > self.dim() {
+        // Statistics halve the work for a point, but then have to be factored.
+        if count > D::try_to_usize().unwrap_or((8 * self.dim()).max(256)) {
             return self
                 .ln_likelihood_with_gradient(&GaussianStats::<D>::from_batch(points, None)?);
         }
         let mut sum = OVector::<f64, D>::zeros_generic(dim, U1);
-        let offsets = Products::from_terms(dim, count, |point, offset| {
-            let pairs = offset
-                .iter_mut()
-                .zip(sum.as_mut_slice())
-                .zip(mean.as_slice());
-            points.with_point(point, |x| {
-                for (((offset, sum), mean), x) in pairs.zip(x) {
-                    *offset = x - mean;
-                    *sum += *offset;
-                }
-            });
+        let offsets = Products::from_terms(dim, count, |offsets| {
+            write_offsets(points, mean.as_slice(), offsets, sum.as_mut_slice());
         });
-        let (ln_likelihood, gradient) =
-            self.differentiate(count as f64, sum, offsets.entries(), offsets.clone());
+        let (ln_likelihood, whitened) = self.whiten(count as f64, offsets.entries());
+        let gradient = MultivariateGaussianGradient {
+            whitened,
+            sum,
+            products: offsets,
+        };
         Ok((finite_for(points, ln_likelihood)?, gradient))
     }
 
-    /// From the `sum` and the `products` of the offsets x − μ, and `roots` whose products are the same.
-    fn differentiate(
-        &self,
-        weight: f64,
-        sum: OVector<f64, D>,
-        roots: &[f64],
-        products: Products<D>,
-    ) -> (f64, MultivariateGaussianGradient<D>) {
+    /// The log-likelihood and the whitened products of data whose offsets x − μ have the products of
+    /// the `roots`.
+    fn whiten(&self, weight: f64, roots: &[f64]) -> (f64, Whitened<D>) {
         let matrix = self.covariance();
-        let whitening = matrix.colouring().inverse();
-        let whitened = Whitened {
-            products: Products::of_images(matrix.dim_generic(), whitening, roots),
-            matrix,
-            weight,
-        };
-        let ln_likelihood = weight * self.ln_normalizer() - 0.5 * whitened.products.trace();
+        let products =
+            Products::of_images(matrix.dim_generic(), matrix.colouring().inverse(), roots);
+        let ln_likelihood = weight * self.ln_normalizer() - 0.5 * products.trace();
         (
             ln_likelihood,
-            MultivariateGaussianGradient {
-                whitened,
-                sum,
+            Whitened {
+                matrix,
+                weight,
                 products,
             },
         )

@@ -7,7 +7,7 @@ use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector};
 
 use crate::kernel::{
     Orientation, Points, PointsMut, Reweighting, Shape, Triangle, add_lower_product, dot, mirror,
-    multiply_left, subtract_outer, times_transpose, transform, with_scratch,
+    multiply_left, times_transpose, transform, with_scratch,
 };
 use crate::linalg::{Allocate, Spd, saturate, square_zeros};
 
@@ -58,41 +58,23 @@ impl<D: Dim> Products<D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    /// Up to D vectors, each written by `fill(index, vector)`.
-    pub(super) fn from_terms(
-        dim: D,
-        count: usize,
-        mut fill: impl FnMut(usize, &mut [f64]),
-    ) -> Self {
+    /// So many vectors, which `fill` writes end to end. A fixed size has room for D.
+    pub(super) fn from_terms(dim: D, count: usize, fill: impl FnOnce(&mut [f64])) -> Self {
         let room = D::from_usize(D::try_to_usize().unwrap_or(count));
         let mut terms = OMatrix::<f64, D, D>::zeros_generic(dim, room);
-        let vectors = terms.as_mut_slice().chunks_exact_mut(dim.value());
-        (0..count)
-            .zip(vectors)
-            .for_each(|(index, vector)| fill(index, vector));
+        fill(&mut terms.as_mut_slice()[..count * dim.value()]);
         Self::Terms(terms, count)
-    }
-
-    /// Up to D vectors, which lie end to end.
-    pub(super) fn from_vectors(dim: D, vectors: &[f64]) -> Self {
-        let size = dim.value();
-        Self::from_terms(dim, vectors.len() / size, |index, vector| {
-            vector.copy_from_slice(&vectors[index * size..][..size]);
-        })
     }
 
     /// Those of the images under `map` of any number of vectors, which lie end to end.
     pub(super) fn of_images(dim: D, map: Triangle<'_>, vectors: &[f64]) -> Self {
-        if are_few(map.dim, vectors.len() / map.dim) {
-            let mut images = Self::from_vectors(dim, vectors);
-            let (Self::Terms(matrix, _) | Self::Dense(matrix)) = &mut images;
-            let used = &mut matrix.as_mut_slice()[..vectors.len()];
-            transform(
-                map,
-                PointsMut::from_slice(used, map.dim, Orientation::Columns),
-                Shape::Dense,
-            );
-            return images;
+        let count = vectors.len() / map.dim;
+        if are_few(map.dim, count) {
+            return Self::from_terms(dim, count, |images| {
+                images.copy_from_slice(vectors);
+                let images = PointsMut::from_slice(images, map.dim, Orientation::Columns);
+                transform(map, images, Shape::Dense);
+            });
         }
         let mut products = square_zeros(dim);
         write_images(map, vectors, products.as_mut_slice());
@@ -117,26 +99,28 @@ where
 
     /// The sum as a symmetric matrix.
     pub(super) fn to_matrix(&self, dim: D) -> OMatrix<f64, D, D> {
-        if let Self::Dense(sum) = self {
-            return sum.clone();
+        let (vectors, size) = (self.entries(), dim.value());
+        let mut sum = match self {
+            Self::Dense(sum) => return sum.clone(),
+            Self::Terms(..) => square_zeros(dim),
+        };
+        if are_few(size, vectors.len() / size) {
+            add_lower_product(vectors, vectors, size, sum.as_mut_slice());
+        } else {
+            let identity = OMatrix::<f64, D, D>::identity_generic(dim, dim);
+            write_images(
+                Triangle::new(identity.as_slice(), size),
+                vectors,
+                sum.as_mut_slice(),
+            );
         }
-        let (mut sum, vectors) = (square_zeros(dim), self.entries());
-        add_lower_product(vectors, vectors, dim.value(), sum.as_mut_slice());
-        mirror(sum.as_mut_slice(), dim.value());
+        mirror(sum.as_mut_slice(), size);
         sum
     }
 
     /// ½ (nA − Σ vvᵀ). For A = Σ it is the gradient in the precision.
     pub(super) fn half_shortfall(&self, weight: f64, a: &Spd<D>) -> OMatrix<f64, D, D> {
-        let mut shortfall = a.to_matrix() * weight;
-        match self {
-            Self::Dense(sum) => shortfall -= sum,
-            Self::Terms(..) => {
-                let vectors = self.entries().chunks_exact(a.dim());
-                vectors.for_each(|vector| subtract_outer(shortfall.as_mut_slice(), vector));
-            }
-        }
-        halved(shortfall)
+        halved(a.to_matrix() * weight - self.to_matrix(a.dim_generic()))
     }
 }
 

@@ -87,10 +87,12 @@ where
         };
         let (mut sum, mut totals) = (OVector::<f64, D>::zeros_generic(dim, U1), [0.0; 2]);
         let products = if are_few(dim.value(), count) {
-            Products::from_terms(dim, count, |point, z| {
-                points.with_point(point, |x| {
-                    weigh(reweighting, x, z, sum.as_mut_slice(), &mut totals)
-                });
+            Products::from_terms(dim, count, |terms| {
+                for (point, z) in terms.chunks_exact_mut(dim.value()).enumerate() {
+                    points.with_point(point, |x| {
+                        weigh(reweighting, x, z, sum.as_mut_slice(), &mut totals)
+                    });
+                }
             })
         } else {
             let mut products = square_zeros(dim);

@@ -11,7 +11,7 @@ use crate::forms::{Forms, both_forms, forms};
 use crate::support::{inputs, rng};
 
 /// Dimensions and counts on both sides of each change of algorithm, tile, block and part.
-const SIZES: [(usize, usize); 14] = [
+const SIZES: [(usize, usize); 15] = [
     (1, 1),
     (1, 40),
     (2, 2),
@@ -19,7 +19,8 @@ const SIZES: [(usize, usize); 14] = [
     (3, 17),
     (5, 50_001),
     (9, 9),
-    (9, 10),
+    (9, 256),
+    (9, 257),
     (17, 300),
     (33, 2),
     (33, 3),
@@ -285,16 +286,18 @@ fn a_weight_counts_as_repeats() -> Result<()> {
     Ok(())
 }
 
-/// The outcome of each of the three kernels on a batch.
+/// The outcome of each kernel on a batch.
 fn on_each_kernel(
     rows: &(impl bartlett::linalg::AsBatch + ?Sized),
     dim: usize,
-) -> Result<[Forms; 3]> {
+) -> Result<[Forms; 4]> {
     let rng = &mut rng(7);
     let (mean, v) = (inputs::vector(rng, dim), inputs::positive_vector(rng, dim));
     let t = MultivariateT::new(3.0, &mean, inputs::positive_definite(rng, dim))?;
+    let gaussian = MultivariateGaussian::from_covariance(&mean, t.scale_matrix())?;
     let low_rank = LowRankGaussian::new(mean, inputs::matrix(rng, dim, 3), &v)?;
     Ok([
+        forms(gaussian.ln_likelihood_with_gradient_rows(rows))?,
         forms(t.ln_likelihood_with_gradient_rows(rows))?,
         forms(low_rank.ln_likelihood_with_gradient_rows(rows))?,
         forms(Dirichlet::new(v)?.ln_likelihood_with_gradient_rows(rows))?,
@@ -309,13 +312,13 @@ fn shares(count: usize, dim: usize) -> DMatrix<f64> {
 
 #[test]
 fn single_precision_and_strides_change_nothing() -> Result<()> {
-    let single = shares(700, 6).cast::<f32>();
+    let single = shares(700, 90).cast::<f32>();
     let double = single.clone().cast::<f64>();
-    let spaced = DMatrix::from_fn(1400, 6, |i, j| double[(i / 2, j)]);
+    let spaced = DMatrix::from_fn(1400, 90, |i, j| double[(i / 2, j)]);
     let strided = spaced.rows_with_step(0, 700, 1);
-    for got in [on_each_kernel(&single, 6)?, on_each_kernel(&strided, 6)?] {
+    for got in [on_each_kernel(&single, 90)?, on_each_kernel(&strided, 90)?] {
         got.iter()
-            .zip(on_each_kernel(&double, 6)?)
+            .zip(on_each_kernel(&double, 90)?)
             .for_each(|(got, want)| got.assert_matches(&want));
     }
     Ok(())

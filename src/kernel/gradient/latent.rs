@@ -54,13 +54,7 @@ impl Residual<'_> {
                 (points.count(), (65_536 / dim).max(128)),
                 dim * (rank + 3),
                 1 + dim * (rank + 2),
-                &|range, slot| {
-                    with_scratch((dim + 2 * rank) * MAX_WIDTH, |scratch| {
-                        points.part(0..dim, range).in_dense_blocks(&mut |_, block| {
-                            dispatch!(simd => self.add_tiles(simd, solves, centre, block, cast_slice_mut(scratch), slot));
-                        });
-                    });
-                },
+                &|range, slot| self.gather(solves, centre, points.part(0..dim, range), slot),
                 &mut |slot| {
                     latent_squares += slot[0];
                     add_multiple(sum, 1.0, &slot[1..][..dim]);
@@ -91,6 +85,19 @@ impl Residual<'_> {
             }
             latent_squares
         })
+    }
+
+    fn gather(self, solves: [Panels<'_>; 2], centre: &[f64], points: Points<'_>, slot: &mut [f64]) {
+        let (dim, count) = (centre.len(), points.count());
+        // Points that need a copy get whole tiles of it, however long they are.
+        let size = (2048 / dim).max(1).next_multiple_of(MAX_WIDTH);
+        with_scratch((dim + 2 * solves[0].layout.dim) * MAX_WIDTH, |scratch| {
+            for first in (0..count).step_by(size) {
+                points.part(0..dim, first..count.min(first + size)).with_dense(&mut |block| {
+                    dispatch!(simd => self.add_tiles(simd, solves, centre, block, cast_slice_mut(scratch), slot));
+                });
+            }
+        });
     }
 
     #[inline(always)]
@@ -173,7 +180,7 @@ fn reflect<S: Level>(
 #[inline(always)]
 fn add_products<S: Level>(simd: S, r: &[Row<S>], t: &[Row<S>], c: &mut [Row<S>], sums: &mut [f64]) {
     let (dim, width, zero) = (r.len(), Wide::<S>::WIDTH, Wide::splat(simd, 0.0));
-    let axes = Points::from_slice(cast_slice(r), width, Orientation::Columns);
+    let axes = Points::<f64>::from_slice(cast_slice(r), width, Orientation::Columns);
     let square = &mut [zero.raw; MAX_WIDTH][..width];
     for first in (0..dim).step_by(width) {
         axes.load_tile(simd, first, square, false);

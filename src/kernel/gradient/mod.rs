@@ -6,4 +6,4 @@ pub mod ratios;
 pub mod whitened;
 
 pub use ratios::{Ratio, ratio_sums};
-pub use whitened::{Reweighting, add_lower_product};
+pub use whitened::{Reweighting, add_lower_product, write_offsets};

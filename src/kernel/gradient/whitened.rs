@@ -11,8 +11,10 @@ use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{fold_parts, triangle_cost};
-use crate::kernel::tiles::points::Points;
+use crate::kernel::tiles::points::{Orientation, Points};
+use crate::kernel::tiles::points_mut::PointsMut;
 use crate::kernel::triangular::panels::{Layout, Panels};
+use crate::kernel::triangular::product::is_few;
 use crate::kernel::triangular::triangle::{Triangle, add_multiple};
 use crate::special::ln_1p_quotient;
 
@@ -127,6 +129,36 @@ impl Reweighting<'_> {
                 sums[axis] = weighted.mul_add(root, Wide::new(simd, sums[axis])).raw;
             }
         }
+    }
+}
+
+/// Writes each x − `centre` to `offsets`, end to end, and adds it to `sum`.
+pub fn write_offsets(points: Points<'_>, centre: &[f64], offsets: &mut [f64], sum: &mut [f64]) {
+    let dim = centre.len();
+    if is_few(dim, points.count()) {
+        for (point, copy) in offsets.chunks_exact_mut(dim).enumerate() {
+            points.with_point(point, |x| copy.copy_from_slice(x));
+        }
+    } else {
+        let mut copies = PointsMut::from_slice(offsets, dim, Orientation::Columns);
+        with_scratch(dim * MAX_WIDTH, |tile| {
+            points.in_dense_blocks(&mut |start, block| {
+                let mut copies = copies.part(0..dim, start..start + block.count());
+                dispatch!(simd => copy_tiles(simd, block, &mut copies, cast_slice_mut(tile)));
+            });
+        });
+    }
+    dispatch!(_simd => for offset in offsets.chunks_exact_mut(dim) {
+        add_multiple(offset, -1.0, centre);
+        add_multiple(sum, 1.0, offset);
+    });
+}
+
+#[inline(always)]
+fn copy_tiles<S: Level>(simd: S, from: Points<'_>, to: &mut PointsMut<'_>, tile: &mut [Row<S>]) {
+    for first in (0..from.count()).step_by(Wide::<S>::WIDTH) {
+        from.load_tile(simd, first, tile, false);
+        to.store_tile(simd, first, tile, false);
     }
 }
 
