@@ -42,6 +42,7 @@ impl TruncatedNormal {
 #[inline]
 fn exponential_offset<R: Rng + ?Sized>(rng: &mut R, distance: f64, width: f64) -> f64 {
     let scale = match distance {
+        ..100.0 => 0.5 * ((distance * distance + 4.0).sqrt() - distance),
         ..1e9 => 2.0 / (distance + (distance * distance + 4.0).sqrt()),
         _ => distance.recip(),
     };

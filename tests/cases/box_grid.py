@@ -85,7 +85,9 @@ def mixed_over_scale(dof: float, truth: Truth, lower: Array, upper: Array) -> Ar
     if dof == INF:
         return truth(lower, upper)
     law = stats.chi(dof, scale=dof**-0.5)
-    cuts = np.log([*law.ppf([1e-18, 1e-13, 1e-9, 1e-6, 1e-4, 1e-2, 0.1, 0.5]), *law.isf([0.03, 1e-5, 1e-14])])
+    cuts = np.log(
+        [*law.ppf([1e-18, 1e-13, 1e-9, 1e-6, 1e-4, 1e-2, 0.1, 0.5]), *law.isf([0.03, 1e-5, 1e-14])]
+    )
     ln_scales, weights = rule(cuts)
     scales = np.exp(ln_scales)
     values = np.array([truth(s * lower, s * upper) for s in scales])

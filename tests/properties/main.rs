@@ -14,4 +14,5 @@ mod limits;
 mod matrices;
 mod scalars;
 mod structures;
+mod truncation;
 mod vectors;

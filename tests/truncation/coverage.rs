@@ -37,7 +37,8 @@ fn grid() -> Vec<Problem> {
 impl Problem {
     /// Whether the error covers the truth, for the box to an absolute tolerance if the seed is even,
     /// and otherwise for its smaller side to a relative one.
-    fn is_covered(&self, [absolute, relative]: [f64; 2], seed: u64) -> Result<bool> {
+    fn is_covered(&self, seed: u64) -> Result<bool> {
+        let (absolute, relative) = (1e-4, 1e-2);
         let ([lower, upper], t) = (&self.bounds, &self.t);
         let [inside, outside] = ["inside", "outside"].map(|side| real(&self.line[side]));
         let [by_size, by_share] = [Accuracy::absolute(absolute), Accuracy::relative(relative)]
@@ -71,55 +72,31 @@ impl Problem {
     }
 }
 
-/// At a rate of 1%, more than 12 of the 264 would miss on one run in 10⁵.
+/// At a rate of 1%, more than 17 of the 528 would miss on one run in 10⁵.
 #[test]
 fn the_error_covers_the_truth_across_the_grid() -> Result<()> {
     let mut misses = 0;
-    for (problem, seed) in grid()
-        .iter()
-        .zip(0..)
-        .filter(|(_, i)| i % 3 != 2 && i % 4 != 3)
-    {
-        misses += u32::from(!problem.is_covered([1e-4, 1e-2], seed + seed / 22)?);
+    for (problem, index) in grid().iter().zip(0..) {
+        // Each kind of box gets both parities, since the kinds repeat after 22.
+        misses += u32::from(!problem.is_covered(index + index / 22)?);
     }
-    assert!(misses <= 12, "{misses} misses");
+    assert!(misses <= 17, "{misses} misses");
     Ok(())
 }
 
 #[test]
-#[ignore = "it takes minutes; docs/boxes.md reports its figures"]
-fn the_error_covers_the_truth_for_most_seeds() {
-    let env = |k: &str, d: f64| std::env::var(k).map_or(d, |x| x.parse().unwrap());
-    let (seeds, tolerances) = (
-        env("SEEDS", 20.0) as u64,
-        [env("ABS", 1e-5), env("REL", 1e-3)],
-    );
-    let (mut runs, mut misses, mut worst) = (0, 0, 0);
-    for (index, problem) in grid().iter().enumerate().step_by(env("STEP", 1.0) as usize) {
-        let start = std::time::Instant::now();
-        let mut own = [0; 2];
-        for seed in 0..seeds {
-            match std::panic::catch_unwind(|| {
-                problem.is_covered(tolerances, seed + 1000 * index as u64)
-            }) {
-                Ok(Ok(true)) => {}
-                Ok(Ok(false)) => own[seed as usize % 2] += 1,
-                other => {
-                    println!("FAIL {index} {seed} {:?} {}", other.ok(), problem.line);
-                    break;
-                }
-            }
+#[ignore = "it takes a minute; docs/boxes.md reports its figures"]
+fn the_error_covers_the_truth_for_most_seeds() -> Result<()> {
+    const SEEDS: u64 = 40;
+    let (mut runs, mut misses, mut most) = (0, 0, 0);
+    for problem in grid() {
+        let mut own = 0;
+        for seed in runs..runs + SEEDS {
+            own += u64::from(!problem.is_covered(seed)?);
         }
-        let ms = start.elapsed().as_secs_f64() * 1e3 / seeds as f64;
-        if own[0] + own[1] > env("SHOW", 0.0) as u64 || ms > env("MS", 100.0) {
-            println!("{index} {own:?} {ms:.0}ms {}", problem.line);
-        }
-        (runs, misses, worst) = (
-            runs + seeds,
-            misses + own[0] + own[1],
-            worst.max(own[0] + own[1]),
-        );
+        (runs, misses, most) = (runs + SEEDS, misses + own, most.max(own));
     }
-    println!("{misses} of {runs} runs miss, and at most {worst} of one box's {seeds}");
+    println!("{misses} of {runs} runs miss, and at most {most} of one box's {SEEDS}");
     assert!(100 * misses <= runs);
+    Ok(())
 }

@@ -122,10 +122,10 @@ fn a_hundred_axes_in_a_box_of_1e_minus_100_agree_with_the_sweep() -> Result<()> 
     let (rng, gaussian, lower, upper) = (
         &mut rng(4),
         equicorrelated(100, 0.2),
-        [8.0; 100],
+        [9.5; 100],
         [INF; 100],
     );
-    assert!(gaussian.box_probability(&lower, &upper, 1.0)?.value < 1e-80);
+    assert!(gaussian.box_probability(&lower, &upper, 1.0)?.value < 1e-100);
     let sampler = gaussian.truncated_sampler(&lower, &upper)?;
     let (exact, mut swept) = (
         sampler.sample_columns(rng, 1000),
@@ -134,7 +134,7 @@ fn a_hundred_axes_in_a_box_of_1e_minus_100_agree_with_the_sweep() -> Result<()> 
     for mut x in swept.column_iter_mut() {
         (0..10).try_for_each(|_| gaussian.truncated_sweep(rng, &lower, &upper, &mut x))?;
     }
-    assert!(exact.min() >= 8.0 && swept.min() >= 8.0);
+    assert!(exact.min() >= 9.5 && swept.min() >= 9.5);
     fit::assert_same_law(
         "sums",
         exact.row_sum().as_slice(),

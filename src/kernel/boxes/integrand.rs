@@ -29,8 +29,8 @@ const NARROW: f64 = 1e-3;
 /// From this distance on, tails are taken relative to the density, since they would soon underflow.
 const FAR: f64 = 20.0;
 
-/// A product of masses below this is moved into the log.
-const LEAST_PRODUCT: f64 = 1e-150;
+/// A product of masses below this is moved into the log. It exceeds the tail at [`FAR`].
+const LEAST_PRODUCT: f64 = 1e-85;
 
 /// How many values of a t's scale have tilts of their own. Between them, tilts are interpolated.
 pub const TILT_NODES: usize = 9;
@@ -77,16 +77,14 @@ impl<'a> Constraints<'a> {
     /// The ends between which constraint i keeps the variable that follows `y`.
     #[inline(always)]
     fn ends<S: Level>(&self, i: usize, y: &[[S::f64s; 4]], scale: Many<S>) -> [Many<S>; 2] {
-        let (simd, mut centre) = (scale.simd, Many::splat(scale.simd, 0.0));
+        let (simd, mut base) = (scale.simd, Many::splat(scale.simd, 0.0));
         for (&entry, &y) in self.row(i, y.len()).iter().zip(y) {
-            centre = Many::new(simd, y).mul_add(entry, centre);
+            base = Many::new(simd, y).mul_add(-entry, base);
         }
         let mut ends = [Many::splat(simd, -ENDLESS), Many::splat(simd, ENDLESS)];
         for side in 0..2 {
             if self.intervals[i][side].is_finite() {
-                ends[side] = (scale * self.intervals[i][side] - centre)
-                    .max(-ENDLESS)
-                    .min(ENDLESS);
+                ends[side] = scale.mul_add(self.intervals[i][side], base);
             }
         }
         ends
@@ -103,14 +101,14 @@ pub struct BoxIntegrand<'a> {
 }
 
 impl BoxIntegrand<'_> {
-    /// The logs of the weights of some points, whose coordinates `uniform` gives. If there are
-    /// `exits`, it adds the share of the proposal that each end cuts off, and its square.
+    /// The logs of the weights of some points, whose coordinates `uniform` gives. It tallies in
+    /// `exits` the share of the proposal that each end of each constraint cuts off.
     #[inline(always)]
     pub(super) fn ln_weights<S: Level>(
         self,
         simd: S,
         y: &mut [[S::f64s; 4]],
-        exits: &mut [[f64; 4]],
+        exits: &mut [[S::f64s; 3]],
         uniform: impl Fn(usize) -> Many<S>,
     ) -> Many<S> {
         let (constraints, variables) = (self.constraints, self.constraints.variables());
@@ -133,10 +131,6 @@ impl BoxIntegrand<'_> {
                 let ends = constraints.ends(i, &y[..v], scale);
                 (low, high) = (low.max(ends[0]), high.min(ends[1]));
             }
-            let width = match own.len() == 1 && width.is_finite() {
-                true => (scale * width).min(ENDLESS),
-                false => (high - low).max(0.0),
-            };
             let (a, b) = (low - tilt, high - tilt);
             let [below, after] = if start.is_finite() || own.len() > 1 {
                 tails(a)
@@ -149,19 +143,18 @@ impl BoxIntegrand<'_> {
                 [one, zero]
             };
             let mass = a.choose(through - below, after - above).max(0.0);
-            if !exits.is_empty() {
-                for i in own.clone() {
-                    let mut cuts = [below, above];
-                    if own.len() > 1 {
-                        let ends = constraints.ends(i, &y[..v], scale);
-                        cuts = [
-                            (ends[0] - low).choose(0.0, below),
-                            (high - ends[1]).choose(0.0, above),
-                        ];
-                    }
-                    for side in 0..2 {
-                        exits[i][2 * side] += cuts[side].sum();
-                        exits[i][2 * side + 1] += (cuts[side] * cuts[side]).sum();
+            for i in own.clone() {
+                let mut cuts = [below, above];
+                if own.len() > 1 {
+                    let ends = constraints.ends(i, &y[..v], scale);
+                    cuts = [
+                        (ends[0] - low).choose(0.0, below),
+                        (high - ends[1]).choose(0.0, above),
+                    ];
+                }
+                for side in 0..2 {
+                    if constraints.intervals[i][side].is_finite() {
+                        tally(&mut exits[2 * i + side], cuts[side]);
                     }
                 }
             }
@@ -174,19 +167,24 @@ impl BoxIntegrand<'_> {
                 false => zero,
             };
             let (mut draw, mut ln_factor) = (z + tilt, (z + tilt * 0.5) * (zero - tilt));
-            let distance = a.max(zero - b);
-            let (far, wide) = (
-                distance - FAR,
-                distance.max(0.0).mul_add(width, width - NARROW),
-            );
-            if far
-                .max(zero - wide)
-                .max(product.mul_add(-1.0, LEAST_PRODUCT))
-                .greatest()
-                < 0.0
-            {
+            // An interval that is narrow or far shows in its mass.
+            let least = (through.min(after) * NARROW).mul_add(product, LEAST_PRODUCT);
+            if (least - product * mass).greatest() < 0.0 {
                 product = product * mass;
             } else {
+                let (low, high) = (
+                    low.max(-ENDLESS).min(ENDLESS),
+                    high.max(-ENDLESS).min(ENDLESS),
+                );
+                let width = match own.len() == 1 && width.is_finite() {
+                    true => (scale * width).min(ENDLESS),
+                    false => (high - low).max(0.0),
+                };
+                let distance = (low - tilt).max(tilt - high);
+                let (far, wide) = (
+                    distance - FAR,
+                    distance.max(0.0).mul_add(width, width - NARROW),
+                );
                 let ln_plain = ln_factor + mass.max(f64::MIN_POSITIVE).ln();
                 let (far_draw, ln_far) = cut_far([low, high, width], tilt, u);
                 let (narrow_draw, ln_narrow) = cut_narrow(low, width, u);
@@ -216,6 +214,17 @@ impl BoxIntegrand<'_> {
             );
         }
         tilt
+    }
+}
+
+/// Adds `shares` to a sum, a sum of squares and a maximum.
+#[inline(always)]
+fn tally<S: Level>([sum, squares, greatest]: &mut [S::f64s; 3], shares: Many<S>) {
+    let simd = shares.simd;
+    for share in shares.raw {
+        *sum = simd.add_f64s(*sum, share);
+        *squares = simd.mul_add_e_f64s(share, share, *squares);
+        *greatest = simd.max_f64s(*greatest, share);
     }
 }
 

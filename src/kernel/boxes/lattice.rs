@@ -4,6 +4,7 @@ use bytemuck::cast_slice_mut;
 
 use super::integrand::{BoxIntegrand, LN_ZERO, MANY, Many};
 use crate::kernel::scratch::with_scratch;
+use crate::kernel::simd::lanes::MAX_WIDTH;
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_chunks, workers};
 
@@ -36,12 +37,9 @@ fn multiplier(coordinate: usize) -> u32 {
     LATTICE.get(coordinate).copied().unwrap_or_else(scrambled)
 }
 
-/// The sum of some weights and of their squares, in the unit exp(`ln_unit`), as
-/// `[ln_unit, sum, squares]`.
-pub type WeightSums = [f64; 3];
-
-/// The sums of no weights.
-pub const NO_WEIGHTS: WeightSums = [0.1 * LN_ZERO, 0.0, 0.0];
+/// The sums of some weights and of their squares, in a unit that follows the greatest, as
+/// `[ln_unit, sum, squares]`. These are the sums of none.
+pub const NO_WEIGHTS: [f64; 3] = [0.1 * LN_ZERO, 0.0, 0.0];
 
 /// Which points of a lattice to add.
 #[derive(Clone, Copy)]
@@ -50,21 +48,19 @@ pub struct Pass {
     pub level: u32,
     /// Whether to leave out the points of the level before.
     pub refines: bool,
-    /// Whether to count the exits too.
-    pub counts_exits: bool,
 }
 
 impl BoxIntegrand<'_> {
-    /// The numbers that one shift's record holds: its [`WeightSums`], and then for each constraint
-    /// the sums of the shares that its lower end cuts off, of their squares, and the same for its
-    /// upper end.
+    /// The numbers that one shift's record holds. It starts as [`NO_WEIGHTS`]. Then, for the lower
+    /// and the upper end of each constraint, come the sum of the shares that it cuts off, the sum of
+    /// their squares, and the greatest.
     pub fn record_length(&self) -> usize {
-        3 + 4 * self.constraints.intervals.len()
+        3 + 6 * self.constraints.intervals.len()
     }
 
-    /// The coordinates of a point, and of a shift.
+    /// The coordinates of a shift: one for each variable, and one for a stretch.
     pub fn coordinates(&self) -> usize {
-        self.constraints.variables() + usize::from(self.stretch.is_some())
+        self.constraints.variables() + 1
     }
 
     /// Adds the points of `pass`, under each of `shifts`, to that shift's record.
@@ -74,10 +70,10 @@ impl BoxIntegrand<'_> {
         let cost = (count << pass.level).saturating_mul(dim * (dim + 160) / 16);
         let size = count.div_ceil(workers(cost)) * length;
         share_chunks(records, size, &|offset, records| {
-            with_scratch(self.coordinates() * MANY, |tile| {
+            with_scratch(self.coordinates() * MANY + 3 * dim * MAX_WIDTH, |scratch| {
                 let shifts = shifts.chunks(self.coordinates()).skip(offset / length);
                 for (record, shift) in records.chunks_mut(length).zip(shifts) {
-                    dispatch!(simd => self.add_shifted(simd, pass, shift, cast_slice_mut(tile), record));
+                    dispatch!(simd => self.add_shifted(simd, pass, shift, scratch, record));
                 }
             });
             true
@@ -90,7 +86,7 @@ impl BoxIntegrand<'_> {
         simd: S,
         pass: Pass,
         shift: &[f64],
-        tile: &mut [[S::f64s; 4]],
+        scratch: &mut [f64],
         record: &mut [f64],
     ) {
         let (stride, spacing) = (
@@ -102,12 +98,10 @@ impl BoxIntegrand<'_> {
             offsets[lane] = (stride * lane + stride - 1) as f64 * spacing;
         }
         let offsets = Many::load(simd, &offsets);
-        let (sums, exits) = record.split_at_mut(3);
-        let exits = if pass.counts_exits {
-            exits.as_chunks_mut().0
-        } else {
-            &mut []
-        };
+        let (sums, totals) = record.split_at_mut(3);
+        let (tile, exits) = scratch.split_at_mut(self.coordinates() * MANY);
+        exits.fill(0.0);
+        let (tile, exits) = (cast_slice_mut(tile), cast_slice_mut(exits));
         for first in (0..1usize << pass.level).step_by(stride * Many::<S>::WIDTH) {
             let position = offsets + first as f64 * spacing;
             let ln_weights = self.ln_weights(
@@ -131,6 +125,11 @@ impl BoxIntegrand<'_> {
             let weights = (ln_weights - sums[0]).exp();
             sums[1] += weights.sum();
             sums[2] += (weights * weights).sum();
+        }
+        for (total, &[sum, squares, greatest]) in totals.chunks_exact_mut(3).zip(&*exits) {
+            total[0] += simd.reduce_sum_f64s(sum);
+            total[1] += simd.reduce_sum_f64s(squares);
+            total[2] = total[2].max(simd.reduce_max_f64s(greatest));
         }
     }
 }

@@ -131,13 +131,17 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         let centre = (centred * centred)
             .mul_add(-1.0, 0.180625)
             .rational(&CENTRE);
-        let (near, far) = (
-            (r - 1.6).rational(&NEAR_TAIL),
-            (r - 5.0).rational(&FAR_TAIL),
-        );
         let (outside, beyond) = (centred - 0.425, r - 5.0);
-        let numerator = outside.choose(centre[0] * centred, beyond.choose(near[0], far[0]));
-        let size = numerator / outside.choose(centre[1], beyond.choose(near[1], far[1]));
+        let mut tail = (r - 1.6).rational(&NEAR_TAIL);
+        if beyond.greatest() >= 0.0 {
+            let far = beyond.rational(&FAR_TAIL);
+            tail = [
+                beyond.choose(tail[0], far[0]),
+                beyond.choose(tail[1], far[1]),
+            ];
+        }
+        let size =
+            outside.choose(centre[0] * centred, tail[0]) / outside.choose(centre[1], tail[1]);
         size.or((self - upper).and(-0.0))
     }
 

@@ -13,26 +13,25 @@ const NARROWEST: f64 = 1e-100;
 impl Gaussian {
     /// The law on `interval` in standard units, and that unit. It is σ, unless the square of the
     /// width would underflow in σ.
-    #[inline]
+    #[inline(always)]
     fn standardize_interval(&self, [start, end, width]: Interval) -> (TruncatedNormal, f64) {
         let (axis, std_dev) = (self.axis(), self.std_dev());
-        let unit = std_dev.min(width / NARROWEST);
-        let [start, end] = match unit == std_dev {
-            true => [start, end].map(|x| axis.standardize(x)),
-            false => {
-                let peak = self.mean().clamp(start, end);
-                let slope = axis.standardize(peak) * (unit / std_dev);
-                [start, end].map(|x| slope + (x - peak) / unit)
+        if width < NARROWEST * std_dev {
+            let (peak, unit) = (self.mean().clamp(start, end), width / NARROWEST);
+            let slope = axis.standardize(peak) * (unit / std_dev);
+            let [start, end] = [start, end].map(|x| slope + (x - peak) / unit);
+            return (TruncatedNormal::new([start, end, NARROWEST]), unit);
+        }
+        let reach = |x: f64| {
+            if x.is_finite() {
+                axis.standardize(x)
+            } else {
+                x
             }
         };
-        let width = if width < f64::INFINITY {
-            width / unit
-        } else {
-            end - start
-        };
         (
-            TruncatedNormal::new([start, end, width.min(f64::INFINITY)]),
-            unit,
+            TruncatedNormal::new([reach(start), reach(end), width / std_dev]),
+            std_dev,
         )
     }
 }
@@ -65,7 +64,7 @@ impl Masses for Gaussian {
         -step * (z + 0.5 * step)
     }
 
-    #[inline]
+    #[inline(always)]
     fn ln_length(&self, _: Anchor, interval: Interval) -> f64 {
         let (standard, unit) = self.standardize_interval(interval);
         match standard.length() {
@@ -82,7 +81,7 @@ impl Masses for Gaussian {
 }
 
 impl Truncated<Gaussian> {
-    #[inline]
+    #[inline(always)]
     fn standard(&self) -> (TruncatedNormal, f64) {
         let [start, end] = self.ends;
         self.family.standardize_interval([start, end, end - start])

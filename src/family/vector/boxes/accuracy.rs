@@ -74,7 +74,7 @@ impl Accuracy {
     }
 
     /// Allows at most so many `points`, which must be 4096 or more. One lattice ends at 2²⁶. The
-    /// default is 2²⁴ up to D = 20, and falls with the cost of a point beyond that.
+    /// default is a little over 2²⁴ up to D = 20, and falls with the cost of a point beyond that.
     pub fn with_budget(self, points: u64) -> Self {
         Self {
             budget: Some(points),
@@ -110,7 +110,7 @@ impl Accuracy {
     pub(super) fn budget_at(&self, dim: u64) -> u64 {
         let cost = |dim: u64| dim * (dim + 160);
         let lattices = if dim <= 256 { 4 * dim } else { 1 };
-        let default = ((cost(20) << 24) / cost(dim.max(20))).max(lattices * LEAST_POINTS);
+        let default = (cost(20) << 24) / cost(dim.max(20)) + lattices * LEAST_POINTS;
         self.budget.unwrap_or(default)
     }
 

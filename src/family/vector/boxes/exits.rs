@@ -6,12 +6,10 @@
 
 use std::ops::ControlFlow;
 
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-
 use super::accuracy::{Accuracy, BoxProbability};
 use super::estimate::Estimate;
 use super::genz::{LEAST_POINTS, Lattice, ln_rounding, with_lattice};
+use super::order::{Layout, STEEP};
 use super::quadrature::ln_bivariate;
 use super::region::{LINE, Region};
 use super::stretch::ChiNodes;
@@ -54,7 +52,6 @@ struct Sum<'a> {
     nodes: Option<&'a ChiNodes>,
     side: Side,
     goal: Accuracy,
-    rng: Xoshiro256PlusPlus,
     /// The points taken so far, and the most that may be.
     points: u64,
     budget: u64,
@@ -81,7 +78,6 @@ pub(super) fn probability(
         nodes: nodes.as_ref(),
         side,
         goal,
-        rng: Xoshiro256PlusPlus::seed_from_u64(goal.seed),
         points: 0,
         budget: goal.budget_at(dim as u64),
         ln_reached: f64::NEG_INFINITY,
@@ -98,10 +94,6 @@ pub(super) fn probability(
 fn sides(intervals: &[Interval]) -> impl Iterator<Item = (usize, usize)> {
     let all = (0..intervals.len()).flat_map(|axis| [(axis, 0), (axis, 1)]);
     all.filter(|&(axis, side)| intervals[axis][side].is_finite())
-}
-
-fn remove_bound(interval: &mut Interval, side: usize) {
-    (interval[side], interval[2]) = (LINE[side], LINE[2]);
 }
 
 impl Sum<'_> {
@@ -255,12 +247,35 @@ impl Sum<'_> {
             if let Some(ln_value) = self.closed_form(region) {
                 return ControlFlow::Break(Estimate::exact(ln_value));
             }
-            let (stretch, mut rng) = (
-                self.nodes.map(ChiNodes::stretch),
-                Xoshiro256PlusPlus::from_rng(&mut self.rng),
-            );
-            with_lattice(region, stretch, &mut rng, |lattice| {
-                self.refine(lattice, core, part)
+            let nodes = self.nodes;
+            let stretch = || nodes.map(ChiNodes::stretch);
+            with_lattice(region, Layout::Plain, stretch(), self.seed(), |plain| {
+                if part.depth > 0 && plain.ln_ceiling < self.ln_negligible() {
+                    return ControlFlow::Break(Estimate::at_most(plain.ln_ceiling));
+                }
+                let first = self.double(plain, core);
+                let mut outcome = None;
+                // Which layout is better depends on the bounds, so a steep box tries both.
+                if plain.steepness > STEEP
+                    && !self.suffices(first, part)
+                    && self.affords(part.waiting + 8)
+                {
+                    outcome = with_lattice(
+                        region,
+                        Layout::NoiseFirst,
+                        stretch(),
+                        self.seed(),
+                        |other| {
+                            let second = self.double(other, core);
+                            // A near step converges more slowly than its first lattice shows.
+                            let handicap = (plain.steepness / 8.0).min(4.0).ln();
+                            let is_better = second.ln_noise
+                                < (first.ln_error() + handicap).min(second.ln_value - 1.0);
+                            is_better.then(|| self.refine(other, second, core, part))
+                        },
+                    );
+                }
+                outcome.unwrap_or_else(|| self.refine(plain, first, core, part))
             })
         })
     }
@@ -279,62 +294,83 @@ impl Sum<'_> {
         }
     }
 
-    /// [`integrate`](Self::integrate), by doubling a lattice. Bounds are removed only once it has cost
-    /// half of what their exits will, so neither choice can waste much.
+    /// A seed that no earlier lattice of this call has had, nor any of a nearby seed's.
+    fn seed(&self) -> u64 {
+        self.goal.seed ^ self.points.reverse_bits()
+    }
+
+    fn double(&mut self, lattice: &mut Lattice<'_>, intervals: &[Interval]) -> Estimate {
+        self.points += lattice.points().max(LEAST_POINTS);
+        lattice.double(|axis, side| self.ln_beyond(intervals[axis], side))
+    }
+
+    /// Whether an estimate is good enough. One of the whole box also tells what the answer reaches.
+    fn suffices(&mut self, estimate: Estimate, part: Part) -> bool {
+        if part.share < 1.0 {
+            return self.share_of(estimate) <= part.share;
+        }
+        let answer = match self.side {
+            Side::Inside => estimate,
+            Side::Outside => estimate.complement(),
+        };
+        self.ln_reached = self.ln_reached.max(answer.ln_least());
+        answer.ln_error() <= self.goal.ln_allowance(answer.ln_value)
+    }
+
+    /// [`integrate`](Self::integrate), by doubling a lattice that has given `estimate`.
     fn refine(
         &mut self,
         lattice: &mut Lattice<'_>,
+        mut estimate: Estimate,
         core: &mut [Interval],
         part: Part,
     ) -> ControlFlow<Estimate, u64> {
-        if part.depth > 0 && lattice.ln_ceiling < self.ln_negligible() {
-            return ControlFlow::Break(Estimate::at_most(lattice.ln_ceiling));
-        }
-        loop {
-            self.points += lattice.points().max(LEAST_POINTS);
-            let estimate = lattice.double(|axis, side| self.ln_beyond(core[axis], side));
-            if part.share == 1.0 {
-                let answer = match self.side {
-                    Side::Inside => estimate,
-                    Side::Outside => estimate.complement(),
-                };
-                if answer.ln_error() <= self.goal.ln_allowance(answer.ln_value) {
-                    return ControlFlow::Break(estimate);
-                }
-                self.ln_reached = self.ln_reached.max(answer.ln_least());
-            } else if self.share_of(estimate) <= part.share {
-                return ControlFlow::Break(estimate);
-            }
-            let is_nearly_certain = estimate.ln_value > NEARLY_CERTAIN.ln();
-            let is_blind = estimate.ln_unseen > estimate.ln_noise - 1.0
-                && estimate.ln_error() < estimate.ln_value - 1.0;
-            if (is_nearly_certain || is_blind) && part.depth < DEEPEST {
-                let parts = match is_nearly_certain {
-                    true => self.count_parts(core, sides(core)),
-                    false => self.count_parts(core, lattice.rarely_met()),
-                };
-                let is_due = 2 * lattice.points() >= parts * LEAST_POINTS;
-                let has_bounds = is_nearly_certain || lattice.rarely_met().next().is_some();
-                if has_bounds
-                    && is_due
-                    && self.affords(part.waiting + parts + u64::from(!is_nearly_certain))
-                {
-                    match is_nearly_certain {
-                        true => core.fill(LINE),
-                        false => lattice
-                            .rarely_met()
-                            .for_each(|(axis, side)| remove_bound(&mut core[axis], side)),
-                    }
-                    return ControlFlow::Continue(parts);
-                }
+        while !self.suffices(estimate, part) {
+            if part.depth < DEEPEST
+                && let Some(parts) = self.remove_bounds(lattice, estimate, core, part)
+            {
+                return ControlFlow::Continue(parts);
             }
             let is_settled = estimate.ln_error() <= ln_rounding(estimate.ln_value) + 1e-3;
-            if is_settled
-                || lattice.is_finest()
-                || !self.affords(part.waiting + lattice.points() / LEAST_POINTS)
-            {
-                return ControlFlow::Break(estimate);
+            let lattices = lattice.points() / LEAST_POINTS;
+            if is_settled || lattice.is_finest() || !self.affords(part.waiting + lattices) {
+                break;
+            }
+            estimate = self.double(lattice, core);
+        }
+        ControlFlow::Break(estimate)
+    }
+
+    /// Removes all the bounds of a nearly certain box, or else those that are rarely met, if they set
+    /// its error. It waits until the lattice has cost half of what their exits will, so that neither
+    /// choice can waste much, and returns their number.
+    fn remove_bounds(
+        &self,
+        lattice: &Lattice<'_>,
+        estimate: Estimate,
+        core: &mut [Interval],
+        part: Part,
+    ) -> Option<u64> {
+        let is_due = |parts| {
+            2 * lattice.points() >= parts * LEAST_POINTS && self.affords(part.waiting + parts + 1)
+        };
+        if estimate.ln_value > NEARLY_CERTAIN.ln() {
+            let parts = self.count_parts(core, sides(core));
+            if is_due(parts) {
+                core.fill(LINE);
+                return Some(parts);
             }
         }
+        let is_blind = estimate.ln_unseen > estimate.ln_noise - 1.0
+            && estimate.ln_error() < estimate.ln_value - 1.0;
+        if !is_blind || lattice.rarely_met().next().is_none() {
+            return None;
+        }
+        let parts =
+            Some(self.count_parts(core, lattice.rarely_met())).filter(|&parts| is_due(parts))?;
+        for (axis, side) in lattice.rarely_met() {
+            (core[axis][side], core[axis][2]) = (LINE[side], LINE[2]);
+        }
+        Some(parts)
     }
 }

@@ -3,11 +3,15 @@
 //! The spread of the shifts shows only what the points meet. A bound that hardly any point comes up
 //! against may cut off more than they show, so each bound's exits are counted.
 
-use rand::{Rng, RngExt};
+use std::ops::Range;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 
 use super::accuracy::ROUNDING;
 use super::estimate::Estimate;
-use super::region::{Purpose, Region, Separated, carve};
+use super::order::{Layout, Separated, separate};
+use super::region::{Region, carve};
 use super::stretch::ChiStretch;
 use super::tilt::{Blur, Saddle, with_saddle};
 use crate::kernel::{
@@ -27,11 +31,19 @@ pub(super) const LEAST_POINTS: u64 = (SHIFTS as u64) << FIRST_LEVEL;
 /// their skew, and for stopping at the first level that looks good enough.
 const STANDARD_ERRORS: f64 = 4.0;
 
+/// The same where one tail carries the spread, and skews it more: a t's scale, or the exits of a box
+/// that holds more than [`MOSTLY_INSIDE`].
+const SKEWED_STANDARD_ERRORS: f64 = 6.0;
+const MOSTLY_INSIDE: f64 = 0.99;
+
 /// A sum is well sampled if its terms are as even as this many equal ones.
 const LEAST_HITS: f64 = 40.0;
 
 /// A region that holds this many points on average is met 99.3% of the time.
 const UNSEEN_POINTS: f64 = 5.0;
+
+/// The error is at least so many points' worth of the greatest of some skewed exits.
+const SKEW_POINTS: f64 = 12.0;
 
 /// How near its height the search for a saddle stops.
 const SADDLE_TOLERANCE: f64 = 1e-4;
@@ -43,7 +55,9 @@ pub(super) struct Lattice<'a> {
     /// The log of the greatest weight.
     pub ln_ceiling: f64,
     /// The greatest ratio of a constraint's coupling to its own variable.
-    steepness: f64,
+    pub steepness: f64,
+    /// The greatest share that each end of each constraint can cut off.
+    limits: &'a [[f64; 2]],
     shifts: &'a [f64],
     records: &'a mut [f64],
     pass: Option<Pass>,
@@ -53,8 +67,9 @@ pub(super) struct Lattice<'a> {
 /// Runs `body` on a lattice of no points yet, for a t's `stretch` or else a Gaussian.
 pub(super) fn with_lattice<T>(
     region: Region<'_>,
+    layout: Layout,
     mut stretch: Option<ChiStretch<'_>>,
-    rng: &mut impl Rng,
+    seed: u64,
     body: impl FnOnce(&mut Lattice<'_>) -> T,
 ) -> T {
     let beyond = |far: f64, [start, end, _]: &[f64; 3]| start.max(-end).max(far);
@@ -67,43 +82,54 @@ pub(super) fn with_lattice<T>(
         least: 5e-6,
         dependent: 0.03 / (1.0 + typical * distance),
     };
-    region.separate(Purpose::Probability, typical, |axes| {
+    separate(region, layout, typical, |axes| {
         let (constraints, count) = (axes.constraints, axes.axes.len());
         let dim = constraints.variables();
-        with_scratch(
-            TILT_NODES * dim + SHIFTS * (dim + 4 * count + 4),
-            |mut scratch| {
-                let tilts = carve(&mut scratch, TILT_NODES * dim);
-                let ln_ceiling = with_saddle(axes, blur, |saddle| match &mut stretch {
-                    Some(stretch) => tilt_nodes(saddle, stretch, tilts),
-                    None => tilt(saddle, 1.0, &mut tilts[..dim]),
-                });
-                let draw = stretch.as_ref().map(|stretch| |z| stretch.at(z));
-                let integrand = BoxIntegrand {
-                    constraints,
-                    tilts,
-                    stretch: draw.as_ref().map(|draw| draw as _),
-                };
-                let shifts = carve(&mut scratch, SHIFTS * integrand.coordinates());
-                shifts.fill_with(|| rng.random());
-                let records = carve(&mut scratch, SHIFTS * integrand.record_length());
-                for record in records.chunks_mut(integrand.record_length()) {
-                    record[..3].copy_from_slice(&NO_WEIGHTS);
+        let rows = (0..dim).flat_map(|v| constraints.of(v).map(move |i| constraints.row(i, v)));
+        let steepness = rows.map(norm).fold(0.0, f64::max);
+        let length = TILT_NODES * dim + 2 * count + SHIFTS * (dim + 6 * count + 4);
+        with_scratch(length, |mut scratch| {
+            let (tilts, limits) = (
+                carve(&mut scratch, TILT_NODES * dim),
+                carve(&mut scratch, 2 * count),
+            );
+            limits.fill(1.0);
+            let limits = limits.as_chunks_mut().0;
+            let ln_ceiling = with_saddle(axes, blur, |saddle| {
+                if let Some(stretch) = &mut stretch {
+                    return tilt_nodes(saddle, stretch, tilts);
                 }
-                let rows =
-                    (0..dim).flat_map(|v| constraints.of(v).map(move |i| constraints.row(i, v)));
-                body(&mut Lattice {
-                    integrand,
-                    axes,
-                    ln_ceiling,
-                    steepness: rows.map(norm).fold(0.0, f64::max),
-                    shifts,
-                    records,
-                    pass: None,
-                    ln_spread: f64::NEG_INFINITY,
-                })
-            },
-        )
+                let ln_ceiling = tilt(saddle, 1.0, &mut tilts[..dim]);
+                if count == dim && steepness * blur.least < 0.5 {
+                    (0..dim).for_each(|v| limits[v] = saddle.greatest_exits(v));
+                }
+                ln_ceiling
+            });
+            let draw = stretch.as_ref().map(|stretch| |z| stretch.at(z));
+            let integrand = BoxIntegrand {
+                constraints,
+                tilts,
+                stretch: draw.as_ref().map(|draw| draw as _),
+            };
+            let shifts = carve(&mut scratch, SHIFTS * integrand.coordinates());
+            let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+            shifts.fill_with(|| rng.random());
+            let records = carve(&mut scratch, SHIFTS * integrand.record_length());
+            for record in records.chunks_mut(integrand.record_length()) {
+                record[..3].copy_from_slice(&NO_WEIGHTS);
+            }
+            body(&mut Lattice {
+                integrand,
+                axes,
+                ln_ceiling,
+                steepness,
+                limits,
+                shifts,
+                records,
+                pass: None,
+                ln_spread: f64::NEG_INFINITY,
+            })
+        })
     })
 }
 
@@ -150,25 +176,52 @@ impl Lattice<'_> {
         self.records.chunks(self.integrand.record_length())
     }
 
-    /// The axis and the side, 0 for lower, of each bound that too few points have come up against.
-    pub(super) fn rarely_met(&self) -> impl Iterator<Item = (usize, usize)> {
-        let sides = (0..self.axes.axes.len()).flat_map(|i| [(i, 0), (i, 1)]);
-        let is_rare = |&(i, side): &(usize, usize)| {
-            let total = |k: usize| {
-                self.records()
-                    .map(|record| record[3 + 4 * i + 2 * side + k])
-                    .sum::<f64>()
-            };
-            self.axes.constraints.intervals[i][side].is_finite()
-                && (total(0).powi(2) < LEAST_HITS * total(1) || total(1) == 0.0)
+    /// The sum of the shares that one side of some constraints cut off, the sum of their squares, and
+    /// the greatest.
+    fn exits(&self, constraints: Range<usize>, side: usize) -> [f64; 3] {
+        let tallies = self
+            .records()
+            .flat_map(|record| constraints.clone().map(|i| &record[3 + 6 * i + 3 * side..]));
+        tallies.fold([0.0; 3], |[sum, squares, greatest], tally| {
+            [sum + tally[0], squares + tally[1], greatest.max(tally[2])]
+        })
+    }
+
+    /// What the most extreme points leave in doubt, in points. Where a few points carry most of a
+    /// bound's exits, and those still grow outwards, the shifts may all have missed the largest.
+    fn skew(&self) -> f64 {
+        let constraints = self.axes.constraints;
+        let doubt = |(variable, side)| {
+            let [sum, squares, greatest] = self.exits(constraints.of(variable), side);
+            let unevenness =
+                1.0 - sum * sum / (self.points() as f64 * squares.max(f64::MIN_POSITIVE));
+            let limit = self.limits[constraints.of(variable).start][side];
+            let growth = (1.0 - 2.0 * greatest / limit).max(0.0);
+            (greatest * growth * unevenness * unevenness).powi(2)
         };
-        let unflip = |(i, side): (usize, usize)| {
+        let sides =
+            (0..constraints.variables()).flat_map(|variable| [(variable, 0), (variable, 1)]);
+        SKEW_POINTS * sides.map(doubt).sum::<f64>().sqrt()
+    }
+
+    /// The constraint and the side of each bound that too few points have come up against.
+    fn rare_sides(&self) -> impl Iterator<Item = (usize, usize)> {
+        let sides = (0..self.axes.axes.len()).flat_map(|i| [(i, 0), (i, 1)]);
+        sides.filter(|&(i, side)| {
+            let [sum, squares, _] = self.exits(i..i + 1, side);
+            self.axes.constraints.intervals[i][side].is_finite()
+                && sum * sum <= LEAST_HITS * squares.max(f64::MIN_POSITIVE)
+        })
+    }
+
+    /// The axis and the side, 0 for lower, of each of those.
+    pub(super) fn rarely_met(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.rare_sides().map(|(i, side)| {
             (
                 self.axes.axes[i] as usize,
                 side ^ usize::from(self.axes.divisors[i] < 0.0),
             )
-        };
-        sides.filter(is_rare).map(unflip)
+        })
     }
 
     /// Doubles the lattice, which keeps its earlier points. `ln_beyond(axis, side)` is the log of the
@@ -177,7 +230,6 @@ impl Lattice<'_> {
         let pass = Pass {
             level: self.pass.map_or(FIRST_LEVEL, |pass| pass.level + 1),
             refines: self.pass.is_some(),
-            counts_exits: self.rarely_met().next().is_some(),
         };
         self.integrand.add_level(pass, self.shifts, self.records);
         self.pass = Some(pass);
@@ -200,10 +252,18 @@ impl Lattice<'_> {
         let ln_value = ln_per_point(total).min(0.0);
         let deviation =
             norm(&sums.map(|sum| sum - total / shifts)) * (shifts / (shifts - 1.0)).sqrt();
-        let ln_spread = ln_per_point(STANDARD_ERRORS * deviation);
+        let is_skewed = self.integrand.stretch.is_some() || ln_value > MOSTLY_INSIDE.ln();
+        let ln_spread = ln_per_point(
+            deviation
+                * if is_skewed {
+                    SKEWED_STANDARD_ERRORS
+                } else {
+                    STANDARD_ERRORS
+                },
+        );
         // A sudden fall in the spread is more likely luck than convergence.
         let ln_before = std::mem::replace(&mut self.ln_spread, ln_spread) + 0.25f64.ln();
-        let mut ln_noise = ln_spread.max(ln_before).max(ln_rounding(ln_value));
+        let ln_noise = ln_spread.max(ln_before).max(ln_rounding(ln_value));
         if total * total <= LEAST_HITS * squares {
             return Estimate {
                 ln_value,
@@ -211,16 +271,21 @@ impl Lattice<'_> {
                 ln_unseen: self.ln_ceiling + (UNSEEN_POINTS / points).ln(),
             };
         }
-        let ln_few_points = ln_per_point(UNSEEN_POINTS * squares / total);
+        let ln_points = |count: f64| ln_per_point(count * squares / total);
         // A step that falls between two points of a shift may do so in all of them.
-        if 4.0 * self.steepness > points / shifts {
-            ln_noise = ln_noise.max(ln_few_points);
-        }
+        let is_step = 4.0 * self.steepness > points / shifts;
+        let ln_noise = ln_noise.max(ln_points(if is_step { UNSEEN_POINTS } else { self.skew() }));
+        let limit: f64 = self
+            .rare_sides()
+            .map(|(i, side)| self.limits[i][side])
+            .sum();
         let rare = self.rarely_met().map(|(axis, side)| ln_beyond(axis, side));
         Estimate {
             ln_value,
             ln_noise,
-            ln_unseen: rare.fold(f64::NEG_INFINITY, ln_add_exp).min(ln_few_points),
+            ln_unseen: rare
+                .fold(f64::NEG_INFINITY, ln_add_exp)
+                .min(ln_points(UNSEEN_POINTS * limit.min(1.0))),
         }
     }
 }

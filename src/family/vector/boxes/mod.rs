@@ -4,6 +4,7 @@ mod accuracy;
 mod estimate;
 mod exits;
 mod genz;
+mod order;
 mod quadrature;
 mod region;
 mod sampler;

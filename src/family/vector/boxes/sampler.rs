@@ -10,7 +10,8 @@ use rand::distr::Distribution;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
-use super::region::{Purpose, Region, Separated};
+use super::order::{Layout, Separated, separate};
+use super::region::Region;
 use super::standard::{Bounds, check_open, is_empty};
 use super::tilt::{Blur, with_saddle};
 use crate::check::{self, Entry};
@@ -127,7 +128,7 @@ where
             frame.standardize(bounds, |rows, intervals, deviations| {
                 let (steps, coupling) = (steps.as_mut_slice(), coupling.as_mut_slice());
                 check_representable(bounds, intervals)?;
-                Region { rows, intervals }.separate(Purpose::Draws, 1.0, |axes| {
+                separate(Region { rows, intervals }, Layout::EveryAxis, 1.0, |axes| {
                     for (v, step) in steps.iter_mut().enumerate() {
                         let axis = axes.axes[v] as usize;
                         (step.axis, step.mean, step.bounds) =

@@ -85,8 +85,9 @@ fn sweep<G: Rng + ?Sized>(
                 .max(f64::MIN)
                 .min(f64::MAX);
             let (low, high, deviation) = (lower[i], upper[i], regression[i]);
+            let reciprocal = deviation.recip();
             let cut = TruncatedNormal::new(
-                [low - centre, high - centre, high - low].map(|x| x / deviation),
+                [low - centre, high - centre, high - low].map(|x| x * reciprocal),
             );
             let draw = centre.max(low).min(high) + deviation * cut.sample_offset(rng);
             let draw = draw.max(low.max(f64::MIN)).min(high.min(f64::MAX));

@@ -6,9 +6,10 @@
 //! that puts its mean at x. The log of the weight at x is then concave in z, and the saddle is its
 //! maximum, which Newton's method finds from inside the box.
 
-use super::region::{Separated, carve};
+use super::order::Separated;
+use super::region::carve;
 use crate::kernel::{self, Tall, Triangle, dot, with_scratch};
-use crate::special::{Interval, LN_2PI, TruncatedNormal};
+use crate::special::{Interval, LN_2PI, TruncatedNormal, normal_tail};
 
 const MOST_STEPS: usize = 200;
 
@@ -244,6 +245,28 @@ impl Saddle<'_> {
         self.evaluate(None);
         self.tilts.fill(0.0);
         None
+    }
+
+    /// The greatest share of a variable's proposal that its lower and its upper end can cut off,
+    /// wherever the earlier axes are in the box and within `FARTHEST` deviations of the saddle.
+    pub(super) fn greatest_exits(&self, variable: usize) -> [f64; 2] {
+        const FARTHEST: f64 = 7.0;
+        let constraints = self.axes.constraints;
+        let mut shifts = [self.tilts[variable]; 2];
+        // The coupling is the regression on the earlier z, whose coefficients are in M⁻¹.
+        for (j, entry) in self.inverse[variable * self.point.len()..][..variable]
+            .iter()
+            .enumerate()
+        {
+            let (i, position) = (constraints.of(j).start, self.positions[j]);
+            let (origin, [start, end, _]) = self.interval(i, 1.0);
+            let reach = FARTHEST / self.axes.divisors[i];
+            let [a, b] = [start.max(position - reach), end.min(position + reach)]
+                .map(|z| -entry * (origin + z));
+            shifts = [shifts[0] + a.min(b), shifts[1] + a.max(b)];
+        }
+        let [start, end, _] = constraints.intervals[constraints.of(variable).start];
+        [start - shifts[0], shifts[1] - end].map(|x| normal_tail(x).lower())
     }
 
     /// Writes the tilts for an integrand that cuts each variable to all its constraints at once.
