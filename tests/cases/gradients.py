@@ -386,7 +386,8 @@ def places(chart: str, dim: int) -> list[list[int]]:
 def chain(chart: str, call: str, dim: int, y: list[Real], a: list[Real], z: list[Real]) -> Any:
     """The gradient of aᵀLz, or of the log-density at a of the Gaussian of mean z and factor L."""
     coordinates = [[[*y, mp.mpf(0)][k] for k in row] for row in places(chart, dim)]
-    lower, gradient = [factor_row(chart, row) for row in coordinates], {}
+    lower = [factor_row(chart, row) for row in coordinates]
+    gradient: dict[int, Real] = {}
 
     def linear(i: int, row: list[Real]) -> Real:
         return a[i] * mp.fdot(factor_row(chart, row), z)

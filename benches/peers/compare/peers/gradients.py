@@ -59,7 +59,7 @@ def gaussian(mean: Any, lower: Any, rows: Any) -> Any:
 
 def start(bench: Bench) -> tuple[Array, Array, Array]:
     """The mean, the covariance's factor, and the data."""
-    lower = np.linalg.cholesky(inputs.covariance(bench.dim))
+    lower = np.asarray(np.linalg.cholesky(inputs.covariance(bench.dim)), np.float64)
     return inputs.mean(bench.dim), lower, inputs.points(bench.dim, bench.points)
 
 
