@@ -89,6 +89,12 @@ fn the_outside_of_few_axes_is_exact() -> Result<()> {
     let tail = Gaussian::from_std_dev(0.0, 1.0)?.sf(9.0);
     let outside = equicorrelated(2, 0.0).outside_box_probability(&[-9.0, -INF], &[9.0; 2], 0.1)?;
     assert_near(outside, 3.0 * tail, 1e-11 * tail);
+    let lopsided = equicorrelated(1, 0.0).outside_box_probability(&[-7.0], &[9.0], 0.1)?;
+    assert_near(
+        lopsided,
+        Gaussian::from_std_dev(0.0, 1.0)?.sf(7.0) + tail,
+        1e-23,
+    );
     let gaussian = equicorrelated(3, 0.4);
     let of =
         |lower: [f64; 3], upper: [f64; 3]| gaussian.outside_box_probability(&lower, &upper, 1e-3);
@@ -190,4 +196,18 @@ fn a_box_that_only_a_dependent_axis_makes_rare_is_found() -> Result<()> {
         assert_near(found, truth, 1.01e-4 * truth + 1e-300);
     }
     Ok(())
+}
+
+#[test]
+fn exits_within_exits_fit_a_small_stack() {
+    let run = || {
+        for dim in [6, 12] {
+            let t =
+                MultivariateT::new(200.0, vec![0.0; dim], equicorrelated(dim, 0.9).covariance())?;
+            t.box_probability(&vec![-INF; dim], &vec![7.0; dim], 1e-14)?;
+        }
+        Result::<()>::Ok(())
+    };
+    let thread = std::thread::Builder::new().stack_size(96 << 10).spawn(run);
+    thread.unwrap().join().unwrap().unwrap();
 }

@@ -5,6 +5,7 @@ use nalgebra::{DefaultAllocator, Dim};
 use super::{Spd, WhiteningCache, square_zeros};
 use crate::kernel::{Triangle, dot, norm, with_scratch};
 use crate::linalg::Allocate;
+use crate::special::clamp_positive;
 
 impl<D: Dim> Spd<D>
 where
@@ -35,7 +36,7 @@ fn regress(whitening: Triangle<'_>, out: &mut [f64]) {
             column.iter_mut().for_each(|x| *x /= lengths[i]);
         }
         for (i, own) in columns.chunks_exact(dim).enumerate() {
-            out[i * (dim + 1)] = lengths[i].recip().max(f64::MIN_POSITIVE).min(f64::MAX);
+            out[i * (dim + 1)] = clamp_positive(lengths[i].recip().max(f64::MIN_POSITIVE));
             for (j, other) in columns.chunks_exact(dim).enumerate().take(i) {
                 let partial_correlation = -dot(own, other);
                 out[i * dim + j] = partial_correlation * lengths[j] / lengths[i];

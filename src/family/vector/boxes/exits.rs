@@ -110,10 +110,8 @@ impl Sum<'_> {
             return self.inside(intervals, whole);
         }
         self.ln_reached = self.ln_likeliest_exit;
-        // The exits of one axis, and the first exits of all, take no lattice.
-        let lattices = self.count_parts(intervals, sides(intervals).skip(1));
-        let is_exact = self.region.bounded_axes().count() <= self.most_exact_axes();
-        if !is_exact && (self.ln_likeliest_exit > COMMON.ln() || !self.affords(lattices)) {
+        let lattices = self.count_parts(intervals, sides(intervals));
+        if !self.is_exact() && (self.ln_likeliest_exit > COMMON.ln() || !self.affords(lattices)) {
             return self.inside(intervals, whole).complement();
         }
         with_scratch(3 * intervals.len(), |space| {
@@ -125,6 +123,14 @@ impl Sum<'_> {
 
     fn most_exact_axes(&self) -> usize {
         if self.axis.dof().is_finite() { 1 } else { 2 }
+    }
+
+    /// Whether every part has a closed form.
+    fn is_exact(&self) -> bool {
+        self.region
+            .bounded_axes()
+            .nth(self.most_exact_axes())
+            .is_none()
     }
 
     fn ln_beyond(&self, interval: Interval, side: usize) -> f64 {
@@ -140,6 +146,9 @@ impl Sum<'_> {
     /// The log of a mass that may be left out: all such are a thousandth of the allowance, and of the
     /// outside.
     fn ln_negligible(&self) -> f64 {
+        if self.is_exact() {
+            return f64::NEG_INFINITY;
+        }
         let ln_scale = self
             .goal
             .ln_allowance(self.ln_reached)
@@ -244,8 +253,8 @@ impl Sum<'_> {
                 intervals,
                 ..self.region
             };
-            if let Some(ln_value) = self.closed_form(region) {
-                return ControlFlow::Break(Estimate::exact(ln_value));
+            if let Some(estimate) = self.closed_form(region) {
+                return ControlFlow::Break(estimate);
             }
             let nodes = self.nodes;
             let stretch = || nodes.map(ChiNodes::stretch);
@@ -280,18 +289,17 @@ impl Sum<'_> {
         })
     }
 
-    fn closed_form(&self, region: Region<'_>) -> Option<f64> {
+    fn closed_form(&self, region: Region<'_>) -> Option<Estimate> {
         let mut axes = region.bounded_axes();
-        match [(); 3].map(|()| axes.next()) {
-            [None, ..] => Some(0.0),
-            [Some(only), None, _] => {
-                Some(Truncated::on(self.axis, region.intervals[only]).ln_mass())
+        let ln_value = match [(); 3].map(|()| axes.next()) {
+            [None, ..] => return Some(Estimate::ZERO.complement()),
+            [Some(only), None, _] => Truncated::on(self.axis, region.intervals[only]).ln_mass(),
+            [Some(i), Some(j), None] if self.most_exact_axes() == 2 => {
+                ln_bivariate([i, j].map(|axis| (region.row(axis), region.intervals[axis])))
             }
-            [Some(i), Some(j), None] if self.most_exact_axes() == 2 => Some(ln_bivariate(
-                [i, j].map(|axis| (region.row(axis), region.intervals[axis])),
-            )),
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some(Estimate::exact(ln_value))
     }
 
     /// A seed that no earlier lattice of this call has had, nor any of a nearby seed's.

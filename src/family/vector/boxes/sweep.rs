@@ -1,15 +1,15 @@
-//! One sweep of the Gibbs sampler for a Gaussian in a box (Geweke 1991).
+//! One sweep of the Gibbs sampler for a Gaussian in a box.
 
 use nalgebra::{DefaultAllocator, Dim};
 use rand::Rng;
 
 use super::standard::{Bounds, check_open};
 use crate::arguments::EntriesMut;
-use crate::check::{self, Entry};
+use crate::check::Entry;
 use crate::error::{Error, Number, Result};
 use crate::family::vector::MultivariateGaussian;
 use crate::kernel::{dot, with_scratch};
-use crate::linalg::{Allocate, AsVector, AsVectorMut};
+use crate::linalg::{Allocate, AsVector, AsVectorMut, nan_to_infinity};
 use crate::special::TruncatedNormal;
 
 impl<D: Dim> MultivariateGaussian<D>
@@ -41,7 +41,8 @@ where
         upper: &(impl AsVector + ?Sized),
         x: &mut (impl AsVectorMut + ?Sized),
     ) -> Result<()> {
-        let (bounds, mut x) = ([lower.as_entries(), upper.as_entries()], x.as_entries_mut());
+        let bounds = [lower.as_entries(), upper.as_entries()];
+        let mut x = x.as_entries_mut().checked("x", self.dim())?;
         check_open(bounds, self.dim())?;
         check_start(bounds, &x)?;
         let (mean, regressions) = (
@@ -55,7 +56,6 @@ where
 
 #[inline]
 fn check_start([lower, upper]: Bounds<'_>, x: &EntriesMut<'_>) -> Result<()> {
-    check::length("x", x.len(), lower.len())?;
     let is_inside = |&i: &usize| lower[i] <= x[i] && x[i] <= upper[i] && x[i].is_finite();
     let Some(i) = (0..x.len()).find(|i| !is_inside(i)) else {
         return Ok(());
@@ -80,10 +80,8 @@ fn sweep<G: Rng + ?Sized>(
         (0..dim).for_each(|i| offsets[i] = x[i] - mean[i]);
         for (i, regression) in regressions.chunks_exact(dim).enumerate() {
             offsets[i] = 0.0;
-            // Only a sum that overflows is NaN, and `max` drops that.
-            let centre = (mean[i] + dot(regression, offsets))
-                .max(f64::MIN)
-                .min(f64::MAX);
+            let centre =
+                nan_to_infinity(mean[i] + dot(regression, offsets)).clamp(f64::MIN, f64::MAX);
             let (low, high, deviation) = (lower[i], upper[i], regression[i]);
             let reciprocal = deviation.recip();
             let cut = TruncatedNormal::new(
