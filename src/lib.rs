@@ -159,6 +159,10 @@ struct Readme;
 struct Arrays;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/boxes.md")]
+struct Boxes;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/gradients.md")]
 struct Gradients;
 
