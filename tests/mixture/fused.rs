@@ -288,9 +288,10 @@ fn statistics_with_most_weights_zero() {
     for (dim, count, period) in [
         (1, 5000, 97),
         (3, 5000, 50),
-        (8, 3000, 9),
+        (8, 9000, 20),
         (21, 5000, 100),
         (130, 2500, 3),
+        (150, 4000, 9),
     ] {
         let rows = inputs::matrix(rng, count, dim);
         let mut weights = inputs::positive_vector(rng, count);

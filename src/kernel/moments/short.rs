@@ -3,6 +3,7 @@
 use crate::kernel::Points;
 use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::simd::number::Number;
 use crate::kernel::tiles::short::{GROUP, SHORT, by_dim, for_each_offset, in_groups};
 use crate::kernel::tiles::weights::Stage;
 
@@ -20,12 +21,11 @@ pub fn add_short_products(
         sums: [0.0; SHORT],
         products: [[0.0; SHORT]; SHORT],
     };
-    stage.points.in_dense_blocks(&mut |first, block| {
-        in_groups(block, |points, range| {
-            let shares = &stage.shares[first + range.start..];
-            totals.run(points, &shares[..range.len().next_multiple_of(GROUP)]);
-        });
-    });
+    match stage.points.singles() {
+        Some(points) => totals.add(points, stage.shares),
+        None => (stage.points)
+            .in_dense_blocks(&mut |first, block| totals.add(block, &stage.shares[first..])),
+    }
     for j in 0..dim {
         sums[j] += totals.sums[j];
         if scatter.len() == dim {
@@ -43,12 +43,26 @@ struct Totals<'a> {
 }
 
 impl Totals<'_> {
-    fn run(&mut self, points: Points<'_>, shares: &[f64]) {
+    fn add(&mut self, block: Points<'_, impl Number>, shares: &[f64]) {
+        in_groups(block, |points, range| {
+            self.run(
+                points,
+                &shares[range.start..][..range.len().next_multiple_of(GROUP)],
+            );
+        });
+    }
+
+    fn run(&mut self, points: Points<'_, impl Number>, shares: &[f64]) {
         by_dim!(self.centre.len(), [1 2 3 4 5 6 7 8], self.sweep(points, shares));
     }
 
     #[inline(always)]
-    fn sweep<S: Level, const DIM: usize>(&mut self, simd: S, points: Points<'_>, shares: &[f64]) {
+    fn sweep<S: Level, const DIM: usize>(
+        &mut self,
+        simd: S,
+        points: Points<'_, impl Number>,
+        shares: &[f64],
+    ) {
         let mut sums = [Lanes::<S>::splat(simd, 0.0); DIM];
         let mut products = [sums; DIM];
         let shares = shares.chunks_exact(S::F64_LANES);

@@ -8,7 +8,7 @@ use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::tiles::points::{Orientation, Points, column};
 use crate::kernel::tiles::weights::Stage;
 
-/// The most numbers that are copied at once, unless one point has more.
+/// The most numbers that are copied at once, unless the points are long.
 const COPY: usize = 1 << 15;
 
 /// Calls `body` on stages that hold every point whose share exceeds `floor`. They hold the others
@@ -40,34 +40,49 @@ impl Selection {
         }
         let mut words = [0; STAGE / 64];
         let count = dispatch!(_simd => mark(stage.shares, floor, &mut words));
-        let copying = 2 * stage.points.dim() + 8;
+        let copying = 3 * stage.points.dim() + 24;
         let saves_time = count * (copying + cost) < stage.points.count() * cost;
         saves_time.then_some(Self { words, count })
     }
 
     /// Calls `body` on stages that hold copies of the selected points.
     pub fn copy(&self, stage: &Stage<'_>, body: &mut dyn FnMut(&Stage<'_>)) {
-        let dim = stage.points.dim();
-        let size = (COPY / dim).clamp(1, BLOCK).min(self.count);
-        let (mut places, mut shares) = ([0; BLOCK], [0.0; BLOCK]);
-        let (mut held, mut left) = (0, self.count);
-        with_scratch(size * dim, |scratch| {
-            for (index, mut word) in self.words.into_iter().enumerate() {
-                while word != 0 {
-                    let place = 64 * index + word.trailing_zeros() as usize;
-                    (places[held], shares[held]) = (place, stage.shares[place]);
-                    (word, held) = (word & (word - 1), held + 1);
-                    if held == size.min(left) {
-                        let shares = &mut shares[..held.next_multiple_of(MAX_WIDTH)];
-                        shares[held..].fill(0.0);
-                        let points = gather(stage.points, &places[..held], scratch);
-                        body(&Stage::with_shares(points, shares));
-                        (left, held) = (left - held, 0);
-                    }
-                }
+        let (mut words, mut index) = (self.words, 0);
+        let mut next = || {
+            while words[index] == 0 {
+                index += 1;
             }
-        });
+            let place = 64 * index + words[index].trailing_zeros() as usize;
+            words[index] &= words[index] - 1;
+            (place, stage.shares[place])
+        };
+        copy_points(stage.points, self.count, &mut next, body);
     }
+}
+
+/// Calls `body` on stages that hold copies of `count` points. `next` gives each one's place and share.
+fn copy_points(
+    points: Points<'_>,
+    count: usize,
+    next: &mut impl FnMut() -> (usize, f64),
+    body: &mut dyn FnMut(&Stage<'_>),
+) {
+    let size = (COPY / points.dim()).clamp(2 * MAX_WIDTH, BLOCK);
+    let (mut places, mut shares) = ([0; BLOCK], [0.0; BLOCK]);
+    with_scratch(size.min(count) * points.dim(), |scratch| {
+        for first in (0..count).step_by(size) {
+            let held = size.min(count - first);
+            for i in 0..held {
+                (places[i], shares[i]) = next();
+            }
+            let shares = &mut shares[..held.next_multiple_of(MAX_WIDTH)];
+            shares[held..].fill(0.0);
+            body(&Stage::with_shares(
+                gather(points, &places[..held], scratch),
+                shares,
+            ));
+        }
+    });
 }
 
 /// Sets the bits of the shares that exceed `floor`, and counts them.
