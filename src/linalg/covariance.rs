@@ -57,7 +57,11 @@ pub trait Metric: Sync {
     ) -> bool;
 }
 
-fn distance_in_scratch(metric: &(impl Metric + ?Sized), centre: &[f64], x: &[f64]) -> f64 {
+pub(super) fn distance_in_scratch(
+    metric: &(impl Metric + ?Sized),
+    centre: &[f64],
+    x: &[f64],
+) -> f64 {
     with_scratch(centre.len(), |z| {
         z.iter_mut()
             .zip(x)

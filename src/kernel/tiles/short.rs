@@ -92,10 +92,13 @@ pub fn transposed<S: Level, const DIM: usize>(simd: S, points: &[impl Number]) -
     let points = &points[..lanes * DIM];
     prefetch_beyond(simd, points);
     let mut x = [Lanes::splat(simd, 0.0); DIM];
-    if DIM == 3 {
-        let three = simd.unzip_three(Number::load::<S, 3>(simd, points).raw);
+    if let 2 | 3 = DIM {
+        let axes: &[S::f64s] = match DIM {
+            2 => &simd.unzip(Number::load(simd, points).raw),
+            _ => &simd.unzip_three(Number::load(simd, points).raw),
+        };
         for axis in 0..DIM {
-            x[axis].raw = [three[axis]];
+            x[axis].raw = [axes[axis]];
         }
         return x;
     }

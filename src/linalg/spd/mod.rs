@@ -19,7 +19,7 @@ use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector};
 
 use self::validate::{check_factor, check_square};
-use super::covariance::{Metric, Structure, variances};
+use super::covariance::{Metric, Structure, distance_in_scratch, variances};
 use super::logs::{factor_discrepancy, ln_product};
 use super::operations::{Map, mapped, matrix_operations, nan_to_infinity, saturate, squared_norm};
 use super::{Allocate, AsVector, IntoDim, IntoMatrix, IntoSpd};
@@ -355,7 +355,7 @@ where
     #[inline(always)]
     fn distance(&self, cache: &Self::Cache, centre: &[f64], x: &[f64]) -> f64 {
         if self.triangle().is_long() {
-            return self.metric().substituted_distance(centre, x);
+            return distance_in_scratch(&self.metric(), centre, x);
         }
         let (whitener, matrix) = cache.whitener.get_or_init(|| {
             let mut matrix = square_zeros(self.dim_generic());
