@@ -195,3 +195,27 @@ pub(crate) fn assert_point_length(found: usize, expected: usize) {
         "the point has length {found}, but must have {expected}"
     );
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    /// nalgebra builds such an output only in `unsafe` code, so the check is tested alone.
+    #[test]
+    fn an_output_is_refused_just_if_two_entries_share_a_place() {
+        let pairs = |most: usize| (0..most * most).map(move |k| (k / most, k % most));
+        for (shape, strides) in
+            pairs(6).flat_map(|shape| pairs(8).map(move |strides| (shape, strides)))
+        {
+            let entries = pairs(6).filter(|&(i, j)| i < shape.0 && j < shape.1);
+            let places =
+                HashSet::<_>::from_iter(entries.map(|(i, j)| i * strides.0 + j * strides.1));
+            let is_distinct = places.len() == shape.0 * shape.1;
+            assert_eq!(
+                super::distinct("out", shape, strides).is_ok(),
+                is_distinct,
+                "{shape:?} at {strides:?}"
+            );
+        }
+    }
+}

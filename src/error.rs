@@ -35,7 +35,7 @@ struct Refusal {
 /// The cause of an [`Error`], for programs that recover from some causes.
 ///
 /// ```
-/// use bartlett::{ErrorKind, Spd, nalgebra::matrix};
+/// use bartlett::{ErrorKind, nalgebra::matrix, prelude::*};
 ///
 /// let error = Spd::new(matrix![1.0, 2.0; 2.0, 1.0]).unwrap_err();
 /// assert_eq!(error.kind(), ErrorKind::NotPositiveDefinite);

@@ -25,7 +25,7 @@ const GREATEST_LOADING: f64 = 1e290;
 ///
 /// ```
 /// use bartlett::linalg::LowRank;
-/// use bartlett::nalgebra::matrix;
+/// use bartlett::nalgebra::{self, matrix};
 ///
 /// let a = LowRank::new(matrix![1.0; 2.0], [1.0, 4.0])?;
 /// assert_eq!(a.to_matrix(), matrix![2.0, 2.0; 2.0, 8.0]);

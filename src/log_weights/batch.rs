@@ -14,7 +14,7 @@ use crate::linalg::AsBatchMut;
 /// A probability below 1e-308 may come out as 0. A refusal changes nothing.
 ///
 /// ```
-/// use bartlett::nalgebra::matrix;
+/// use bartlett::nalgebra::{self, matrix};
 ///
 /// let mut scores = matrix![-800.0, -800.0; 3.0, f64::NEG_INFINITY];
 /// let ln_sums = bartlett::log_weights::softmax_rows(&mut scores)?;

@@ -154,11 +154,50 @@ pub fn calls() -> impl Iterator<Item = Call> {
         (c.dirichlet.posterior(&c.x())?, c.dirichlet.ln_evidence(&c.x())?, c.dirichlet.ln_predictive(&c.x()));
         updated(&c.dirichlet, |prior| prior.observe(&c.x()))?;
     };
+    let gradients = calls! { c:
+        c.gaussian.ln_likelihood_with_gradient_rows(&c.rows()).map(|(value, g)| (value, g.factor(), g.covariance()))?;
+        c.by_precision.ln_likelihood_with_gradient(&c.stats).map(|(value, g)| (value, g.factor(), g.precision()))?;
+        c.t.ln_likelihood_with_gradient_columns(&c.columns()).map(|(value, g)| (value, g.dof(), g.scale_matrix()))?;
+        c.diagonal.ln_likelihood_with_gradient_rows(&c.rows())?;
+        c.low_rank.ln_likelihood_with_gradient_rows(&c.rows()).map(|(value, g)| (value, g.factor()))?;
+        c.low_rank.ln_likelihood_with_gradient(&c.stats).map(|(value, g)| (value, g.noise_variances()))?;
+        c.wishart.ln_likelihood_with_gradient(&[c.spd.inverse()]).map(|(value, g)| (value, g.scale(), g.factor()))?;
+        c.inverse_wishart.ln_likelihood_with_gradient(&[c.spd.inverse()]).map(|(value, g)| (value, g.scale()))?;
+        (Beta::new(2.0, 3.0)?.ln_likelihood_with_gradient(&c.weights())?, Gamma::from_rate(2.0, 3.0)?.ln_likelihood_with_gradient(&c.weights())?);
+        StudentT::from_scale(3.0, 0.5, 2.0)?.ln_likelihood_with_gradient(&c.weights())?;
+        c.filled(c.triangle(), |out| c.spd.factor_chain_to_unconstrained(&c.matrix(c.dim, c.dim), out));
+        c.filled(c.triangle() - c.dim, |out| c.spd.to_correlation().1.correlation_factor_chain_to_unconstrained(&c.matrix(c.dim, c.dim), out));
+        c.filled(c.triangle(), |out| c.spd.scaled_correlation_factor_chain_to_unconstrained(&c.matrix(c.dim, c.dim), out));
+        Spd::scaled_correlation_from_unconstrained(c.dim, &c.list(c.triangle()))?;
+    };
+    let boxes = calls! { c:
+        c.gaussian.outside_box_probability(&c.corner(-1.0), &c.corner(1.0), 1e-2)?;
+        c.degenerate.box_probability(&c.corner(-1.0), &c.corner(1.0), 1e-2)?;
+        c.gaussian.truncated_sampler(&c.corner(-1.0), &c.corner(1.0))?.sample_rows(&mut rng(1), 20);
+        c.filled(c.dim, |x| c.gaussian.truncated_sweep(&mut rng(1), &c.corner(-1.0), &c.corner(1.0), x));
+    };
+    let mixtures = calls! { c:
+        c.mixture()?.ln_pdf(&c.x());
+        (c.mixture()?.ln_pdf_rows(&c.rows())?, c.mixture()?.component_ln_pdf_columns(&c.columns())?);
+        c.changed(DMatrix::zeros(c.count, 2), |out| c.filled(c.count, |ln_pdf| c.mixture()?.responsibilities_rows_into(&c.rows(), out, ln_pdf)));
+        c.changed(DMatrix::zeros(c.count, c.dim), |out| c.mixture()?.sample_rows_into(&mut rng(1), out));
+        c.mixture()?.expected_stats_rows(&c.rows())?;
+        Mixture::new(c.list(2), vec![c.diagonal.clone(); 2])?.expected_stats_columns(&c.columns())?;
+        Mixture::new(c.list(2), vec![c.low_rank.clone(); 2])?.responsibilities_rows(&c.rows())?;
+        Mixture::expected(&Dirichlet::new(c.list(2))?, &[c.prior.clone(), c.prior.clone()])?.expected_stats_rows(&c.rows())?;
+        GaussianStats::from_responsibilities_rows(&c.rows(), &c.view(&inputs::matrix(&mut rng(1), c.count, 2).abs()))?;
+        DiagonalStats::from_responsibilities_columns(&c.columns(), &c.view(&inputs::matrix(&mut rng(1), 2, c.count).abs()))?;
+        Mixture::<DiagonalGaussian>::from_k_means_rows(&mut rng(1), &c.rows(), 2)?;
+        c.mixture()?.fit_rows(&c.rows(), Em { max_rounds: 2, ..Em::default() }, |_| ())?;
+    };
     let groups = [
         Vec::from(linalg),
         vectors.into(),
         matrices.into(),
         conjugates.into(),
+        gradients.into(),
+        boxes.into(),
+        mixtures.into(),
     ];
     families
         .into_iter()

@@ -224,6 +224,13 @@ impl Case {
         self.changed(start, |matrix| body(&mut matrix.column_mut(0)))
     }
 
+    pub fn mixture(&self) -> bartlett::Result<Mixture<MultivariateGaussian>> {
+        Mixture::new(
+            self.list(2),
+            vec![self.gaussian.clone(), self.by_precision.clone()],
+        )
+    }
+
     /// D(D + 1)/2.
     pub fn triangle(&self) -> usize {
         self.dim * (self.dim + 1) / 2

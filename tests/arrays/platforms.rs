@@ -1,6 +1,5 @@
-//! What holds on a small stack, without threads, and whatever the processor makes of NaN.
+//! What holds on a small stack, without threads, and without the heap.
 
-use bartlett::nalgebra::{DMatrix, DVector};
 use bartlett::prelude::*;
 
 use crate::calls::calls;
@@ -66,26 +65,6 @@ fn threads_that_outnumber_the_static_buffers_agree() {
 }
 
 #[test]
-fn draws_that_overflow_are_never_nan() -> bartlett::Result<()> {
-    for dim in [3, 12, 40] {
-        let lower = DMatrix::from_fn(dim, dim, |i, j| match i.cmp(&j) {
-            std::cmp::Ordering::Less => 0.0,
-            std::cmp::Ordering::Equal => 1e-200,
-            std::cmp::Ordering::Greater => 1.0,
-        });
-        let (mean, factor) = (DVector::zeros(dim), Spd::from_cholesky(lower)?);
-        let gaussian = MultivariateGaussian::from_precision(&mean, &factor)?;
-        let t = MultivariateT::new(0.01, &mean, factor.inverse())?;
-        let draws = [
-            gaussian.sample_rows(&mut rng(1), 100),
-            t.sample_rows(&mut rng(1), 100),
-        ];
-        assert!(draws.iter().flatten().all(|x| x.is_finite()), "D = {dim}");
-    }
-    Ok(())
-}
-
-#[test]
 fn large_calls_give_the_values_of_small_ones() -> bartlett::Result<()> {
     for (dim, count) in [(4, 200_000), (140, 1200)] {
         let gaussian = Case::new(dim, 0)?.gaussian;
@@ -111,7 +90,7 @@ fn a_pool_that_cannot_start_leaves_the_work_to_the_caller() {
     let stack = (1_usize << 62).to_string();
     rerun(
         &["large_calls_give", "--test-threads=1"],
-        ("RUST_MIN_STACK", &stack),
+        &[("RUST_MIN_STACK", &stack)],
     );
 }
 

@@ -1,7 +1,5 @@
 //! The kernels against the plain formulas, and each family against those that it equals.
 
-use std::process::Command;
-
 use bartlett::Result;
 use bartlett::prelude::*;
 use bartlett::special::{digamma, multivariate_digamma};
@@ -338,14 +336,9 @@ fn no_result_depends_on_the_number_of_threads() {
 #[test]
 fn every_simd_level_passes() {
     for level in ["scalar", "avx2"] {
-        let output = Command::new(std::env::current_exe().unwrap())
-            .args(["laws::a_", "reference::", "bad_input::"])
-            .env("BARTLETT_SIMD", level)
-            .env_remove("BARTLETT_ERRORS")
-            .output()
-            .unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        let passed = output.status.success() && !report.contains(" 0 passed");
-        assert!(passed, "with BARTLETT_SIMD={level}:\n{report}");
+        crate::support::rerun(
+            &["laws::a_", "reference::", "bad_input::"],
+            &[("BARTLETT_SIMD", level)],
+        );
     }
 }

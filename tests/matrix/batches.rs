@@ -205,6 +205,27 @@ fn statistics_match_the_oracle_in_every_layout() {
     }
 }
 
+/// The minimum of lanes that clamps them must treat NaN alike on every processor.
+#[test]
+fn draws_that_overflow_are_never_nan() -> bartlett::Result<()> {
+    for dim in [3, 12, 40] {
+        let lower = DMatrix::from_fn(dim, dim, |i, j| match i.cmp(&j) {
+            std::cmp::Ordering::Less => 0.0,
+            std::cmp::Ordering::Equal => 1e-200,
+            std::cmp::Ordering::Greater => 1.0,
+        });
+        let (mean, factor) = (nalgebra::DVector::zeros(dim), Spd::from_cholesky(lower)?);
+        let gaussian = MultivariateGaussian::from_precision(&mean, &factor)?;
+        let t = MultivariateT::new(0.01, &mean, factor.inverse())?;
+        let draws = [
+            gaussian.sample_rows(&mut rng(1), 100),
+            t.sample_rows(&mut rng(1), 100),
+        ];
+        assert!(draws.iter().flatten().all(|x| x.is_finite()), "D = {dim}");
+    }
+    Ok(())
+}
+
 /// The level is fixed for a process, so this runs the tests above again in new ones.
 #[test]
 fn every_simd_level_passes() {
@@ -219,7 +240,7 @@ fn every_simd_level_passes() {
             "--skip",
             "every_simd_level",
         ];
-        crate::support::rerun(&tests, ("BARTLETT_SIMD", level));
+        crate::support::rerun(&tests, &[("BARTLETT_SIMD", level)]);
     }
 }
 

@@ -1,7 +1,5 @@
 //! Every batch call equals the loop over the components.
 
-use std::process::Command;
-
 use bartlett::conjugate::Scatter;
 use bartlett::log_weights::softmax;
 use bartlett::mixture::{Batched, DensityAt, Summarised};
@@ -321,19 +319,15 @@ fn statistics_with_most_weights_zero() {
 #[test]
 fn every_simd_level_passes() {
     for level in ["scalar", "avx2"] {
-        let output = Command::new(std::env::current_exe().unwrap())
-            .args([
+        crate::support::rerun(
+            &[
                 "fused::",
                 "extremes::",
                 "bad_input::",
                 "--skip",
                 "every_simd_level",
-            ])
-            .env("BARTLETT_SIMD", level)
-            .output()
-            .unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        let passed = output.status.success() && !report.contains(" 0 passed");
-        assert!(passed, "with BARTLETT_SIMD={level}:\n{report}");
+            ],
+            &[("BARTLETT_SIMD", level)],
+        );
     }
 }

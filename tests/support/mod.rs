@@ -19,9 +19,9 @@ pub fn rng(seed: u64) -> TestRng {
     TestRng::seed_from_u64(seed)
 }
 
-/// Runs the tests that `arguments` select again, in a process with one more environment variable.
+/// Runs the tests that `arguments` select again, in a process with more environment variables.
 /// A binary for another processor goes through the runner that cargo was given.
-pub fn rerun(arguments: &[&str], (variable, value): (&str, &str)) {
+pub fn rerun(arguments: &[&str], variables: &[(&str, &str)]) {
     let target = format!("CARGO_TARGET_{}_", env::consts::ARCH.to_uppercase());
     let runner =
         env::vars().find(|(name, _)| name.starts_with(&target) && name.ends_with("_RUNNER"));
@@ -30,10 +30,13 @@ pub fn rerun(arguments: &[&str], (variable, value): (&str, &str)) {
         .flat_map(|(_, runner)| runner.split_whitespace());
     let mut line = words.map(PathBuf::from).chain(env::current_exe());
     let mut command = Command::new(line.next().unwrap());
-    command.args(line).args(arguments).env(variable, value);
+    command
+        .args(line)
+        .args(arguments)
+        .envs(variables.iter().copied());
     let output = command.env_remove("BARTLETT_ERRORS").output().unwrap();
     let [report, errors] =
         [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     let passed = output.status.success() && !report.contains(" 0 passed");
-    assert!(passed, "with {variable}={value}:\n{report}{errors}");
+    assert!(passed, "with {variables:?}:\n{report}{errors}");
 }

@@ -19,7 +19,8 @@ where
     /// Each row is positive and sums to 1 within 1e-6. At least two must differ.
     ///
     /// ```
-    /// use bartlett::{Dirichlet, nalgebra::matrix};
+    /// use bartlett::nalgebra::matrix;
+    /// use bartlett::prelude::*;
     ///
     /// let fit = Dirichlet::fit_rows(&matrix![0.2, 0.3, 0.5; 0.3, 0.2, 0.5])?;
     /// assert!((fit.concentrations()[0] - fit.concentrations()[1]).abs() < 1e-10);
