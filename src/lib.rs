@@ -37,6 +37,7 @@
 //! | [`conjugate`] | sufficient statistics, and priors paired with a likelihood | [`GaussianStats`], [`KnownMean`] |
 //! | [`gradient`] | a log-likelihood's gradient in the parameters | [`gradient::MultivariateGaussianGradient`] |
 //! | [`mixture`] | mixtures of any family, their E-step and their fit | [`Mixture`] |
+//! | [`kalman`] | state-space models | [`KalmanFilter`], [`KalmanSmoother`] |
 //! | [`linalg`] | positive-definite matrices, and what calls accept as arguments | [`Spd`] |
 //! | [`log_weights`] | log-sum-exp, softmax, and draws from unnormalised logs | [`log_weights::softmax_rows`] |
 //! | [`special`] | gamma and beta functions | [`special::ln_gamma`] |
@@ -80,8 +81,10 @@ mod kernel;
 pub mod linalg;
 pub mod log_weights;
 
+mod expectation;
 mod family;
 pub mod gradient;
+pub mod kalman;
 pub mod mixture;
 mod prior;
 mod stats;
@@ -130,6 +133,7 @@ pub mod prelude {
         CountStats, DiagonalStats, GammaPoisson, GaussianStats, KnownCovariance, KnownMean,
         PoissonStats, RegressionStats, ScalarStats, VectorStats,
     };
+    pub use crate::kalman::{KalmanFilter, KalmanSmoother, Smoothed};
     pub use crate::linalg::Spd;
     pub use crate::matrix::{
         GaussianInverseWishart, GaussianJoint, GaussianWishart, InverseWishart, Lkj,
@@ -139,7 +143,7 @@ pub mod prelude {
     pub use crate::scalar::*;
     pub use crate::traits::{BatchDensity, ConjugatePrior, Density, Tails};
     pub use crate::vector::{
-        Accuracy, BoxProbability, DegenerateGaussian, DegenerateT, DiagonalGaussian,
+        Accuracy, BoxProbability, Conditioner, DegenerateGaussian, DegenerateT, DiagonalGaussian,
         DiagonalGaussianGamma, Dirichlet, DirichletMultinomial, LowRankGaussian, Multinomial,
         MultivariateGaussian, MultivariateT, ProductT, SphericalGaussian, SphericalGaussianGamma,
         SphericalT, TruncatedSampler, VectorGaussian, VectorGaussianGamma, VectorT,
@@ -161,6 +165,14 @@ struct Arrays;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/boxes.md")]
 struct Boxes;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/kalman.md")]
+struct Kalman;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/missing.md")]
+struct Missing;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/gradients.md")]

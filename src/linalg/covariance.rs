@@ -6,7 +6,7 @@ use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, OVector, U1};
 
 use crate::kernel::{
-    Factors, Noise, Points, PointsMut, Profile, Triangle, Whitening, diagonal_distances, dot,
+    Factors, Noise, Points, PointsMut, Profile, Root, Triangle, Whitening, diagonal_distances, dot,
     triangular_distances, with_scratch,
 };
 
@@ -154,6 +154,9 @@ pub trait Structure<D: Dim> {
 
     /// Distances under Σ.
     fn metric(&self) -> impl Metric;
+
+    /// A factor of Σ.
+    fn as_root(&self) -> Root<'_>;
 
     /// Writes a centred Gaussian draw with the covariance Σ. It takes as many normals as it needs.
     fn draw_offset(&self, noise: &mut (impl Noise + ?Sized), x: &mut [f64]);

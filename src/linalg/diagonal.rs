@@ -185,6 +185,11 @@ macro_rules! forward_to_factors {
             self.factors()
         }
 
+        #[inline(always)]
+        fn as_root(&self) -> kernel::Root<'_> {
+            kernel::Root::Diagonal(self.factors())
+        }
+
         fn draw_offset(&self, noise: &mut (impl Noise + ?Sized), x: &mut [f64]) {
             noise.normals(x);
             self.factors().divide(x);

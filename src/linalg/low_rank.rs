@@ -9,7 +9,7 @@ use super::{Allocate, Diagonal, IntoMatrix, VectorOf, check_finite, nan_to_infin
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{
-    FactorModel, Noise, Points, PointsMut, Profile, Residual, Tall, dot, with_scratch,
+    FactorModel, Noise, Points, PointsMut, Profile, Residual, Root, Tall, dot, with_scratch,
 };
 use crate::special::ln_quotient;
 
@@ -243,6 +243,11 @@ where
 
     fn metric(&self) -> impl Metric {
         self.residual()
+    }
+
+    #[inline(always)]
+    fn as_root(&self) -> Root<'_> {
+        Root::Factor(self.model())
     }
 
     fn draw_offset(&self, noise: &mut (impl Noise + ?Sized), x: &mut [f64]) {

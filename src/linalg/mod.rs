@@ -22,6 +22,7 @@
 mod covariance;
 pub(crate) mod dependence;
 mod diagonal;
+pub(crate) mod factored;
 mod logs;
 mod low_rank;
 mod operations;
@@ -45,11 +46,12 @@ pub use spherical::Spherical;
 pub(crate) use covariance::{Metric, Structure, variances};
 pub(crate) use logs::{factor_discrepancy, ln_product, root_deviance};
 pub(crate) use operations::{Map, nan_to_infinity, saturate, with_checked_copy};
-pub(crate) use spd::blocks::{Conditioned, congruence, multiply, other_axes};
+pub(crate) use spd::blocks::other_axes;
 pub(crate) use spd::correlation::normalize_rows;
+pub(crate) use spd::reorder::Reorderings;
 pub(crate) use spd::square_zeros;
 pub(crate) use spd::unconstrained::{Chart, ln_sech_squared};
-pub(crate) use spd::update::check_squarable;
+pub(crate) use spd::update::{check_squarable, for_each_pivot};
 pub(crate) use spd::validate::check_finite;
 
 #[cfg(feature = "serde")]

@@ -7,6 +7,7 @@
 mod counts;
 mod covariance;
 mod first_format;
+mod kalman;
 mod matrix;
 mod mixture;
 mod numbers;

@@ -120,7 +120,7 @@ fn jitter_is_the_least_that_serves_in_any_units() -> Result<()> {
         "pivot 2 of 2 is -3",
     );
     assert_refused(
-        Spd::with_jitter(matrix![1.0, 0.0; 0.0, 0.0], 1.0),
+        Spd::with_jitter(matrix![1.0, 0.5; 0.5, 0.0], 1.0),
         ErrorKind::OutOfRange,
         "matrix[1, 1] is 0",
     );

@@ -1,49 +1,23 @@
-//! Marginals, conditionals, linear maps, sums and products of Gaussians and t's. All work on
-//! factors, so a result is positive definite by construction.
+//! Linear maps, sums, products and updates of Gaussians and t's. All work on factors, so a result is
+//! semi-definite by construction.
 
-use nalgebra::{DVector, DefaultAllocator, Dim, Dyn, Matrix, OVector, RawStorage, U1};
+use nalgebra::allocator::Allocator;
+use nalgebra::{DefaultAllocator, Dim, Matrix, OMatrix, OVector, RawStorage, U1};
 
 use super::elliptical::Elliptical;
-use super::{MultivariateGaussian, MultivariateT};
+use super::{DegenerateGaussian, MultivariateGaussian, MultivariateT, VectorGaussian};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{Triangle, dot, rank_k_update, with_scratch};
+use crate::kernel::{Root, Tall, View, view, with_scratch};
+use crate::linalg::factored::{Factored, Term, check_rows, with_tall};
 use crate::linalg::{
-    Allocate, AsVector, Conditioned, IntoSpd, Spd, check_finite, congruence, ln_product, multiply,
-    nan_to_infinity, other_axes, square_zeros, with_checked_copy,
+    Allocate, AsVector, Covariance, IntoSpd, Spd, check_finite, nan_to_infinity, with_checked_copy,
 };
-use crate::special::LN_2PI;
 
 impl<D: Dim> MultivariateGaussian<D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    /// The law of the axes `indices`, in the order given.
-    pub fn marginal(&self, indices: &[usize]) -> Result<MultivariateGaussian> {
-        let (mean, covariance) = self.shape.marginal(indices)?;
-        Ok(gaussian::<Dyn>(mean, covariance))
-    }
-
-    /// The law of the other axes, in ascending order, given that the axes `given` have `values`.
-    ///
-    /// ```
-    /// use bartlett::nalgebra::matrix;
-    /// use bartlett::prelude::*;
-    ///
-    /// let joint = MultivariateGaussian::from_covariance([0.0, 0.0], matrix![4.0, 2.0; 2.0, 2.0])?;
-    /// let second = joint.conditional(&[0], &[6.0])?;
-    /// assert_eq!((second.mean()[0], second.variances()[0]), (3.0, 1.0));
-    /// # Ok::<(), bartlett::Error>(())
-    /// ```
-    pub fn conditional(
-        &self,
-        given: &[usize],
-        values: &(impl AsVector + ?Sized),
-    ) -> Result<MultivariateGaussian> {
-        let Conditioned { shift, spread, .. } = self.shape.conditional(given, values)?;
-        Ok(gaussian::<Dyn>(shift, spread))
-    }
-
     /// The law of Ax + b. The rows of `a` must be independent.
     pub fn affine<R: Dim, C: Dim>(
         &self,
@@ -53,27 +27,30 @@ where
     where
         DefaultAllocator: Allocate<R>,
     {
-        Ok(gaussian::<R>(
-            self.shape.mapped_centre(a, b)?,
-            congruence::<R, C, D>("a", a, &self.shape.spread)?,
-        ))
+        let (mean, covariance) = self.shape.affine::<R>(view(a), b)?;
+        Ok(MultivariateGaussian::<R>::from_parts(mean, covariance))
     }
 
-    /// The law of Ax + ε, for an independent Gaussian `noise` ε and any A. This is the prediction
-    /// step of a Kalman filter.
+    /// The law of Ax + ε, for any A and an independent Gaussian `noise` ε of any structure. This is the
+    /// prediction step of a Kalman filter. It refuses a result that is singular.
     pub fn propagate<R: Dim, C: Dim>(
         &self,
         a: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
-        noise: &MultivariateGaussian<R>,
+        noise: &VectorGaussian<R, impl Covariance<R>>,
     ) -> Result<MultivariateGaussian<R>>
     where
         DefaultAllocator: Allocate<R>,
     {
-        check::dimension("noise", noise.dim(), a.nrows())?;
-        let mean = self.shape.mapped_centre(a, &noise.shape.centre)?;
-        let mut lower = noise.shape.spread.cholesky();
-        self.shape.spread.add_image_to(lower.as_mut_slice(), a);
-        Ok(gaussian::<R>(mean, Spd::<R>::from_parts(lower, false)))
+        let law = self.mapped::<R>(view(a), noise.term())?;
+        if noise.shape.spread.nullity() > 0
+            && let Err(dependence) = check_rows(&law.factor())
+        {
+            let message = format!(
+                "a and noise give a singular result, in whose covariance {dependence} (`DegenerateGaussian::from(gaussian).propagate` gives such a law)"
+            );
+            return Err(Error::new(ErrorKind::NotPositiveDefinite, message));
+        }
+        Ok(MultivariateGaussian::<R>::from_factored(law))
     }
 
     /// The law of the sum of this and an independent Gaussian.
@@ -91,15 +68,12 @@ where
     /// integral.
     pub fn product(&self, other: &Self) -> Result<(Self, f64)> {
         check::dimension("other", other.dim(), self.dim())?;
-        let (root, innovation) = (
-            self.shape.spread.root(),
-            &other.shape.centre - &self.shape.centre,
-        );
-        self.observed(
-            [root.as_slice(); 2],
-            other.shape.spread.cholesky().as_slice(),
-            innovation.as_slice(),
-        )
+        let (law, ln_integral) = self.updated::<D>(
+            view(&self.identity()),
+            other.covariance(),
+            &other.shape.centre,
+        )?;
+        Ok((Self::from_factored(law), ln_integral))
     }
 
     /// Conditions on having seen y = Hx + ε, where ε is centred with the covariance `noise`. Returns
@@ -124,140 +98,94 @@ where
     where
         DefaultAllocator: Allocate<R>,
     {
-        let mut noise = noise.into_spd("noise")?;
-        check::shape("h", h.shape(), (noise.dim(), self.dim()))?;
-        check_finite("h", h)?;
-        noise.set_form(false);
-        with_checked_copy("y", y, h.nrows(), |y| {
-            with_scratch(y.len(), |innovation| {
-                multiply(h, self.shape.centre.as_slice(), innovation);
-                innovation
-                    .iter_mut()
-                    .zip(&*y)
-                    .for_each(|(r, y)| *r = y - *r);
-                let root = self.shape.spread.root();
-                self.shape.spread.with_image(h, |image| {
-                    self.observed(
-                        [image, root.as_slice()],
-                        noise.held().as_slice(),
-                        innovation,
-                    )
-                })
-            })
-        })
+        let (law, ln_evidence) = self.updated::<R>(view(h), noise.into_spd("noise")?, y)?;
+        Ok((Self::from_factored(law), ln_evidence))
     }
 
-    /// The array form of the update (Morf and Kailath 1975). The joint covariance of (y, x) has the
-    /// factor [S 0; K L], where S is the factor for y, and L that for x given y.
-    ///
-    /// It is given HC and C for the covariance CCᵀ, the factor of the noise, and y − Hμ.
     #[inline]
-    fn observed(
-        &self,
-        [image, root]: [&[f64]; 2],
-        noise: &[f64],
-        innovation: &[f64],
-    ) -> Result<(Self, f64)> {
-        let (dim, seen) = (self.dim(), innovation.len());
-        let size = seen + dim;
-        let (mut mean, mut lower) = (self.mean(), square_zeros(self.shape.spread.dim_generic()));
-        let ln_evidence = with_scratch(size * (size + dim + 1), |scratch| {
-            let (joint, rest) = scratch.split_at_mut(size * size);
-            let (stacked, residual) = rest.split_at_mut(size * dim);
-            for (to, from) in joint.chunks_exact_mut(size).zip(noise.chunks_exact(seen)) {
-                to[..seen].copy_from_slice(from);
-            }
-            // From the last column back, the work keeps the zeros of a lower-triangular C.
-            let columns = image.chunks_exact(seen).zip(root.chunks_exact(dim));
-            for (stacked, (top, bottom)) in stacked.chunks_exact_mut(size).zip(columns.rev()) {
-                stacked[..seen].copy_from_slice(top);
-                stacked[seen..].copy_from_slice(bottom);
-            }
-            rank_k_update(joint, stacked, size);
-            for (to, from) in lower
-                .as_mut_slice()
-                .chunks_exact_mut(dim)
-                .zip(joint.chunks_exact(size).skip(seen))
-            {
-                to.copy_from_slice(&from[seen..]);
-            }
-            // With the identity in L's place, one substitution gives z = S⁻¹(y − Hμ), then −Kz.
-            for (j, column) in joint.chunks_exact_mut(size).enumerate().skip(seen) {
-                column.fill(0.0);
-                column[j] = 1.0;
-            }
-            residual[..seen].copy_from_slice(innovation);
-            residual[seen..].fill(0.0);
-            Triangle::new(joint, size).inverse().apply(residual);
-            let (z, gain) = residual.split_at(seen);
-            mean.iter_mut()
-                .zip(gain)
-                .for_each(|(mean, gain)| *mean -= gain);
-            let ln_root = ln_product(joint.iter().step_by(size + 1).take(seen).copied());
-            -nan_to_infinity(0.5 * (seen as f64 * LN_2PI + dot(z, z)) + ln_root)
-        });
-        check_mean_in_range("the posterior mean", mean.as_slice())?;
-        Ok((
-            Self::from_parts(mean, Spd::from_parts(lower, false)),
-            ln_evidence,
-        ))
+    fn from_factored(law: Factored<D>) -> Self {
+        let (mean, covariance) = law.into_definite();
+        Self::from_parts(mean, covariance)
     }
 }
 
-/// Refuses a computed mean that has overflowed.
-pub(super) fn check_mean_in_range(name: &str, mean: &[f64]) -> Result<()> {
-    check::each(name, mean, |name, x| {
-        check::finite(name, nan_to_infinity(x))
-    })
-}
-
-fn gaussian<D: Dim>(mean: OVector<f64, D>, covariance: Spd<D>) -> MultivariateGaussian<D>
+impl<D: Dim> DegenerateGaussian<D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    MultivariateGaussian::from_parts(mean, covariance)
+    /// The law of Ax + b, for any A.
+    ///
+    /// ```
+    /// use bartlett::nalgebra::matrix;
+    /// use bartlett::prelude::*;
+    ///
+    /// // The three differences of three independent means.
+    /// let means = DegenerateGaussian::from(SphericalGaussian::from_variance([1.0, 2.0, 4.0], 0.5)?);
+    /// let contrasts = means.affine(&matrix![1.0, -1.0, 0.0; 1.0, 0.0, -1.0; 0.0, 1.0, -1.0], &[0.0; 3])?;
+    /// assert_eq!((contrasts.rank(), contrasts.mean()[1]), (2, -3.0));
+    /// # Ok::<(), bartlett::Error>(())
+    /// ```
+    pub fn affine<R: Dim, C: Dim>(
+        &self,
+        a: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+        b: &(impl AsVector + ?Sized),
+    ) -> Result<DegenerateGaussian<R>>
+    where
+        DefaultAllocator: Allocate<R>,
+    {
+        check_map(view(a), self.dim())?;
+        check::allocatable("a", a.nrows(), a.nrows())?;
+        with_checked_copy("b", b, a.nrows(), |mean| {
+            let root = Root::of_columns(Tall::new(&[], a.nrows(), 0));
+            DegenerateGaussian::<R>::from_factored(self.mapped::<R>(view(a), Term { mean, root })?)
+        })
+    }
+
+    /// The law of Ax + ε, for any A and an independent Gaussian `noise` ε of any structure.
+    pub fn propagate<R: Dim, C: Dim>(
+        &self,
+        a: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+        noise: &VectorGaussian<R, impl Covariance<R>>,
+    ) -> Result<DegenerateGaussian<R>>
+    where
+        DefaultAllocator: Allocate<R>,
+    {
+        DegenerateGaussian::<R>::from_factored(self.mapped::<R>(view(a), noise.term())?)
+    }
+
+    /// The law of the sum of this and an independent Gaussian of any structure.
+    pub fn plus(&self, other: &VectorGaussian<D, impl Covariance<D>>) -> Result<Self> {
+        check::dimension("other", other.dim(), self.dim())?;
+        Self::from_factored(self.mapped::<D>(view(&self.identity()), other.term())?)
+    }
+
+    /// Conditions on having seen y = Hx + ε, where ε is centred with the covariance `noise`. Returns
+    /// the posterior and the log-evidence ln p(y). A [`KalmanFilter`](crate::KalmanFilter) also takes
+    /// a singular noise.
+    pub fn update_linear<R: Dim, C: Dim>(
+        &self,
+        h: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+        noise: impl IntoSpd<R>,
+        y: &(impl AsVector + ?Sized),
+    ) -> Result<(Self, f64)>
+    where
+        DefaultAllocator: Allocate<R>,
+    {
+        let (mut law, ln_evidence) = self.updated::<R>(view(h), noise.into_spd("noise")?, y)?;
+        law.drift += self.shape.centre.abs() * f64::EPSILON;
+        Ok((Self::from_factored(law)?, ln_evidence))
+    }
+
+    pub(crate) fn from_factored(law: Factored<D>) -> Result<Self> {
+        let covariance = law.to_semidefinite()?;
+        Ok(Self::from_parts(law.mean, covariance))
+    }
 }
 
 impl<D: Dim> MultivariateT<D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    /// The law of the axes `indices`, in the order given.
-    pub fn marginal(&self, indices: &[usize]) -> Result<MultivariateT> {
-        let (location, scale) = self.shape.marginal(indices)?;
-        Ok(MultivariateT::<Dyn>::from_parts(
-            self.dof(),
-            location,
-            scale,
-        ))
-    }
-
-    /// The law of the other axes, in ascending order, given that the axes `given` have `values`. It
-    /// gains a degree of freedom for each, and is wider the further out they lie.
-    pub fn conditional(
-        &self,
-        given: &[usize],
-        values: &(impl AsVector + ?Sized),
-    ) -> Result<MultivariateT> {
-        let Conditioned {
-            shift,
-            spread,
-            distance,
-        } = self.shape.conditional(given, values)?;
-        let dof = self.dof() + given.len() as f64;
-        let widening = if dof.is_finite() {
-            self.dof() / dof + distance / dof
-        } else {
-            1.0
-        };
-        check::finite("the squared distance of the values", widening)?;
-        Ok(MultivariateT::<Dyn>::from_parts(
-            dof,
-            shift,
-            spread.stretched(widening.sqrt()),
-        ))
-    }
-
     /// The law of Ax + b. The rows of `a` must be independent.
     pub fn affine<R: Dim, C: Dim>(
         &self,
@@ -267,12 +195,81 @@ where
     where
         DefaultAllocator: Allocate<R>,
     {
-        let location = self.shape.mapped_centre(a, b)?;
-        Ok(MultivariateT::<R>::from_parts(
-            self.dof(),
-            location,
-            congruence::<R, C, D>("a", a, &self.shape.spread)?,
-        ))
+        let (location, scale) = self.shape.affine::<R>(view(a), b)?;
+        Ok(MultivariateT::<R>::from_parts(self.dof(), location, scale))
+    }
+}
+
+impl<D: Dim, C: Covariance<D>> VectorGaussian<D, C>
+where
+    DefaultAllocator: Allocator<D>,
+{
+    /// This law, as a term of a square-root step.
+    #[inline(always)]
+    pub(crate) fn term(&self) -> Term<'_> {
+        Term {
+            mean: self.shape.centre.as_slice(),
+            root: self.shape.spread.as_root(),
+        }
+    }
+}
+
+impl<D: Dim, C: Covariance<D>> VectorGaussian<D, C>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// This law, as the state of a square-root step.
+    #[inline]
+    pub(crate) fn factored(&self) -> Factored<D> {
+        Factored::new(self.shape.centre.shape_generic().0, self.term())
+    }
+
+    fn identity(&self) -> OMatrix<f64, D, D> {
+        let dim = self.shape.centre.shape_generic().0;
+        OMatrix::identity_generic(dim, dim)
+    }
+
+    /// Checks a, and gives the law of Ax + ε.
+    #[inline]
+    fn mapped<R: Dim>(&self, a: View<'_>, noise: Term<'_>) -> Result<Factored<R>>
+    where
+        DefaultAllocator: Allocate<R>,
+    {
+        check::dimension("noise", noise.mean.len(), a.nrows())?;
+        check_map(a, self.dim())?;
+        let law = with_tall(a, |a| self.factored().mapped::<R>(a, noise));
+        check_mean_in_range("the mapped mean", law.mean.as_slice()).map(|()| law)
+    }
+
+    /// Checks h and y, and gives the posterior and the log-evidence.
+    #[inline]
+    fn updated<R: Dim>(
+        &self,
+        h: View<'_>,
+        mut noise: Spd<R>,
+        y: &(impl AsVector + ?Sized),
+    ) -> Result<(Factored<D>, f64)>
+    where
+        DefaultAllocator: Allocate<R>,
+    {
+        check::shape("h", h.shape(), (noise.dim(), self.dim()))?;
+        check_finite("h", &h)?;
+        noise.set_form(false);
+        let (prior, mut posterior) = (
+            self.factored(),
+            Factored::<D>::zeros(self.shape.centre.shape_generic().0),
+        );
+        let ln_evidence = with_checked_copy("y", y, h.nrows(), |y| {
+            with_scratch(y.len(), |mean| {
+                let noise = Term {
+                    mean,
+                    root: Root::Triangular(noise.triangle()),
+                };
+                with_tall(h, |h| prior.observe(h, noise, y, &mut posterior))
+            })
+        })?;
+        check_mean_in_range("the posterior mean", posterior.mean.as_slice())?;
+        Ok((posterior, ln_evidence))
     }
 }
 
@@ -280,63 +277,40 @@ impl<D: Dim> Elliptical<D, Spd<D>>
 where
     DefaultAllocator: Allocate<D>,
 {
-    fn marginal(&self, indices: &[usize]) -> Result<(DVector<f64>, Spd)> {
-        check::not_empty("indices", indices.len())?;
-        let dropped = other_axes("indices", indices, self.centre.len())?;
-        let centre: Vec<f64> = indices.iter().map(|&axis| self.centre[axis]).collect();
-        Ok((centre.into(), self.spread.select(indices, &dropped)))
-    }
-
-    /// The result's `shift` is the conditional centre itself.
-    fn conditional(
+    /// Checks a and b, and gives the centre and the matrix of Ax + b.
+    fn affine<R: Dim>(
         &self,
-        given: &[usize],
-        values: &(impl AsVector + ?Sized),
-    ) -> Result<Conditioned> {
-        let rest = other_axes("given", given, self.centre.len())?;
-        if rest.is_empty() {
-            let message = format!(
-                "given has all {} axes, but must leave at least 1",
-                given.len()
-            );
-            return Err(Error::new(ErrorKind::Shape, message));
-        }
-        let offset = with_checked_copy("values", values, given.len(), |values| {
-            Ok(values
-                .iter()
-                .zip(given)
-                .map(|(x, &axis)| x - self.centre[axis])
-                .collect())
-        })?;
-        let mut result = self.spread.condition(given, &rest, offset);
-        result
-            .shift
-            .iter_mut()
-            .zip(&rest)
-            .for_each(|(x, &axis)| *x += self.centre[axis]);
-        check_mean_in_range("the conditional mean", result.shift.as_slice())?;
-        Ok(result)
-    }
-
-    /// Checks a and b, and gives a · centre + b.
-    fn mapped_centre<R: Dim, C: Dim>(
-        &self,
-        a: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+        a: View<'_>,
         b: &(impl AsVector + ?Sized),
-    ) -> Result<OVector<f64, R>>
+    ) -> Result<(OVector<f64, R>, Spd<R>)>
     where
         DefaultAllocator: Allocate<R>,
     {
-        check::not_empty("a", a.nrows())?;
-        check::shape("a", a.shape(), (a.nrows(), self.centre.len()))?;
-        check::allocatable("a", a.nrows(), a.ncols())?;
-        check_finite("a", a)?;
-        let mut centre = OVector::<f64, R>::zeros_generic(a.shape_generic().0, U1);
-        multiply(a, self.centre.as_slice(), centre.as_mut_slice());
-        with_checked_copy("b", b, a.nrows(), |b| {
-            centre.iter_mut().zip(b).for_each(|(x, b)| *x += *b);
-            check_mean_in_range("the mapped mean", centre.as_slice())
-        })?;
-        Ok(centre)
+        check_map(a, self.centre.len())?;
+        let mut centre = OVector::<f64, R>::zeros_generic(R::from_usize(a.nrows()), U1);
+        with_tall(a, |a| {
+            a.add_product(self.centre.as_slice(), centre.as_mut_slice());
+            with_checked_copy("b", b, a.rows, |b| {
+                centre.iter_mut().zip(b).for_each(|(x, b)| *x += *b);
+                check_mean_in_range("the mapped mean", centre.as_slice())
+            })?;
+            Ok((centre, self.spread.congruence::<R>("a", a)?))
+        })
     }
+}
+
+/// Refuses an `a` that is not a finite map from `dim` axes.
+#[inline]
+fn check_map(a: View<'_>, dim: usize) -> Result<()> {
+    check::not_empty("a", a.nrows())?;
+    check::shape("a", a.shape(), (a.nrows(), dim))?;
+    check::allocatable("a", a.nrows(), a.ncols())?;
+    check_finite("a", &a)
+}
+
+/// Refuses a computed mean that has overflowed.
+pub(super) fn check_mean_in_range(name: &str, mean: &[f64]) -> Result<()> {
+    check::each(name, mean, |name, x| {
+        check::finite(name, nan_to_infinity(x))
+    })
 }

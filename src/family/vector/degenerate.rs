@@ -39,8 +39,9 @@ where
 {
     /// From the mean μ and a positive semi-definite covariance Σ.
     ///
-    /// An axis adds to the rank if the others leave more than 1e-12 of its variance. A pivot below
-    /// −1e-10 of its variance is refused.
+    /// An axis adds to the rank if the others leave more than 1e-12 of its variance. A matrix that
+    /// rounding has made indefinite is accepted if it is within 1e-6 of semi-definite on a unit
+    /// diagonal, or within 1e-10 of its largest variance. What lies below that noise counts as 0.
     pub fn from_covariance(
         mean: impl VectorOf<D>,
         covariance: impl IntoMatrix<D, D>,
@@ -48,6 +49,30 @@ where
         let covariance = covariance.into_matrix("covariance")?;
         let mean = mean.checked("mean", covariance.shape_generic().0)?;
         let covariance = Semidefinite::from_covariance("covariance", view(&covariance), &mean)?;
+        Ok(Self::from_parts(mean, covariance))
+    }
+
+    /// [`from_covariance`](Self::from_covariance), where a variance below the absolute `tolerance`,
+    /// in any direction, counts as 0. So does a negative one down to −`tolerance`.
+    ///
+    /// ```
+    /// use bartlett::nalgebra::matrix;
+    /// use bartlett::prelude::*;
+    ///
+    /// // The eigenvalues are 2.001 and −0.001.
+    /// let rounded = matrix![1.0, 1.001; 1.001, 1.0];
+    /// assert!(DegenerateGaussian::from_covariance([0.0; 2], rounded).is_err());
+    /// assert_eq!(DegenerateGaussian::from_covariance_with_tolerance([0.0; 2], rounded, 0.01)?.rank(), 1);
+    /// # Ok::<(), bartlett::Error>(())
+    /// ```
+    pub fn from_covariance_with_tolerance(
+        mean: impl VectorOf<D>,
+        covariance: impl IntoMatrix<D, D>,
+        tolerance: f64,
+    ) -> Result<Self> {
+        let covariance = covariance.into_matrix("covariance")?;
+        let mean = mean.checked("mean", covariance.shape_generic().0)?;
+        let covariance = Semidefinite::with_tolerance(covariance, &mean, tolerance)?;
         Ok(Self::from_parts(mean, covariance))
     }
 

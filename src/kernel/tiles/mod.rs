@@ -1,6 +1,7 @@
 //! Batches in the caller's memory, and their way into and out of tiles.
 
 pub mod batch;
+mod columns;
 pub mod dense;
 mod indirect;
 pub mod points;

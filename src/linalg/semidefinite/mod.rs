@@ -1,20 +1,25 @@
 //! A positive semi-definite matrix, held as a factor of full column rank.
 
+mod blocks;
+mod noise;
 mod rank;
 mod support;
+mod tolerance;
 
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
+pub(crate) use self::noise::NoiseLevel;
+pub(crate) use self::rank::NEGLIGIBLE;
 use self::rank::{Revealed, reveal_covariance, reveal_factor};
 use self::support::Support;
 use super::covariance::{Metric, Structure};
 use super::logs::{ln_product, root_deviance};
 use super::low_rank::add_gram;
 use super::orthogonal::Orthogonal;
-use super::{Allocate, nan_to_infinity};
-use crate::error::Result;
+use super::{Allocate, Spd, nan_to_infinity};
+use crate::error::{Error, Number, Result};
 use crate::kernel::{
-    self, FactorModel, Noise, PointsMut, Subspace, Tall, Triangle, View, dot, with_scratch,
+    self, FactorModel, Noise, PointsMut, Root, Subspace, Tall, Triangle, View, dot, with_scratch,
 };
 use crate::special::LEAST_POSITIVE;
 
@@ -27,6 +32,10 @@ const DROPPED_DEVIATIONS: f64 = 8.0;
 
 /// And by this share of the centre, whose rounding it inherits.
 const ROUNDING: f64 = 8.0 * f64::EPSILON;
+
+fn rounding_of(x: f64) -> f64 {
+    ROUNDING * x.abs().max(f64::MIN_POSITIVE)
+}
 
 /// A symmetric positive semi-definite matrix A = FFᵀ, where the r columns of F are independent: the
 /// covariance of a [`DegenerateGaussian`](crate::DegenerateGaussian).
@@ -78,17 +87,37 @@ where
 
     /// The covariance FFᵀ of points around `centre`, for any F with as many rows.
     pub(crate) fn from_factor(factor: View<'_>, centre: &OVector<f64, D>) -> Result<Self> {
+        Self::from_factor_with("factor", factor, NEGLIGIBLE, centre)
+    }
+
+    /// [`from_factor`](Self::from_factor), where a `negligible` share of a row does not add to the rank.
+    pub(crate) fn from_factor_with(
+        name: &str,
+        factor: View<'_>,
+        negligible: f64,
+        centre: &OVector<f64, D>,
+    ) -> Result<Self> {
         let mut places = centre.map(|_| usize::MAX);
-        reveal_factor("factor", factor, places.as_mut_slice(), |found, places| {
-            Self::from_revealed(&found, places, centre)
-        })
+        reveal_factor(
+            name,
+            factor,
+            negligible,
+            places.as_mut_slice(),
+            |found, places| Self::from_revealed(&found, places, centre),
+        )
     }
 
     fn from_revealed(found: &Revealed<'_>, places: &mut [usize], centre: &OVector<f64, D>) -> Self {
         let (dim, rank) = (centre.shape_generic().0, found.factor.columns);
         let entry = |axis: usize, j| found.factor.column(j)[axis] * found.scales[axis];
         let mut result = Self::from_pivoted(dim, rank, places, entry);
-        result.set_slack(found, centre.as_slice());
+        for axis in 0..dim.value() {
+            if let Some(i) = result.places[axis].checked_sub(rank) {
+                result.floors[i] = DROPPED_DEVIATIONS * found.dropped[axis] * found.scales[axis];
+                result.slopes[i] = STRAY * found.scales[axis];
+            }
+        }
+        result.add_rounding_of(centre.as_slice());
         result
     }
 
@@ -131,27 +160,56 @@ where
         }
     }
 
-    /// An axis that follows the pivots inherits the rounding of each, times its regression on it.
-    fn set_slack(&mut self, found: &Revealed<'_>, centre: &[f64]) {
+    /// Lets a point stray by the rounding of numbers of these `sizes`, one for each axis.
+    pub(crate) fn add_rounding_of(&mut self, sizes: &[f64]) {
+        with_scratch(sizes.len(), |rounding| {
+            rounding
+                .iter_mut()
+                .zip(sizes)
+                .for_each(|(to, &size)| *to = rounding_of(size));
+            self.add_slack(rounding);
+        });
+    }
+
+    /// Lets a point stray from the subspace as far as these `errors` in its axes can take it.
+    pub(crate) fn add_slack(&mut self, errors: &[f64]) {
+        let mut floors = self.floors.clone();
+        self.for_each_stray(errors, &mut |axis, stray| {
+            floors[self.places[axis] - self.rank] += stray
+        });
+        self.floors = floors;
+    }
+
+    /// Hands `take` each axis that follows the pivots, and how far the `errors` can take it from the
+    /// subspace. It inherits the error of each pivot, times its regression on it.
+    fn for_each_stray(&self, errors: &[f64], take: &mut dyn FnMut(usize, f64)) {
         let rank = self.rank;
-        with_scratch(centre.len() + rank, |scratch| {
-            let (rounding, row) = scratch.split_at_mut(centre.len());
-            for (centre, &place) in centre.iter().zip(self.places.as_slice()) {
-                rounding[place] = ROUNDING * centre.abs().max(f64::MIN_POSITIVE);
-            }
-            for axis in 0..centre.len() {
-                let Some(i) = self.places[axis].checked_sub(rank) else {
-                    continue;
-                };
+        with_scratch(self.dim() + rank, |scratch| {
+            let (ordered, row) = scratch.split_at_mut(self.dim());
+            (0..self.dim()).for_each(|axis| ordered[self.places[axis]] = errors[axis]);
+            for axis in (0..self.dim()).filter(|&axis| self.places[axis] >= rank) {
                 (0..rank).for_each(|j| row[j] = self.factor[(axis, j)]);
                 self.subspace().leading.transpose().inverse().apply(row);
                 row.iter_mut().for_each(|x| *x = x.abs());
-                let inherited = nan_to_infinity(dot(row, &rounding[..rank]));
-                let dropped = DROPPED_DEVIATIONS * found.dropped[axis] * found.scales[axis];
-                self.floors[i] = rounding[rank + i] + inherited + dropped;
-                self.slopes[i] = STRAY * found.scales[axis];
+                take(
+                    axis,
+                    errors[axis] + nan_to_infinity(dot(row, &ordered[..rank])),
+                );
             }
         });
+    }
+
+    /// Refuses a point, under this `name`, that is off the subspace through `centre`.
+    pub(crate) fn check_contains(&self, name: &str, centre: &[f64], x: &[f64]) -> Result<()> {
+        let Some((axis, gap)) = self.support().stray_axis(centre, x) else {
+            return Ok(());
+        };
+        let requirement = format!("be {}, which the others determine", Number(x[axis] + gap));
+        Err(Error::out_of_range(
+            format_args!("{name}[{axis}]"),
+            x[axis],
+            requirement,
+        ))
     }
 
     /// The number D of rows.
@@ -193,6 +251,12 @@ where
         dense
     }
 
+    /// [`factor`](Self::factor), as the kernels take it.
+    #[inline]
+    pub(crate) fn columns(&self) -> Tall<'_> {
+        self.model().factor
+    }
+
     #[inline]
     fn model(&self) -> FactorModel<'_> {
         FactorModel {
@@ -222,6 +286,20 @@ where
     }
 }
 
+/// The same matrix, of rank D.
+impl<D: Dim> From<&Spd<D>> for Semidefinite<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn from(matrix: &Spd<D>) -> Self {
+        let (dim, lower) = (matrix.dim_generic(), matrix.cholesky());
+        let mut places = OVector::<usize, D>::from_fn_generic(dim, U1, |axis, _| axis);
+        Self::from_pivoted(dim, dim.value(), places.as_mut_slice(), |axis, j| {
+            lower[(axis, j)]
+        })
+    }
+}
+
 impl<D: Dim> Structure<D> for Semidefinite<D>
 where
     DefaultAllocator: Allocate<D>,
@@ -246,6 +324,11 @@ where
         self.support()
     }
 
+    #[inline(always)]
+    fn as_root(&self) -> Root<'_> {
+        Root::Subspace(self.model().factor, self.subspace())
+    }
+
     fn draw_offset(&self, noise: &mut (impl Noise + ?Sized), x: &mut [f64]) {
         self.model().draw_offset(noise, x);
     }
@@ -253,8 +336,12 @@ where
     fn distance(&self, (): &(), centre: &[f64], x: &[f64]) -> f64 {
         let mut distance = 0.0;
         let offset = |axis: usize| x[axis] - centre[axis];
-        let inside = self.support().locate(offset, 1.0, |z| distance = dot(z, z));
-        if inside { distance } else { f64::INFINITY }
+        let stray = self.support().locate(offset, 1.0, |z| distance = dot(z, z));
+        if stray.is_none() {
+            distance
+        } else {
+            f64::INFINITY
+        }
     }
 
     fn draw_batch(&self, centre: &[f64], noise: &mut dyn Noise, out: PointsMut<'_>) {
@@ -270,11 +357,15 @@ where
         }
         with_scratch(rank * rank, |lower| {
             for column in (0..rank).map(|j| factor.column(j)) {
-                if !reference.support().locate(
-                    |axis| column[axis],
-                    1.0,
-                    |z| kernel::rank_one_update(lower, z),
-                ) {
+                if reference
+                    .support()
+                    .locate(
+                        |axis| column[axis],
+                        1.0,
+                        |z| kernel::rank_one_update(lower, z),
+                    )
+                    .is_some()
+                {
                     return f64::INFINITY;
                 }
             }

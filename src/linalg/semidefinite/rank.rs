@@ -2,15 +2,20 @@
 
 use nalgebra::Matrix2;
 
+use super::noise::{NoiseLevel, scaled};
 use crate::check;
 use crate::error::{Error, ErrorKind, Number, Result};
-use crate::kernel::{Tall, View, dot, norm, position_of_largest, with_scratch};
+use crate::kernel::{Tall, View, dot, norm, position_of_largest, subtract_outer, with_scratch};
 use crate::linalg::spd::update::{check_squarable, for_each_pivot};
 use crate::linalg::spd::validate::{CLEARLY_NEGATIVE, check_finite, check_square, check_symmetric};
 
 /// An axis follows from the earlier ones if they leave no more than this share of it: of its
 /// variance in a covariance, and of its length in a factor.
-const NEGLIGIBLE: f64 = 1e-12;
+pub(crate) const NEGLIGIBLE: f64 = 1e-12;
+
+/// A direction counts if its variance is more than so many times the noise in the matrix. The
+/// greatest positive error may well be that much greater than the negative one that was seen.
+const NOISE_MARGIN: f64 = 16.0;
 
 /// A factor of full column rank, whose pivot rows form a lower triangle.
 pub(super) struct Revealed<'a> {
@@ -20,6 +25,8 @@ pub(super) struct Revealed<'a> {
     pub scales: &'a [f64],
     /// The standard deviation that the factor leaves out of each axis, on the factor's scale.
     pub dropped: &'a [f64],
+    /// Of a factor that was given, the part of each row that is left out, row after row.
+    pub left: &'a [f64],
 }
 
 /// Runs `body` on the pivoted Cholesky factor of a semi-definite matrix. `places` holds
@@ -32,43 +39,130 @@ pub(super) fn reveal_covariance<T>(
 ) -> Result<T> {
     let dim = matrix.nrows();
     check_square(name, matrix.shape())?;
-    check_symmetric(name, matrix)?;
+    check_finite(name, &matrix)?;
     with_scratch(2 * dim * (dim + 1), |scratch| {
         let (squares, vectors) = scratch.split_at_mut(2 * dim * dim);
         let (rest, factor) = squares.split_at_mut(dim * dim);
         let (scales, dropped) = vectors.split_at_mut(dim);
-        (0..dim).for_each(|i| scales[i] = matrix[(i, i)].abs().sqrt());
-        for (i, j) in (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-            let entry = f64::midpoint(matrix[(i, j)], matrix[(j, i)]);
-            let scaled = if entry == 0.0 {
-                0.0
-            } else {
-                entry / scales[i].min(scales[j]) / scales[i].max(scales[j])
-            };
-            // This is also the only test of an axis that has no variance.
-            if scaled.abs() > 2.0 {
-                let pair = Matrix2::new(matrix[(j, j)], entry, entry, matrix[(i, i)]);
-                return Err(indefinite_pair(name, "", [j, i], pair));
+        let (rank, noise) = match factor_strictly(name, matrix, [rest, factor, scales], places) {
+            Ok(rank) => (rank, 0.0),
+            Err(fault) => {
+                let noise = NoiseLevel::of(matrix).ok_or(fault)?;
+                load_scaled(matrix, noise.unit, rest, scales);
+                places.fill(usize::MAX);
+                (factor_above(noise, rest, factor, places), noise.share)
             }
-            (rest[i + j * dim], rest[j + i * dim]) = (scaled, scaled);
-        }
-        let mut rank = 0;
-        for_each_pivot(rest, dim, NEGLIGIBLE, &mut |pivot, column| {
-            if rank > 0 {
-                clear_rounding(column, 1.0 / column[pivot]);
-            }
-            factor[rank * dim..][..dim].copy_from_slice(column);
-            places[pivot] = rank;
-            rank += 1;
-        });
-        check_rest(name, Tall::new(rest, dim, dim), scales, rank)?;
-        (0..dim).for_each(|i| dropped[i] = rest[i * (dim + 1)].abs().sqrt());
+        };
+        (0..dim).for_each(|i| dropped[i] = rest[i * (dim + 1)].abs().max(noise).sqrt());
         let revealed = Revealed {
             factor: Tall::new(factor, dim, rank),
             scales,
             dropped,
+            left: &[],
         };
         Ok(body(revealed, places))
+    })
+}
+
+/// Writes the symmetric part of a matrix in the standard deviations of a `unit`, and those too.
+fn load_scaled(matrix: View<'_>, unit: Option<f64>, square: &mut [f64], scales: &mut [f64]) {
+    let dim = scales.len();
+    (0..dim).for_each(|i| scales[i] = NoiseLevel::scale(unit, matrix, i));
+    for (i, j) in (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+        let entry = scaled(
+            f64::midpoint(matrix[(i, j)], matrix[(j, i)]),
+            (scales[i], scales[j]),
+        );
+        (square[i + j * dim], square[j + i * dim]) = (entry, entry);
+    }
+}
+
+/// Factors a matrix that is semi-definite to working precision in any units, and returns its rank.
+fn factor_strictly(
+    name: &str,
+    matrix: View<'_>,
+    [rest, factor, scales]: [&mut [f64]; 3],
+    places: &mut [usize],
+) -> Result<usize> {
+    let dim = scales.len();
+    check_symmetric(name, matrix)?;
+    load_scaled(matrix, None, rest, scales);
+    // This is also the only test of an axis that has no variance.
+    if let Some(at) = rest.iter().position(|x| x.abs() > 2.0) {
+        let axes = [at / dim, at % dim];
+        let pair = Matrix2::from_fn(|i, j| {
+            matrix[(axes[i], axes[j])].midpoint(matrix[(axes[j], axes[i])])
+        });
+        return Err(indefinite_pair(name, "", axes, pair));
+    }
+    let mut rank = 0;
+    for_each_pivot(rest, dim, NEGLIGIBLE, &mut |pivot, column| {
+        if rank > 0 {
+            clear_rounding(column, 1.0 / column[pivot]);
+        }
+        factor[rank * dim..][..dim].copy_from_slice(column);
+        places[pivot] = rank;
+        rank += 1;
+    });
+    check_rest(name, Tall::new(rest, dim, dim), scales, rank).map(|()| rank)
+}
+
+/// Factors a scaled matrix until what is left of it is `noise`, and returns the rank.
+///
+/// A pivot is the variance of an axis less its regression w on the earlier pivots. That direction has
+/// the squared length 1 + ‖w‖², by which the noise in the pivot is magnified.
+fn factor_above(
+    noise: NoiseLevel,
+    rest: &mut [f64],
+    factor: &mut [f64],
+    places: &mut [usize],
+) -> usize {
+    let dim = places.len();
+    let least = if noise.unit.is_none() {
+        NEGLIGIBLE
+    } else {
+        0.0
+    };
+    with_scratch(dim * (dim + 1), |scratch| {
+        // Each pivot's row of the factor is a column here.
+        let (regression, leading) = scratch.split_at_mut(dim);
+        for rank in 0..dim {
+            let variances = rest.iter().step_by(dim + 1).copied().enumerate();
+            let (pivot, variance) =
+                variances.fold(
+                    (0, 0.0),
+                    |best, next| if next.1 > best.1 { next } else { best },
+                );
+            (0..rank).for_each(|j| leading[rank * dim + j] = factor[j * dim + pivot]);
+            let w = &mut regression[..rank];
+            w.copy_from_slice(&leading[rank * dim..][..rank]);
+            for j in (0..rank).rev() {
+                w[j] /= leading[j * (dim + 1)];
+                Tall::new(&leading[j * dim..], j, 1).add_product(&[-w[j]], w);
+            }
+            if variance <= least.max(NOISE_MARGIN * noise.share * (1.0 + dot(w, w))) {
+                return rank;
+            }
+            let (root, column) = (variance.sqrt(), &mut factor[rank * dim..][..dim]);
+            for (i, to) in column.iter_mut().enumerate() {
+                *to = if places[i] < rank {
+                    0.0
+                } else {
+                    rest[pivot * dim + i] / root
+                };
+            }
+            subtract_outer(rest, column);
+            column
+                .iter_mut()
+                .filter(|x| x.abs() * root <= noise.share)
+                .for_each(|x| *x = 0.0);
+            (
+                rest[pivot * (dim + 1)],
+                leading[rank * (dim + 1)],
+                places[pivot],
+            ) = (0.0, root, rank);
+        }
+        dim
     })
 }
 
@@ -121,10 +215,12 @@ fn indefinite_pair(name: &str, given: &str, [i, j]: [usize; 2], pair: Matrix2<f6
 }
 
 /// [`reveal_covariance`] for the matrix FFᵀ, which is never formed: the rows of F go through the
-/// modified Gram–Schmidt process, with pivoting.
+/// modified Gram–Schmidt process, with pivoting. Only the first rows, which have `places`, may be
+/// pivots, and only with more than a `negligible` share of their length left.
 pub(super) fn reveal_factor<T>(
     name: &str,
     given: View<'_>,
+    negligible: f64,
     places: &mut [usize],
     body: impl FnOnce(Revealed<'_>, &mut [usize]) -> T,
 ) -> Result<T> {
@@ -150,8 +246,8 @@ pub(super) fn reveal_factor<T>(
             }
         }
         let mut rank = 0;
-        while let (pivot, length) = position_of_largest(lengths)
-            && length > NEGLIGIBLE
+        while let (pivot, length) = position_of_largest(&lengths[..places.len()])
+            && length > negligible
             && rank < most
         {
             let own = &mut rows[pivot * width..][..width];
@@ -175,6 +271,7 @@ pub(super) fn reveal_factor<T>(
             factor: Tall::new(factor, dim, rank),
             scales,
             dropped: lengths,
+            left: rows,
         };
         Ok(body(revealed, places))
     })

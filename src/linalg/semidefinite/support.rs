@@ -19,14 +19,14 @@ impl Support<'_> {
         self.subspace.leading.dim
     }
 
-    /// Runs `body` on the coordinates of an offset, which is given axis by axis, and tells whether
-    /// the offset lies in the subspace. It is `shrink` times the true offset.
+    /// Runs `body` on the coordinates of an offset, which is given axis by axis, and is `shrink`
+    /// times the true one. If it is off the subspace, returns an axis that strays and what it lacks.
     pub(super) fn locate(
         &self,
         offset: impl Fn(usize) -> f64,
         shrink: f64,
         body: impl FnOnce(&mut [f64]),
-    ) -> bool {
+    ) -> Option<(usize, f64)> {
         let subspace = &self.subspace;
         with_scratch(self.dim(), |ordered| {
             (0..self.dim()).for_each(|axis| ordered[subspace.places[axis]] = offset(axis));
@@ -37,8 +37,32 @@ impl Support<'_> {
             let length = norm(z);
             body(z);
             let slack = |i: usize| shrink * subspace.floors[i] + subspace.slopes[i] * length;
-            (rest.iter().enumerate()).all(|(i, x)| x.is_finite() && x.abs() <= slack(i))
+            let i =
+                (0..rest.len()).find(|&i| !(rest[i].is_finite() && rest[i].abs() <= slack(i)))?;
+            let axis = subspace
+                .places
+                .iter()
+                .position(|&place| place == self.rank() + i)?;
+            Some((axis, rest[i] / shrink))
         })
+    }
+
+    /// What [`locate`](Self::locate) returns for a point.
+    pub(super) fn stray_axis(&self, centre: &[f64], x: &[f64]) -> Option<(usize, f64)> {
+        if self.rank() == self.dim() {
+            return None;
+        }
+        // A point that is far out is brought in, so that its coordinates do not overflow.
+        let shrink = if norm(x).max(norm(centre)) < 1e100 {
+            1.0
+        } else {
+            1e-170
+        };
+        self.locate(
+            |axis| shrink * x[axis] - shrink * centre[axis],
+            shrink,
+            |_| {},
+        )
     }
 }
 
@@ -79,14 +103,7 @@ impl Metric for Support<'_> {
     }
 
     fn supports(&self, centre: &[f64], x: &[f64]) -> bool {
-        // A point that is far out is brought in, so that its coordinates do not overflow.
-        let shrink = if norm(x).max(norm(centre)) < 1e100 {
-            1.0
-        } else {
-            1e-170
-        };
-        let offset = |axis: usize| shrink * x[axis] - shrink * centre[axis];
-        self.rank() == self.dim() || self.locate(offset, shrink, |_| {})
+        self.stray_axis(centre, x).is_none()
     }
 
     fn distances(

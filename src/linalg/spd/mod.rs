@@ -7,6 +7,7 @@ mod growth;
 pub(super) mod into_spd;
 mod operators;
 mod regressions;
+pub(super) mod reorder;
 mod repair;
 pub(super) mod unconstrained;
 pub(super) mod update;
@@ -341,6 +342,11 @@ where
     #[inline]
     fn metric(&self) -> impl Metric {
         self.colouring().inverse()
+    }
+
+    #[inline(always)]
+    fn as_root(&self) -> kernel::Root<'_> {
+        kernel::Root::Triangular(self.colouring())
     }
 
     #[inline]

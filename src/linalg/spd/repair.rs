@@ -1,26 +1,37 @@
 //! The least jitter that makes a matrix positive definite.
 
-use nalgebra::{DefaultAllocator, Dim};
+use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector};
 
-use super::validate::{check_square, check_symmetric};
+use super::validate::{check_finite, check_square, check_symmetric};
 use crate::check;
 use crate::error::{Error, Number, Result};
-use crate::kernel::view;
+use crate::kernel::{View, view};
+use crate::linalg::semidefinite::NoiseLevel;
 use crate::linalg::{Allocate, IntoMatrix, IntoSpd, Spd};
 
 /// The search ends when it knows the jitter to this ratio.
 const PRECISION: f64 = 1.001;
 
+/// The greatest |aᵢⱼ − aⱼᵢ| / √(aᵢᵢ aⱼⱼ) that is averaged away.
+const ASYMMETRY: f64 = 1e-2;
+
+/// Where every entry has noise of one size, no variance grows by more than this share of itself.
+const SLIGHT: f64 = 1e-9;
+
 impl<D: Dim> Spd<D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    /// Repairs a symmetric matrix A that [`new`](Self::new) may refuse. Returns A + j·diag(A) and
-    /// the jitter j: the least, to 0.1%, for which that is accepted, and 0 if A is.
+    /// Repairs a matrix A that [`new`](Self::new) may refuse. Returns A + j·diag(A) and the jitter j:
+    /// the least, to 0.1%, for which that is accepted, and 0 if A is.
     ///
-    /// Each variance grows by the same share, so units do not matter. It refuses a matrix that needs
-    /// more than `max_jitter`, which may be infinite, and one whose diagonal is not positive. The
-    /// search takes under twenty factorisations.
+    /// Each variance grows by the same share, so units do not matter. That cannot mend a variance
+    /// that is itself only rounding, as a Gaussian process has at a training point. For such a matrix,
+    /// which is within 1e-10 of its largest variance v, it returns A + jvI.
+    ///
+    /// Mirrored entries may differ by 1% on a unit diagonal, as those of an inverse in single precision
+    /// do, and are averaged. It refuses a matrix that needs more than `max_jitter`, which may be
+    /// infinite. The search takes some twenty factorisations.
     ///
     /// ```
     /// use bartlett::nalgebra::matrix;
@@ -38,52 +49,86 @@ where
             max_jitter,
             "not be negative",
         )?;
-        let matrix = matrix.into_matrix("matrix")?;
+        let mut matrix = matrix.into_matrix("matrix")?;
+        if let Ok(sound) = (&matrix).into_spd("matrix") {
+            return Ok((sound, 0.0));
+        }
+        check_square("matrix", matrix.shape())?;
+        check_finite("matrix", &matrix)?;
+        let largest = NoiseLevel::of(view(&matrix)).and_then(|noise| noise.unit);
+        let (dim, variances) = (matrix.nrows(), matrix.diagonal());
+        let roots = variances.map(|variance| variance.abs().sqrt());
+        for (i, j) in (0..dim).flat_map(|i| (0..i).map(move |j| (i, j))) {
+            let (a, b) = (matrix[(i, j)], matrix[(j, i)]);
+            if largest.is_some() || (a - b).abs() <= ASYMMETRY * roots[i] * roots[j] {
+                (matrix[(i, j)], matrix[(j, i)]) = (a.midpoint(b), a.midpoint(b));
+            }
+        }
+        check_symmetric("matrix", view(&matrix))?;
         let fault = match (&matrix).into_spd("matrix") {
             Ok(sound) => return Ok((sound, 0.0)),
             Err(fault) => fault,
         };
-        check_square("matrix", matrix.shape())?;
-        check_symmetric("matrix", view(&matrix))?;
-        let dim = matrix.nrows();
-        for i in 0..dim {
-            let (name, entry) = (format_args!("matrix[{i}, {i}]"), matrix[(i, i)]);
-            check::require(
-                entry > 0.0,
-                name,
-                entry,
-                "be positive for jitter to scale it",
-            )?;
-        }
-        let attempt = |jitter: f64| {
-            let mut jittered = matrix.clone();
-            (0..dim).for_each(|i| jittered[(i, i)] += jitter * matrix[(i, i)]);
-            jittered.into_spd("matrix")
-        };
-        // This much makes the matrix diagonally dominant (Gershgorin).
-        let roots = matrix.map_diagonal(f64::sqrt);
-        let row_sum = |i| (0..dim).map(move |j| (i, j));
-        let scaled = |(i, j): (usize, usize)| matrix[(i, j)].abs() / roots[i] / roots[j];
-        let ample = (0..dim).map(|i| row_sum(i).map(scaled).sum::<f64>());
-        let mut high = (2.0 * ample.fold(0.0, f64::max))
-            .min(max_jitter)
-            .min(f64::MAX);
-        let mut best = attempt(high).map_err(|_| {
-            let message = format_args!(
-                "{fault}, and a jitter of {} does not repair it",
-                Number(high)
-            );
-            Error::new(fault.kind(), message)
-        })?;
-        // Any less would round away.
-        let mut low = 0.5 * f64::EPSILON;
-        while high > PRECISION * low {
-            let middle = low.sqrt() * high.sqrt();
-            match attempt(middle) {
-                Ok(repaired) => (best, high) = (repaired, middle),
-                Err(_) => low = middle,
-            }
-        }
-        Ok((best, high))
+        let high = max_jitter.min(if largest.is_some() {
+            SLIGHT
+        } else {
+            ample_jitter(view(&matrix))
+        });
+        let repaired = least_jitter(&matrix, &variances, high)
+            .or_else(|| least_jitter(&matrix, &variances.map(|_| largest.unwrap_or(0.0)), high));
+        repaired.ok_or_else(
+            || match variances.iter().position(|&variance| variance <= 0.0) {
+                Some(i) if largest.is_none() => Error::out_of_range(
+                    format_args!("matrix[{i}, {i}]"),
+                    variances[i],
+                    "be positive for jitter to scale it",
+                ),
+                _ => Error::new(
+                    fault.kind(),
+                    format_args!(
+                        "{fault}, and a jitter of {} does not repair it",
+                        Number(high)
+                    ),
+                ),
+            },
+        )
     }
+}
+
+/// A jitter that makes a matrix diagonally dominant (Gershgorin).
+fn ample_jitter(matrix: View<'_>) -> f64 {
+    let (dim, root) = (matrix.nrows(), |i| f64::sqrt(matrix[(i, i)]));
+    let row_sum = |i| {
+        (0..dim)
+            .map(|j| matrix[(i, j)].abs() / root(i) / root(j))
+            .sum::<f64>()
+    };
+    (2.0 * (0..dim).map(row_sum).fold(0.0, f64::max)).min(f64::MAX)
+}
+
+/// The matrix with the least multiple of `units` on its diagonal that makes it definite, and that
+/// multiple, if it is at most `high`.
+fn least_jitter<D: Dim>(
+    matrix: &OMatrix<f64, D, D>,
+    units: &OVector<f64, D>,
+    mut high: f64,
+) -> Option<(Spd<D>, f64)>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    let attempt = |jitter: f64| {
+        let mut jittered = matrix.clone();
+        (0..units.len()).for_each(|i| jittered[(i, i)] += jitter * units[i]);
+        jittered.into_spd("matrix").ok()
+    };
+    // Any less would round away.
+    let (mut best, mut low) = (attempt(high)?, 0.5 * f64::EPSILON);
+    while high > PRECISION * low {
+        let middle = low.sqrt() * high.sqrt();
+        match attempt(middle) {
+            Some(repaired) => (best, high) = (repaired, middle),
+            None => low = middle,
+        }
+    }
+    Some((best, high))
 }

@@ -1,0 +1,179 @@
+//! What a full and a singular Gaussian make of the points that share a pattern of gaps.
+
+use nalgebra::{DMatrix, DVector, DefaultAllocator, Dim};
+
+use super::patterns::Pattern;
+use super::{Complete, Task};
+use crate::error::Result;
+use crate::family::vector::{DegenerateGaussian, MultivariateGaussian};
+use crate::kernel::{self, Orientation, PointsMut, Shape, Tall, Triangle, dot};
+use crate::linalg::{Allocate, Reorderings, ln_product, nan_to_infinity};
+use crate::special::LN_2PI;
+
+/// The numbers of a pattern's points that are solved together, in the first cache.
+const BLOCK: usize = 2048;
+
+/// A full Gaussian, and room to work in.
+pub(crate) struct Full<'a> {
+    mean: &'a [f64],
+    covariance: Reorderings,
+    lower: Vec<f64>,
+    /// The factor of the covariance of the missing axes, given the others.
+    spread: Vec<f64>,
+    ordered_mean: Vec<f64>,
+    block: Vec<f64>,
+    normals: Vec<f64>,
+}
+
+impl<D: Dim> MultivariateGaussian<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    pub(crate) fn completer(&self) -> Full<'_> {
+        Full {
+            mean: self.shape.centre.as_slice(),
+            covariance: Reorderings::new(&self.shape.spread),
+            lower: Vec::new(),
+            spread: Vec::new(),
+            ordered_mean: Vec::new(),
+            block: Vec::new(),
+            normals: Vec::new(),
+        }
+    }
+}
+
+impl Complete for Full<'_> {
+    /// With the observed axes first the factor is [L 0; K M]. With the identity in M's place, one
+    /// substitution gives z = L⁻¹(x − μ), and then −Kz, whose negative is the conditional shift.
+    fn complete(
+        &mut self,
+        pattern: Pattern<'_>,
+        task: &mut Task<'_>,
+        values: &mut [f64],
+        scores: &mut [f64],
+    ) -> Result<()> {
+        let (dim, known) = (self.mean.len(), pattern.observed);
+        let size = if let Task::Score = task { known } else { dim };
+        if size == 0 {
+            return Ok(());
+        }
+        let (order, gaps) = (&pattern.order[..size], size - known);
+        self.covariance.factor(order, &mut self.lower);
+        let ln_root = ln_product(self.lower.iter().step_by(size + 1).take(known).copied());
+        let ln_normalizer = 0.0 - (0.5 * known as f64 * LN_2PI + ln_root);
+        self.spread.clear();
+        for (j, column) in self.lower.chunks_exact_mut(size).enumerate().skip(known) {
+            self.spread.extend_from_slice(&column[known..]);
+            column[j..].fill(0.0);
+            column[j] = 1.0;
+        }
+        let spread = Tall::new(&self.spread, gaps, gaps);
+        task.add_spread(&pattern, spread);
+        self.ordered_mean.clear();
+        self.ordered_mean
+            .extend(order.iter().map(|&axis| self.mean[axis]));
+        let (own_mean, missing_mean) = self.ordered_mean.split_at(known);
+        for members in pattern
+            .members
+            .chunks((BLOCK / size).max(64).next_multiple_of(16))
+        {
+            self.block.clear();
+            self.block.resize(members.len() * size, 0.0);
+            for (offset, &point) in self.block.chunks_exact_mut(size).zip(members) {
+                let x = &values[point * dim..][..dim];
+                for ((offset, &axis), mean) in offset.iter_mut().zip(order).zip(own_mean) {
+                    *offset = x[axis] - mean;
+                }
+            }
+            let block = PointsMut::from_slice(&mut self.block, size, Orientation::Columns);
+            kernel::transform(
+                Triangle::new(&self.lower, size).inverse(),
+                block,
+                Shape::Dense,
+            );
+            task.draw(members.len() * gaps, &mut self.normals);
+            for (i, (solved, &point)) in self.block.chunks_exact_mut(size).zip(members).enumerate()
+            {
+                let (z, shift) = solved.split_at_mut(known);
+                scores[point] = ln_normalizer - 0.5 * nan_to_infinity(dot(z, z));
+                if let Some(normals) = self.normals.get(i * gaps..(i + 1) * gaps) {
+                    spread.add_product(normals, shift);
+                }
+                let x = &mut values[point * dim..][..dim];
+                for ((shift, &axis), mean) in shift.iter().zip(&order[known..]).zip(missing_mean) {
+                    x[axis] = mean - shift;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<D: Dim> DegenerateGaussian<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    pub(crate) fn completer(&self) -> &Self {
+        self
+    }
+}
+
+impl<D: Dim> Complete for &DegenerateGaussian<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn complete(
+        &mut self,
+        pattern: Pattern<'_>,
+        task: &mut Task<'_>,
+        values: &mut [f64],
+        scores: &mut [f64],
+    ) -> Result<()> {
+        let (dim, count, (given, missing)) = (
+            self.dim(),
+            pattern.members.len(),
+            pattern.order.split_at(pattern.observed),
+        );
+        let missing = if let Task::Score = task { &[] } else { missing };
+        if given.is_empty() && missing.is_empty() {
+            return Ok(());
+        }
+        let parts = self
+            .shape
+            .spread
+            .partition(self.shape.centre.as_slice(), given, missing)?;
+        let mut seen = DMatrix::from_fn(given.len(), count, |i, j| {
+            values[pattern.members[j] * dim + given[i]]
+        });
+        let mean = self.shape.centre_of(given);
+        if let Some(covariance) = parts.given {
+            let marginal =
+                DegenerateGaussian::<nalgebra::Dyn>::from_parts(mean.clone(), covariance);
+            let own: DVector<f64> = marginal.ln_pdf_columns(&seen)?;
+            pattern
+                .members
+                .iter()
+                .zip(&own)
+                .for_each(|(&point, &score)| scores[point] = score);
+        }
+        let Some(covariance) = parts.rest else {
+            return Ok(());
+        };
+        let (factor, mut normals) = (covariance.columns(), Vec::new());
+        task.add_spread(&pattern, factor);
+        seen.column_iter_mut().for_each(|mut x| x -= &mean);
+        let mut shifts = parts.coefficients * seen;
+        for (shift, &point) in shifts
+            .as_mut_slice()
+            .chunks_exact_mut(missing.len())
+            .zip(pattern.members)
+        {
+            task.draw(factor.columns, &mut normals);
+            factor.add_product(&normals, shift);
+            for (shift, &axis) in shift.iter().zip(missing) {
+                values[point * dim + axis] = self.shape.centre[axis] + shift;
+            }
+        }
+        Ok(())
+    }
+}

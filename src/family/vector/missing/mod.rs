@@ -1,0 +1,242 @@
+//! Batches in which a NaN is a missing entry: their scores, and their gaps filled or drawn.
+
+mod complete;
+mod patterns;
+
+use nalgebra::{DVector, DefaultAllocator, Dim};
+use rand::Rng;
+
+use self::patterns::{Pattern, Patterns, chunks};
+use super::batch::collect;
+use super::{DegenerateGaussian, MultivariateGaussian};
+use crate::arguments::EntriesMut;
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::{
+    Noise, Orientation, Points, Tall, gaussian_noise, read_points_of, write_points,
+};
+use crate::linalg::{Allocate, AsBatch, AsBatchMut, AsVectorMut, saturate};
+
+/// What is wanted beside each point's score.
+pub(crate) enum Task<'a> {
+    Score,
+    /// The conditional mean of each gap.
+    Fill,
+    /// A conditional draw of each point's gaps.
+    Draw(&'a mut dyn Noise),
+    /// The conditional means, and the sum of the conditional covariances, in this D×D matrix.
+    Expect(&'a mut [f64]),
+}
+
+impl Task<'_> {
+    /// Takes note of the `factor` of a pattern's conditional covariance.
+    fn add_spread(&mut self, pattern: &Pattern<'_>, factor: Tall<'_>) {
+        let Self::Expect(sum) = self else { return };
+        let (dim, missing) = (pattern.order.len(), &pattern.order[pattern.observed..]);
+        for column in (0..factor.columns).map(|j| factor.column(j)) {
+            let first = column.iter().take_while(|&&x| x == 0.0).count();
+            for j in first..column.len() {
+                let (sum, weight) = (
+                    &mut sum[missing[j] * dim..][..dim],
+                    pattern.members.len() as f64 * column[j],
+                );
+                for (&axis, x) in missing[j..].iter().zip(&column[j..]) {
+                    sum[axis] += weight * x;
+                }
+            }
+        }
+    }
+
+    /// Replaces `normals` by `count` new ones, if draws are wanted. Otherwise it leaves none.
+    fn draw(&mut self, count: usize, normals: &mut Vec<f64>) {
+        normals.clear();
+        if let Self::Draw(noise) = self {
+            normals.resize(count, 0.0);
+            noise.normals(normals);
+        }
+    }
+}
+
+/// A Gaussian that can deal with gaps.
+pub(crate) trait Complete {
+    /// Does a `task` for a pattern's points, which `values` holds among others, end to end. Their
+    /// `scores` are 0 at first.
+    fn complete(
+        &mut self,
+        pattern: Pattern<'_>,
+        task: &mut Task<'_>,
+        values: &mut [f64],
+        scores: &mut [f64],
+    ) -> Result<()>;
+}
+
+/// What is handed a chunk's first index, its points end to end, and their scores.
+type Visitor<'a> = dyn FnMut(usize, &mut [f64], &[f64]) -> Result<()> + 'a;
+
+/// Does a `task` for all the `points`, a chunk at a time.
+pub(crate) fn for_each_chunk(
+    gaussian: &mut dyn Complete,
+    points: Points<'_>,
+    task: &mut Task<'_>,
+    visit: &mut Visitor<'_>,
+) -> Result<()> {
+    let mut work = Work::default();
+    chunks(points).try_for_each(|range| {
+        work.run(gaussian, points.part(0..points.dim(), range.clone()), task)?;
+        visit(range.start, &mut work.values, &work.scores)
+    })
+}
+
+/// The memory of one chunk.
+#[derive(Default)]
+struct Work {
+    values: Vec<f64>,
+    scores: Vec<f64>,
+    patterns: Patterns,
+}
+
+impl Work {
+    fn run(
+        &mut self,
+        gaussian: &mut dyn Complete,
+        chunk: Points<'_>,
+        task: &mut Task<'_>,
+    ) -> Result<()> {
+        let (dim, count) = (chunk.dim(), chunk.count());
+        self.values.resize(dim * count, 0.0);
+        chunk.copy_to_columns(&mut self.values);
+        self.scores.clear();
+        self.scores.resize(count, 0.0);
+        self.patterns.find(&self.values, dim);
+        self.patterns.try_for_each(dim, |pattern| {
+            gaussian.complete(pattern, task, &mut self.values, &mut self.scores)
+        })
+    }
+}
+
+/// Refuses the first point that has no density, from the `first` of the `points` on. Nothing can be
+/// said of its gaps.
+pub(crate) fn check_possible(points: Points<'_>, first: usize, scores: &[f64]) -> Result<()> {
+    let Some(at) = scores.iter().position(|score| !score.is_finite()) else {
+        return Ok(());
+    };
+    check_not_infinite(points)?;
+    let message = format!(
+        "data has the density 0 at the observed entries of point {}",
+        first + at
+    );
+    Err(Error::new(ErrorKind::OutOfRange, message))
+}
+
+/// Refuses an infinite entry, and returns the greatest size of one that is not NaN.
+fn check_not_infinite(points: Points<'_>) -> Result<f64> {
+    let (dim, mut values, mut size) = (points.dim(), Vec::new(), 0.0);
+    for range in chunks(points) {
+        values.resize(dim * range.len(), 0.0);
+        points
+            .part(0..dim, range.clone())
+            .copy_to_columns(&mut values);
+        size = values
+            .iter()
+            .fold(size, |size, x| if x.abs() > size { x.abs() } else { size });
+        if size == f64::INFINITY
+            && let Some(at) = values.iter().position(|x| x.is_infinite())
+        {
+            let (row, column) = points.index(at % dim, range.start + at / dim);
+            return Err(Error::out_of_range(
+                format_args!("data[{row}, {column}]"),
+                values[at],
+                "be finite, or NaN if it is missing",
+            ));
+        }
+    }
+    Ok(size)
+}
+
+fn score(gaussian: &mut dyn Complete, points: Points<'_>, mut out: EntriesMut<'_>) -> Result<()> {
+    for_each_chunk(
+        gaussian,
+        points,
+        &mut Task::Score,
+        &mut |first, _, scores| {
+            out.write(first, scores);
+            Ok(())
+        },
+    )
+}
+
+/// Replaces the gaps of a batch. A Gaussian that `is_singular` may find a point impossible.
+fn replace_gaps(
+    (gaussian, dim, is_singular): (&mut dyn Complete, usize, bool),
+    data: &mut (impl AsBatchMut + ?Sized),
+    orientation: Orientation,
+    mut task: Task<'_>,
+) -> Result<()> {
+    read_points_of("data", data, orientation, dim, |points| {
+        if check_not_infinite(points)? < 1e100 && !is_singular {
+            return Ok(());
+        }
+        for_each_chunk(
+            gaussian,
+            points,
+            &mut Task::Score,
+            &mut |first, _, scores| check_possible(points, first, scores),
+        )
+    })?;
+    let mut work = Work::default();
+    write_points("data", data, orientation, dim, |_, mut points| {
+        chunks(points.read()).try_for_each(|range| {
+            let mut chunk = points.part(0..dim, range);
+            work.run(gaussian, chunk.read(), &mut task)?;
+            saturate(&mut work.values);
+            chunk.copy_from(&work.values);
+            Ok(())
+        })
+    })
+}
+
+/// Writes the calls of one orientation, which forward to `fn completer`.
+macro_rules! missing_calls {
+    ($gaussian:ident) => {
+        impl<D: Dim> $gaussian<D>
+        where
+            DefaultAllocator: Allocate<D>,
+        {
+            missing_calls!(@ Rows, "row of an N×D", ln_pdf_observed_rows, ln_pdf_observed_rows_into, fill_rows, impute_rows);
+            missing_calls!(@ Columns, "column of a D×N", ln_pdf_observed_columns, ln_pdf_observed_columns_into, fill_columns, impute_columns);
+
+            fn is_singular(&self) -> bool {
+                crate::linalg::Structure::nullity(&self.shape.spread) > 0
+            }
+        }
+    };
+    (@ $orientation:ident, $each:literal, $score:ident, $into:ident, $fill:ident, $impute:ident) => {
+        #[doc = concat!("The marginal log-density of the entries that are not NaN, in each ", $each, " [batch](AsBatch).")]
+        /// A point with nothing observed scores 0.
+        pub fn $score(&self, data: &(impl AsBatch + ?Sized)) -> Result<DVector<f64>> {
+            read_points_of("data", data, Orientation::$orientation, self.dim(), |points| {
+                collect(points.count(), |out| score(&mut self.completer(), points, out))
+            })
+        }
+
+        #[doc = concat!("[`", stringify!($score), "`](Self::", stringify!($score), "), into a buffer of length N.")]
+        pub fn $into(&self, data: &(impl AsBatch + ?Sized), out: &mut (impl AsVectorMut + ?Sized)) -> Result<()> {
+            read_points_of("data", data, Orientation::$orientation, self.dim(), |points| {
+                score(&mut self.completer(), points, out.as_entries_mut().checked("out", points.count())?)
+            })
+        }
+
+        #[doc = concat!("Replaces each NaN by its conditional mean, given the rest of its ", $each, " [batch](AsBatchMut).")]
+        pub fn $fill(&self, data: &mut (impl AsBatchMut + ?Sized)) -> Result<()> {
+            replace_gaps((&mut self.completer(), self.dim(), self.is_singular()), data, Orientation::$orientation, Task::Fill)
+        }
+
+        #[doc = concat!("Replaces the NaNs in each ", $each, " [batch](AsBatchMut) by a joint draw, given its other entries.")]
+        pub fn $impute<G: Rng + ?Sized>(&self, rng: &mut G, data: &mut (impl AsBatchMut + ?Sized)) -> Result<()> {
+            let gaussian = (&mut self.completer() as &mut dyn Complete, self.dim(), self.is_singular());
+            replace_gaps(gaussian, data, Orientation::$orientation, Task::Draw(&mut gaussian_noise(rng)))
+        }
+    };
+}
+
+missing_calls!(MultivariateGaussian);
+missing_calls!(DegenerateGaussian);

@@ -1,0 +1,287 @@
+//! A Gaussian of any rank in the form that the square-root step takes, and its linear maps.
+
+mod observe;
+mod tiny;
+
+pub(crate) use tiny::is_tiny;
+
+use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
+
+use super::dependence::{Dependence, check_independent};
+use super::semidefinite::NEGLIGIBLE;
+use super::{Allocate, Semidefinite, Spd, nan_to_infinity, square_zeros};
+use crate::error::Result;
+use crate::kernel::{
+    Array, Orientation, Points, Rank, Root, Rows, Step, Tall, Triangle, View, times_transpose,
+    view, with_scratch,
+};
+
+/// The law of mean + Lz, for a lower triangle L and independent sources z whose variances are the
+/// `weights`. Any of those may be 0, and so may L's diagonal.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Factored<D: Dim>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    pub mean: OVector<f64, D>,
+    pub lower: OMatrix<f64, D, D>,
+    pub weights: OVector<f64, D>,
+    /// A bound on the rounding that each axis's mean has gathered while the law was singular. An
+    /// exact reading may differ by that much from what is certain.
+    pub drift: OVector<f64, D>,
+    /// For a smoother, the sources of the time before as c + Bz: first c, and then B.
+    pub link: Vec<f64>,
+}
+
+/// A Gaussian term: its mean, and the factor of its covariance.
+#[derive(Clone, Copy)]
+pub(crate) struct Term<'a> {
+    pub mean: &'a [f64],
+    pub root: Root<'a>,
+}
+
+impl Term<'_> {
+    #[inline(always)]
+    fn rank(&self) -> Rank {
+        if self.root.is_definite() {
+            Rank::Full
+        } else {
+            Rank::Judged
+        }
+    }
+
+    /// Writes over zeros the lower factor of the covariance. A column is 0 if its diagonal entry is.
+    fn write_lower(&self, rank: Rank, lower: &mut [f64]) {
+        let dim = self.mean.len();
+        let step = Step {
+            state: Rows::default(),
+            weights: &[],
+            map: Tall::new(&[], dim, 0),
+            offset: self.mean,
+            noise: &self.root,
+            rank,
+            carried: Default::default(),
+        };
+        step.run(|array| {
+            array.copy_lower::<false>(0, dim, lower);
+            take_weights(lower, &array.weights[..dim]);
+        });
+    }
+}
+
+/// Multiplies each column of a factor by the root of its weight.
+#[inline]
+pub(crate) fn take_weights(factor: &mut [f64], weights: &[f64]) {
+    let rows = factor.len() / weights.len();
+    for (column, weight) in factor.chunks_exact_mut(rows).zip(weights) {
+        let root = weight.sqrt();
+        column.iter_mut().for_each(|x| *x *= root);
+    }
+}
+
+/// Runs `body` on a matrix with at least one row, which is copied only if it has gaps.
+#[inline(always)]
+pub(crate) fn with_tall<T>(matrix: View<'_>, body: impl FnOnce(Tall<'_>) -> T) -> T {
+    let (rows, columns) = matrix.shape();
+    let points = Points::new(&matrix, Orientation::Columns);
+    if let Some(entries) = points.as_slice() {
+        return body(Tall::new(entries, rows, columns));
+    }
+    with_scratch(rows * columns, |copy| {
+        for (j, column) in copy.chunks_exact_mut(rows).enumerate() {
+            (0..rows).for_each(|i| column[i] = matrix[(i, j)]);
+        }
+        body(Tall::new(copy, rows, columns))
+    })
+}
+
+impl<D: Dim> Factored<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// The point mass at 0.
+    #[inline]
+    pub(crate) fn zeros(dim: D) -> Self {
+        let zeros = OVector::<f64, D>::zeros_generic(dim, U1);
+        Self {
+            mean: zeros.clone(),
+            lower: square_zeros(dim),
+            weights: zeros.clone(),
+            drift: zeros,
+            link: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn new(dim: D, law: Term<'_>) -> Self {
+        let mut result = Self::zeros(dim);
+        result.mean.copy_from_slice(law.mean);
+        match law.root {
+            Root::Triangular(map) if !map.solve => {
+                result.lower.as_mut_slice().copy_from_slice(map.lower)
+            }
+            _ => law.write_lower(law.rank(), result.lower.as_mut_slice()),
+        }
+        for i in 0..dim.value() {
+            result.weights[i] = f64::from(result.lower[(i, i)] != 0.0);
+            result.drift[i] = law.root.slack(i);
+        }
+        result
+    }
+
+    #[inline(always)]
+    pub(crate) fn dim(&self) -> usize {
+        self.mean.len()
+    }
+
+    /// The step that takes this law through Mx + ε, and carries nothing else.
+    #[inline(always)]
+    pub(crate) fn step<'a>(&'a self, map: Tall<'a>, noise: &'a Term<'a>) -> Step<'a> {
+        Step {
+            state: Rows {
+                mean: self.mean.as_slice(),
+                factor: self.lower.as_slice(),
+            },
+            weights: self.weights.as_slice(),
+            map,
+            offset: noise.mean,
+            noise: &noise.root,
+            rank: noise.rank(),
+            carried: Default::default(),
+        }
+    }
+
+    /// The law of Mx + ε.
+    #[inline]
+    pub(crate) fn mapped<R: Dim>(&self, map: Tall<'_>, noise: Term<'_>) -> Factored<R>
+    where
+        DefaultAllocator: Allocate<R>,
+    {
+        let mut result = Factored::<R>::zeros(R::from_usize(map.rows));
+        let step = self.step(map, &noise);
+        step.run(|array| result.read::<false>(array, 0));
+        if result.is_singular() {
+            let drift = result.drift.as_mut_slice();
+            carry_drift(&step, self.drift.as_slice(), f64::INFINITY, drift);
+        }
+        result
+    }
+
+    /// Becomes the law of the rows of an array from the `first` on, with no drift: the pivot rows, or
+    /// the state that it carried.
+    #[inline(always)]
+    pub(crate) fn read<const TINY: bool>(&mut self, array: &Array<'_>, first: usize) {
+        let dim = self.dim();
+        array.copy_lower::<TINY>(first, dim, self.lower.as_mut_slice());
+        self.mean
+            .as_mut_slice()
+            .copy_from_slice(&array.mean[first..][..dim]);
+        self.weights
+            .as_mut_slice()
+            .copy_from_slice(&array.weights[first..][..dim]);
+        self.drift.as_mut_slice().fill(0.0);
+    }
+
+    #[inline]
+    pub(crate) fn is_singular(&self) -> bool {
+        (0..self.dim()).any(|i| self.weights[i] == 0.0 || self.lower[(i, i)] == 0.0)
+    }
+
+    /// The lower factor of the covariance, whose diagonal is not negative.
+    #[inline]
+    pub(crate) fn factor(&self) -> OMatrix<f64, D, D> {
+        let mut lower = self.lower.clone();
+        take_weights(lower.as_mut_slice(), self.weights.as_slice());
+        lower
+    }
+
+    /// The mean and the covariance of a law that is not singular.
+    #[inline]
+    pub(crate) fn into_definite(mut self) -> (OVector<f64, D>, Spd<D>) {
+        take_weights(self.lower.as_mut_slice(), self.weights.as_slice());
+        (self.mean, Spd::from_parts(self.lower, false))
+    }
+
+    /// The covariance, given a finite mean.
+    pub(crate) fn to_semidefinite(&self) -> Result<Semidefinite<D>> {
+        let factor = self.factor();
+        if self.is_singular() || check_rows(&factor).is_err() {
+            let mut result = Semidefinite::from_factor_with(
+                "the result's factor",
+                view(&factor),
+                NEGLIGIBLE,
+                &self.mean,
+            )?;
+            result.add_slack(self.drift.as_slice());
+            Ok(result)
+        } else {
+            Ok(Semidefinite::from(&Spd::from_parts(factor, false)))
+        }
+    }
+}
+
+/// Adds to `out` the drift of a step's Mx + ε. It takes on that of x times at most `gain`, and the
+/// rounding of its own terms.
+pub(crate) fn carry_drift(step: &Step<'_>, drift: &[f64], gain: f64, out: &mut [f64]) {
+    for (k, &drift) in drift.iter().enumerate().filter(|(_, drift)| **drift > 0.0) {
+        for (out, m) in out.iter_mut().zip(step.map.column(k)) {
+            *out = out.max(m.abs().min(gain) * drift);
+        }
+    }
+    add_rounding(step, out);
+    for (i, out) in out.iter_mut().enumerate() {
+        *out = out.max(step.noise.slack(i)).min(f64::MAX);
+    }
+}
+
+/// Adds to `out` the rounding of the terms in the mean of a step's Mx + ε.
+fn add_rounding(step: &Step<'_>, out: &mut [f64]) {
+    for (out, offset) in out.iter_mut().zip(step.offset) {
+        *out += f64::EPSILON * offset.abs();
+    }
+    add_sizes(step.map, step.state.mean, f64::EPSILON, out);
+}
+
+/// Adds `factor` times |M||x| to `out`.
+fn add_sizes(map: Tall<'_>, x: &[f64], factor: f64, out: &mut [f64]) {
+    for (k, x) in x.iter().enumerate() {
+        for (out, m) in out.iter_mut().zip(map.column(k)) {
+            *out += (factor * x * m).abs();
+        }
+    }
+}
+
+/// Refuses a lower factor whose rows are dependent to within their rounding.
+pub(crate) fn check_rows<D: Dim>(lower: &OMatrix<f64, D, D>) -> Result<(), Dependence>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    check_independent(
+        "row",
+        lower.as_slice(),
+        row_squares(lower).map(f64::sqrt).as_slice(),
+    )
+}
+
+/// LLᵀ, for a lower triangle L.
+pub(crate) fn gram<D: Dim>(lower: &OMatrix<f64, D, D>) -> OMatrix<f64, D, D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    let mut square = square_zeros(lower.shape_generic().0);
+    times_transpose(
+        Triangle::new(lower.as_slice(), lower.nrows()),
+        square.as_mut_slice(),
+    );
+    square.map(nan_to_infinity)
+}
+
+/// The diagonal of [`gram`].
+pub(crate) fn row_squares<D: Dim>(lower: &OMatrix<f64, D, D>) -> OVector<f64, D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    let mut sums = OVector::<f64, D>::zeros_generic(lower.shape_generic().0, U1);
+    Tall::new(lower.as_slice(), lower.nrows(), lower.ncols()).add_row_squares(sums.as_mut_slice());
+    sums.map(nan_to_infinity)
+}

@@ -1,0 +1,297 @@
+//! Conditioning on readings y = Hx + ε, of which some may be missing and some exact.
+
+use nalgebra::{DefaultAllocator, Dim};
+
+use super::{Factored, Term, add_rounding, add_sizes};
+use crate::check;
+use crate::error::{Error, Number, Result};
+use crate::kernel::{Array, Rank, Root, Rows, Step, Tall, Triangle, rank_one_update, with_scratch};
+use crate::linalg::{Allocate, ln_product, nan_to_infinity};
+use crate::special::LN_2PI;
+
+/// Independent readings are taken so many at a time, so that the work grows with their number and
+/// the memory does not.
+const BLOCK: usize = 16;
+
+/// An exact reading agrees with what is certain within so many times the bound on their rounding…
+const ROUNDINGS: f64 = 16.0;
+
+/// …and within this share of the standard deviation that has cancelled from it.
+const STRAY: f64 = 1e-12;
+
+/// Readings that are all present, with a noise whose factor is a lower triangle.
+#[derive(Clone, Copy)]
+struct Readings<'a> {
+    h: Tall<'a>,
+    noise: Term<'a>,
+    y: &'a [f64],
+    /// The noise as it was given, and which of its axes each reading is. If the list is empty, they
+    /// are all in order.
+    source: (&'a Root<'a>, &'a [f64]),
+}
+
+impl<D: Dim> Factored<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// Writes the posterior to `out`, and returns ln p(y). A NaN in `y` is missing.
+    pub(crate) fn observe(
+        &self,
+        h: Tall<'_>,
+        noise: Term<'_>,
+        y: &[f64],
+        out: &mut Self,
+    ) -> Result<f64> {
+        let is_whole = y.iter().fold(true, |all, y| all & y.is_finite());
+        let is_long = y.len() > BLOCK && matches!(noise.root, Root::Diagonal(_));
+        if is_whole && !is_long && noise.root.further_columns() == 0 {
+            let source = (&noise.root, &[][..]);
+            self.condition(
+                Readings {
+                    h,
+                    noise,
+                    y,
+                    source,
+                },
+                out,
+            )
+        } else {
+            self.observe_in_blocks(h, noise, y, out)
+        }
+    }
+
+    fn observe_in_blocks(
+        &self,
+        h: Tall<'_>,
+        noise: Term<'_>,
+        y: &[f64],
+        out: &mut Self,
+    ) -> Result<f64> {
+        check::each("y", y, |name, y| {
+            check::require(
+                !y.is_infinite(),
+                name,
+                y,
+                "be finite, or NaN if it is missing",
+            )
+        })?;
+        let mut left = y.iter().filter(|y| !y.is_nan()).count();
+        let block = if let Root::Diagonal(_) = noise.root {
+            BLOCK
+        } else {
+            left
+        };
+        if left == 0 {
+            out.copy_from(self);
+        }
+        let (mut present, mut earlier, mut ln_p) =
+            ((0..y.len()).filter(|&i| !y[i].is_nan()), None::<Self>, 0.0);
+        while left > 0 {
+            let (count, state) = (left.min(block), earlier.as_ref().unwrap_or(self));
+            ln_p += with_readings((h, noise, y), count, &mut present, &mut |readings| {
+                state.condition(readings, out)
+            })?;
+            left -= count;
+            if left > 0 {
+                earlier.get_or_insert_with(|| self.clone()).copy_from(out);
+            }
+        }
+        Ok(ln_p)
+    }
+
+    /// `clone_from`, in the memory that it has.
+    fn copy_from(&mut self, other: &Self) {
+        self.mean.copy_from(&other.mean);
+        self.lower
+            .as_mut_slice()
+            .copy_from_slice(other.lower.as_slice());
+        self.weights.copy_from(&other.weights);
+        self.drift.copy_from(&other.drift);
+        self.link.clone_from(&other.link);
+    }
+
+    fn condition(&self, readings: Readings<'_>, out: &mut Self) -> Result<f64> {
+        let (count, dim) = (readings.y.len(), self.dim());
+        let mut step = self.step(readings.h, &readings.noise);
+        step.carried[0] = step.state;
+        if let Some((mean, factor)) = self.link.split_at_checked(dim) {
+            step.carried[1] = Rows { mean, factor };
+        }
+        step.run(|array| {
+            array.condition_mean::<false>(readings.y);
+            out.read::<false>(array, count);
+            out.drift
+                .as_mut_slice()
+                .copy_from_slice(self.drift.as_slice());
+            if array.rows > count + dim {
+                out.read_link(array, count + dim, count);
+            } else {
+                out.link.clear();
+            }
+            if step.rank == Rank::Judged {
+                check_agreement(&step, array, readings, out.drift.as_mut_slice())?;
+            }
+            Ok(ln_density(array, count))
+        })
+    }
+
+    /// Takes the link from the square of an array that has this first row and column.
+    pub(crate) fn read_link(&mut self, array: &Array<'_>, row: usize, column: usize) {
+        let dim = self.dim();
+        self.link.resize(dim * (dim + 1), 0.0);
+        self.link[..dim].copy_from_slice(&array.mean[row..][..dim]);
+        array.copy_square((row, column), dim, &mut self.link[dim..]);
+    }
+}
+
+/// Runs `body` on the next `count` of the readings that are `present`.
+fn with_readings(
+    (h, noise, y): (Tall<'_>, Term<'_>, &[f64]),
+    count: usize,
+    present: &mut dyn Iterator<Item = usize>,
+    body: &mut dyn FnMut(Readings<'_>) -> Result<f64>,
+) -> Result<f64> {
+    with_scratch(count * (count + h.columns + 3), |scratch| {
+        let (axes, rest) = scratch.split_at_mut(count);
+        let (values, rest) = rest.split_at_mut(count);
+        let (mean, rest) = rest.split_at_mut(count);
+        let (lower, rows) = rest.split_at_mut(count * count);
+        axes.iter_mut()
+            .zip(present)
+            .for_each(|(to, axis)| *to = axis as f64);
+        select(y, axes, values);
+        select(noise.mean, axes, mean);
+        for (k, column) in rows.chunks_exact_mut(count).enumerate() {
+            select(h.column(k), axes, column);
+        }
+        write_selected_lower(noise, axes, mean, lower);
+        let root = Root::Triangular(Triangle::new(lower, count));
+        body(Readings {
+            h: Tall::new(rows, count, h.columns),
+            noise: Term { mean, root },
+            y: values,
+            source: (&noise.root, axes),
+        })
+    })
+}
+
+/// Scratch memory holds floats, so the `axes` are floats too.
+fn select(from: &[f64], axes: &[f64], to: &mut [f64]) {
+    to.iter_mut()
+        .zip(axes)
+        .for_each(|(to, &axis)| *to = from[axis as usize]);
+}
+
+/// Writes over `zeros` the lower factor of some `axes` of a noise, which have this `mean`.
+fn write_selected_lower(noise: Term<'_>, axes: &[f64], mean: &[f64], zeros: &mut [f64]) {
+    let (count, dim) = (axes.len(), noise.mean.len());
+    if let Root::Diagonal(whitening) = noise.root {
+        let diagonal = zeros.iter_mut().step_by(count + 1).zip(axes);
+        return diagonal.for_each(|(to, &axis)| *to = whitening.get(axis as usize).recip());
+    }
+    let width = dim + noise.root.further_columns();
+    with_scratch(dim + count * width, |scratch| {
+        let (whole, columns) = scratch.split_at_mut(dim);
+        for (j, column) in columns.chunks_exact_mut(count).enumerate() {
+            whole.fill(0.0);
+            match j.checked_sub(dim) {
+                None => noise.root.write_triangle(j, whole),
+                Some(j) => noise.root.write_further(j, whole),
+            }
+            select(whole, axes, column);
+        }
+        let columns = Tall::new(columns, count, width);
+        let root = match noise.root {
+            Root::Subspace(_, subspace) => Root::Subspace(columns, subspace),
+            _ => Root::of_columns(columns),
+        };
+        Term { mean, root }.write_lower(noise.rank(), zeros);
+    });
+}
+
+/// The log-density of the `count` readings of a conditioned array.
+#[inline(always)]
+pub(super) fn ln_density(array: &Array<'_>, count: usize) -> f64 {
+    let (mut rank, mut distance) = (0, 0.0);
+    for i in 0..count {
+        if !array.is_tracked || array.has_pivot(i) {
+            rank += 1;
+            distance += array.mean[i] * (array.mean[i] / array.weights[i]);
+        }
+    }
+    let ln_det = if array.is_tracked {
+        ln_pseudo_det(array, count, rank)
+    } else {
+        ln_product(array.weights[..count].iter().copied())
+    };
+    // Subtracting from zero turns −0 into 0.
+    0.0 - nan_to_infinity(0.5 * (rank as f64 * LN_2PI + distance + ln_det))
+}
+
+/// ln |SᵀS| for the `rank` columns S of the triangle that have pivots. Their weights are 1.
+fn ln_pseudo_det(array: &Array<'_>, count: usize, rank: usize) -> f64 {
+    let pivots = (0..count).filter(|&j| array.has_pivot(j));
+    if rank == count || rank == 0 {
+        return 2.0 * ln_product(pivots.map(|j| array.column(j)[j]));
+    }
+    with_scratch(rank * (rank + 1), |scratch| {
+        let (row, lower) = scratch.split_at_mut(rank);
+        for i in 0..count {
+            for (to, j) in row.iter_mut().zip(pivots.clone()) {
+                *to = if j <= i { array.column(j)[i] } else { 0.0 };
+            }
+            rank_one_update(lower, row);
+        }
+        2.0 * ln_product(lower.iter().step_by(rank + 1).copied())
+    })
+}
+
+/// Refuses a reading that has no pivot, and so was certain, unless it has the value that it must.
+/// Adds the rounding of the update to the `drift`.
+fn check_agreement(
+    step: &Step<'_>,
+    array: &Array<'_>,
+    readings: Readings<'_>,
+    drift: &mut [f64],
+) -> Result<()> {
+    let (count, (root, axes)) = (readings.y.len(), readings.source);
+    with_scratch(2 * count + drift.len(), |scratch| {
+        let (inherited, errors) = scratch.split_at_mut(count);
+        add_sizes(step.map, drift, 1.0, inherited);
+        for (error, x) in errors
+            .iter_mut()
+            .zip(readings.y.iter().chain(step.state.mean))
+        {
+            *error = f64::EPSILON * x.abs();
+        }
+        add_rounding(step, &mut errors[..count]);
+        for i in 0..count {
+            let (column, left) = (array.column(i), array.mean[i]);
+            if array.has_pivot(i) {
+                let error = errors[i] / column[i] + f64::EPSILON * left.abs();
+                let below = errors.iter_mut().zip(column).skip(i + 1);
+                below.for_each(|(sum, x)| *sum += error * x.abs());
+                continue;
+            }
+            let axis = axes.get(i).map_or(i, |&axis| axis as usize);
+            if left.abs()
+                > ROUNDINGS * (errors[i] + inherited[i])
+                    + STRAY * array.scales[i]
+                    + root.slack(axis)
+            {
+                let certain = Number(readings.y[i] + left);
+                let requirement =
+                    format_args!("be {certain}, since it has no noise and is already certain");
+                return Err(Error::out_of_range(
+                    format_args!("y[{axis}]"),
+                    readings.y[i],
+                    requirement,
+                ));
+            }
+        }
+        for (drift, error) in drift.iter_mut().zip(&errors[count..]) {
+            *drift = (*drift + error).min(f64::MAX);
+        }
+        Ok(())
+    })
+}

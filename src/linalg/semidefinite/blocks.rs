@@ -1,0 +1,118 @@
+//! Partitions of a [`Semidefinite`], computed on the factor.
+
+use nalgebra::{DMatrix, DVector, DefaultAllocator, Dim, Dyn};
+
+use super::rank::{NEGLIGIBLE, reveal_factor};
+use super::{DROPPED_DEVIATIONS, Semidefinite, rounding_of};
+use crate::error::Result;
+use crate::kernel::{Tall, view};
+use crate::linalg::{Allocate, Structure};
+
+/// The most that the noise in a factor is taken to be, as a share of a row.
+const GREATEST_NOISE: f64 = 1e-4;
+
+/// What some axes of a singular Gaussian tell of the others.
+pub(crate) struct Partition {
+    /// The covariance of the given axes, if there are any.
+    pub given: Option<Semidefinite>,
+    /// The regression of the others on them. Only the pivots of `given` have coefficients.
+    pub coefficients: DMatrix<f64>,
+    /// The conditional covariance of the others, if there are any. Its slack lacks the rounding of
+    /// their conditional mean.
+    pub rest: Option<Semidefinite>,
+}
+
+impl<D: Dim> Semidefinite<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// The share of a row that may be noise. A matrix that was known to within δ² had about δ
+    /// dropped from it, and its factor is known to within δ².
+    fn noise(&self, centre: &[f64]) -> f64 {
+        let rounding: Vec<f64> = centre.iter().map(|&x| rounding_of(x)).collect();
+        let (mut variances, mut noise) = (vec![0.0; self.dim()], NEGLIGIBLE);
+        self.write_variances(&mut variances);
+        self.for_each_stray(&rounding, &mut |axis, rounding| {
+            let share = (self.as_root().slack(axis) - rounding).powi(2) / variances[axis];
+            if share < GREATEST_NOISE {
+                noise = noise.max(share);
+            }
+        });
+        noise
+    }
+
+    /// Splits the covariance of points around `centre`. The axes `rest` need not be all the others.
+    pub(crate) fn partition(
+        &self,
+        centre: &[f64],
+        given: &[usize],
+        rest: &[usize],
+    ) -> Result<Partition> {
+        let (order, known, noise) = ([given, rest].concat(), given.len(), self.noise(centre));
+        let rows = DMatrix::from_fn(order.len(), self.rank, |i, j| self.factor[(order[i], j)]);
+        let mut slack: Vec<f64> = order
+            .iter()
+            .map(|&axis| self.as_root().slack(axis))
+            .collect();
+        let mut places = vec![usize::MAX; known];
+        let mut coefficients = DMatrix::zeros(rest.len(), known);
+        let (mut marginal, residual) = reveal_factor(
+            "factor",
+            view(&rows),
+            noise,
+            &mut places,
+            |found, places| {
+                let own = DVector::from_fn(known, |i, _| centre[given[i]]);
+                let marginal =
+                    (known > 0).then(|| Semidefinite::<Dyn>::from_revealed(&found, places, &own));
+                let mut residual = DMatrix::zeros(rest.len(), self.rank);
+                for (i, at) in (known..order.len()).enumerate() {
+                    let scale = found.scales[at];
+                    if found.dropped[at] > noise {
+                        (0..self.rank).for_each(|j| {
+                            residual[(i, j)] = scale * found.left[at * self.rank + j]
+                        });
+                    } else {
+                        slack[at] += DROPPED_DEVIATIONS * scale * found.dropped[at];
+                    }
+                    if let Some(marginal) = &marginal {
+                        let mut row: Vec<f64> = (0..marginal.rank)
+                            .map(|j| scale * found.factor.column(j)[at])
+                            .collect();
+                        marginal
+                            .subspace()
+                            .leading
+                            .transpose()
+                            .inverse()
+                            .apply(&mut row);
+                        (0..known).for_each(|k| {
+                            coefficients[(i, k)] = row.get(places[k]).copied().unwrap_or(0.0)
+                        });
+                    }
+                }
+                (marginal, residual)
+            },
+        )?;
+        let (given_slack, rest_slack) = slack.split_at_mut(known);
+        marginal
+            .iter_mut()
+            .for_each(|marginal| marginal.add_slack(given_slack));
+        Tall::new(coefficients.abs().as_slice(), rest.len(), known)
+            .add_product(given_slack, rest_slack);
+        let conditional = || {
+            let mut covariance = Semidefinite::<Dyn>::from_factor_with(
+                "factor",
+                view(&residual),
+                noise,
+                &DVector::zeros(rest.len()),
+            )?;
+            covariance.add_slack(rest_slack);
+            Ok(covariance)
+        };
+        Ok(Partition {
+            given: marginal,
+            coefficients,
+            rest: (!rest.is_empty()).then(conditional).transpose()?,
+        })
+    }
+}

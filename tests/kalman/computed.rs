@@ -1,0 +1,264 @@
+//! The singular covariances that people compute, whose rounding makes them indefinite.
+
+use bartlett::nalgebra::{DMatrix, DVector, dmatrix};
+use bartlett::prelude::*;
+use bartlett::{ErrorKind, Result};
+use rand::RngExt;
+
+use crate::support::{inputs, rng};
+use crate::{assert_all_near, assert_near, assert_refused};
+
+fn centred(covariance: &DMatrix<f64>) -> Result<DegenerateGaussian> {
+    DegenerateGaussian::from_covariance(DVector::zeros(covariance.nrows()), covariance)
+}
+
+/// Both constructors accept the matrix, and stay this close to it. Returns the rank.
+#[track_caller]
+fn assert_accepted(
+    name: impl std::fmt::Display,
+    covariance: &DMatrix<f64>,
+    tolerance: f64,
+) -> usize {
+    let gaussian = centred(covariance).unwrap_or_else(|error| panic!("{name}: {error}"));
+    assert_all_near(
+        &name,
+        &gaussian.covariance().to_matrix(),
+        covariance,
+        tolerance,
+    );
+    assert!(
+        gaussian.ln_pdf(&gaussian.sample(&mut rng(1))).is_finite(),
+        "{name}"
+    );
+    let (repaired, _) =
+        Spd::with_jitter(covariance, 1e-5).unwrap_or_else(|error| panic!("{name}: {error}"));
+    assert_all_near(&name, &repaired.to_matrix(), covariance, tolerance);
+    gaussian.rank()
+}
+
+fn single(matrix: &DMatrix<f64>) -> DMatrix<f64> {
+    matrix.map(|x| f64::from(x as f32))
+}
+
+#[test]
+fn what_conditioning_leaves_of_an_axis_is_nothing() -> Result<()> {
+    let p = dmatrix![0.1, 0.03; 0.03, 1.0];
+    assert_eq!(
+        assert_accepted("Schur", &(&p - p.column(0) * p.row(0) / p[0]), 1e-15),
+        1
+    );
+    for noise in [
+        dmatrix![0.5, 1e-17; 1e-17, 0.0],
+        dmatrix![0.5, 0.0; 0.0, -1e-17],
+        dmatrix![0.5, 1e-17; -2e-17, 0.0],
+    ] {
+        assert_eq!(assert_accepted(&noise, &noise, 1e-15), 1);
+        assert_near(
+            &noise,
+            centred(&noise)?.ln_pdf(&[0.0; 2]),
+            -0.5723649429247,
+            1e-13,
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn backward_sampling_covariances_are_accepted() {
+    let mut season = DMatrix::zeros(5, 5);
+    season.view_mut((0, 0), (2, 2)).fill_upper_triangle(1.0, 0);
+    season.view_mut((2, 2), (1, 3)).fill(-1.0);
+    (season[(3, 2)], season[(4, 3)]) = (1.0, 1.0);
+    for (a, g, h) in [
+        (
+            dmatrix![1.0, 1.0; 0.0, 1.0],
+            dmatrix![0.5; 1.0],
+            dmatrix![1.0, 0.0],
+        ),
+        (
+            dmatrix![0.5, 0.25; 1.0, 0.0],
+            dmatrix![1.0; 0.0],
+            dmatrix![1.0, 0.0],
+        ),
+        (
+            dmatrix![0.5, 0.2, 0.1; 1.0, 0.0, 0.0; 0.0, 1.0, 0.0],
+            dmatrix![1.0; 0.0; 0.0],
+            dmatrix![1.0, 0.0, 0.0],
+        ),
+        (
+            season,
+            DMatrix::identity(5, 3) * 0.3,
+            dmatrix![1.0, 0.0, 1.0, 0.0, 0.0],
+        ),
+    ] {
+        let (mut p, rng) = (DMatrix::<f64>::identity(a.nrows(), a.nrows()), &mut rng(2));
+        for t in 0..199 {
+            let cross = &p * h.transpose();
+            p -= &cross * cross.transpose() / ((&h * &cross)[0] + rng.random_range(0.3..3.0));
+            let next = &a * &p * a.transpose() + &g * g.transpose();
+            let gain = &p * a.transpose() * next.clone().try_inverse().unwrap();
+            assert_accepted(
+                format_args!("{a} at {t}"),
+                &(&p - &gain * &next * gain.transpose()),
+                1e-12,
+            );
+            p = next;
+        }
+    }
+}
+
+#[test]
+fn a_gaussian_process_posterior_on_a_grid_is_accepted() {
+    for (count, length, training) in [
+        (41, 0.3, vec![0.25]),
+        (101, 0.2, vec![0.1, 0.5, 0.73, 0.9]),
+        (60, 0.5, vec![0.1234, 0.4567, 0.789]),
+        (200, 0.05, vec![0.0, 0.31, 1.0]),
+    ] {
+        let grid: Vec<f64> = (0..count)
+            .map(|i| f64::from(i) / f64::from(count - 1))
+            .collect();
+        let kernel = |x: &[f64], y: &[f64]| {
+            DMatrix::from_fn(x.len(), y.len(), |i, j| {
+                (-0.5 * ((x[i] - y[j]) / length).powi(2)).exp()
+            })
+        };
+        let (cross, inverse) = (
+            kernel(&grid, &training),
+            kernel(&training, &training).try_inverse().unwrap(),
+        );
+        let posterior = kernel(&grid, &grid) - &cross * inverse * cross.transpose();
+        for amplitude in [1.0, 0.37] {
+            assert!(assert_accepted(count, &(&posterior * amplitude), 1e-9) < 70);
+        }
+    }
+}
+
+#[test]
+fn a_matrix_that_went_through_single_precision_keeps_its_rank() -> Result<()> {
+    let shares = single(&DMatrix::from_fn(4, 4, |i, j| {
+        if i == j { 1.0 } else { -1.0 / 3.0 }
+    }));
+    assert_eq!(assert_accepted("shares", &shares, 1e-6), 3);
+    assert!(centred(&shares)?.pdf(&[1.0, 0.5, -2.0, 0.5]) > 0.0);
+    assert_eq!(centred(&shares)?.pdf(&[1.0, 0.5, -2.0, 0.6]), 0.0);
+
+    let rng = &mut rng(3);
+    for trial in 0..100 {
+        let (dim, rank) = [(12, 3), (20, 8), (40, 25)][trial % 3];
+        let units = DVector::from_fn(dim, |_, _| {
+            10f64.powf((trial % 4) as f64 * rng.random_range(-2.0..2.0))
+        });
+        let factor = DMatrix::from_diagonal(&units) * inputs::matrix(rng, dim, rank);
+        let gaussian = centred(&single(&(&factor * factor.transpose())))?;
+        assert_eq!(gaussian.rank(), rank, "trial {trial}");
+        assert!(
+            gaussian
+                .ln_pdf(&(&factor * inputs::vector(rng, rank)))
+                .is_finite(),
+            "trial {trial}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn jitter_averages_an_inverse_in_single_precision() -> Result<()> {
+    let points = DMatrix::from_fn(12, 12, |i, j| (-0.3 * (i.abs_diff(j) as f32).powi(2)).exp());
+    let inverse = points.try_inverse().unwrap().map(f64::from);
+    assert_refused(
+        Spd::new(&inverse),
+        ErrorKind::NotPositiveDefinite,
+        "not symmetric",
+    );
+    let (repaired, jitter) = Spd::with_jitter(&inverse, 1e-6)?;
+    assert_eq!(jitter, 0.0);
+    assert_all_near(
+        "inverse",
+        &repaired.to_matrix(),
+        &inverse.symmetric_part(),
+        1e-14,
+    );
+    Ok(())
+}
+
+#[test]
+fn a_plainly_indefinite_block_in_small_units_is_refused() {
+    let block = dmatrix![1.0, 0.0, 0.0; 0.0, 1.0, 2.0; 0.0, 2.0, 1.0];
+    let coupled = dmatrix![1.0, 0.3, 0.2; 0.3, 1.0, 1.5; 0.2, 1.5, 1.0];
+    for matrix in [block, coupled] {
+        for (large, small) in [
+            (1.0, 1e-4),
+            (1.0, 1e-6),
+            (1.0, 1e-9),
+            (1e9, 1.0),
+            (1e9, 1e-9),
+        ] {
+            let units = DMatrix::from_diagonal(&vec![large, small, small].into());
+            let scaled = &units * &matrix * &units;
+            assert_refused(
+                centred(&scaled),
+                ErrorKind::NotPositiveDefinite,
+                "not positive semi-definite",
+            );
+            assert_refused(
+                Spd::with_jitter(&scaled, 1e-3),
+                ErrorKind::NotPositiveDefinite,
+                "does not repair",
+            );
+        }
+    }
+    assert!(centred(&dmatrix![1.0, 1.00001; 1.00001, 1.0]).is_err());
+    assert!(centred(&dmatrix![1.0, 0.0; 0.0, -1e-9]).is_err());
+}
+
+#[test]
+fn a_tolerance_drops_the_eigenvalues_below_it() -> Result<()> {
+    let rng = &mut rng(4);
+    let with = |matrix: &DMatrix<f64>, tolerance| {
+        DegenerateGaussian::from_covariance_with_tolerance(
+            DVector::zeros(matrix.nrows()),
+            matrix,
+            tolerance,
+        )
+    };
+    for (values, rank) in [
+        (vec![3.0, 1.1e-3, 0.9e-3, 1e-5, 0.0], 2),
+        (vec![2.0, 1.0, 1.01e-3, 5e-4, -9e-4, -1e-8], 3),
+    ] {
+        let basis = inputs::matrix(rng, values.len(), values.len()).qr().q();
+        let compose =
+            |values: Vec<f64>| &basis * DMatrix::from_diagonal(&values.into()) * basis.transpose();
+        let kept = compose(
+            values
+                .iter()
+                .map(|&v| if v < 1e-3 { 0.0 } else { v })
+                .collect(),
+        );
+        let gaussian = with(&compose(values), 1e-3)?;
+        assert_eq!(gaussian.rank(), rank);
+        assert_all_near("kept", &gaussian.covariance().to_matrix(), &kept, 1e-13);
+        assert!(gaussian.ln_pdf(&(basis.column(rank) * 0.03)).is_finite());
+        assert_eq!(gaussian.pdf(&(basis.column(rank) * 30.0)), 0.0);
+    }
+    // No axis has that much variance, but their sum does.
+    assert_eq!(with(&DMatrix::from_element(10, 10, 0.5), 1.0)?.rank(), 1);
+    let graded = dmatrix![1e18, 5e8, 0.0; 5e8, 1.0, 0.0; 0.0, 0.0, 1e-6];
+    assert_eq!(
+        [1e-7, 1e-5, 0.74, 0.76, 1e19].map(|t| with(&graded, t).unwrap().rank()),
+        [3, 2, 2, 1, 0]
+    );
+    assert_eq!(with(&graded, 0.0)?, centred(&graded)?);
+    assert_eq!(with(&dmatrix![-1e-17, 2e-17; 1e-17, 0.0], 1e-15)?.rank(), 0);
+    assert_refused(
+        with(&dmatrix![1.0, 2.0; 2.0, 1.0], 0.5),
+        ErrorKind::NotPositiveDefinite,
+        "tolerance of 0.5",
+    );
+    assert_refused(
+        with(&graded, -1.0),
+        ErrorKind::OutOfRange,
+        "tolerance is -1",
+    );
+    Ok(())
+}

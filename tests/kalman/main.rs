@@ -1,0 +1,50 @@
+//! Kalman filters and smoothers, the algebra of singular Gaussians, and missing entries.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod algebra;
+mod computed;
+mod filter;
+mod missing;
+mod model;
+mod smoother;
+
+use std::fmt::{Debug, Display};
+
+use bartlett::nalgebra::{Dim, Matrix, RawStorage};
+use bartlett::{ErrorKind, Result};
+
+/// Compares at the scale max(1, |want|).
+#[track_caller]
+fn assert_near(name: impl Display, got: f64, want: f64, tolerance: f64) {
+    let close = got == want || (got - want).abs() <= tolerance * want.abs().max(1.0);
+    assert!(close, "{name}: got {got:e}, want {want:e}");
+}
+
+/// Compares at the scale of the greatest entry, or of 1.
+#[track_caller]
+fn assert_all_near<R: Dim, C: Dim, Rows: Dim, Columns: Dim>(
+    name: impl Display,
+    got: &Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
+    want: &Matrix<f64, Rows, Columns, impl RawStorage<f64, Rows, Columns>>,
+    tolerance: f64,
+) {
+    assert_eq!(got.shape(), want.shape(), "{name}");
+    let scale = want.iter().fold(1.0, |scale, x| x.abs().max(scale));
+    for (at, (got, want)) in got.iter().zip(want.iter()).enumerate() {
+        assert!(
+            (got - want).abs() <= tolerance * scale,
+            "{name}, entry {at}: got {got:e}, want {want:e}"
+        );
+    }
+}
+
+#[track_caller]
+fn assert_refused<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
+    let error = result.unwrap_err();
+    assert!(
+        error.kind() == kind && error.to_string().contains(words),
+        "{error:?}"
+    );
+}
