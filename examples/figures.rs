@@ -3,18 +3,18 @@
 //! The subjects are those of Figures B.1 to B.5 in Levy, *Probabilistic Models in the Study of
 //! Language*.
 
-use std::error::Error;
+#[path = "data/svg.rs"]
+mod svg;
+
 use std::f64::consts::TAU;
 use std::{env, fs, path::PathBuf};
 
 use bartlett::nalgebra::{self, Matrix2, U2, vector};
 use bartlett::prelude::*;
 use bartlett::rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
-use plotters::coord::Shift;
 use plotters::prelude::*;
+use svg::{Area, Result, ZOOM, svg};
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Line = Vec<(f64, f64)>;
 
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -25,9 +25,6 @@ const COLOURS: [RGBColor; 5] = [
     RGBColor(204, 121, 167),
     RGBColor(0, 0, 0),
 ];
-
-/// The backend rounds to whole units, so figures are drawn this much larger than they are shown.
-const ZOOM: u32 = 4;
 
 /// One set of axes, with named curves.
 struct Panel {
@@ -171,19 +168,6 @@ fn draw_ellipses(area: &Area<'_>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn svg((width, height): (u32, u32), draw: impl Fn(&Area<'_>) -> Result<()>) -> Result<String> {
-    let mut text = String::new();
-    {
-        let area =
-            SVGBackend::with_string(&mut text, (width * ZOOM, height * ZOOM)).into_drawing_area();
-        area.fill(&WHITE)?;
-        draw(&area)?;
-        area.present()?;
-    }
-    let size = |zoom| format!(r#"width="{}" height="{}""#, width * zoom, height * zoom);
-    Ok(text.replacen(&size(ZOOM), &size(1), 1))
 }
 
 /// Each figure's file name and text.

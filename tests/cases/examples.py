@@ -70,15 +70,22 @@ def mixture() -> Iterator[Case]:
 
 
 def kalman() -> Iterator[Case]:
-    flows = pd.read_csv(DATA / "nile.csv")["volume"].to_numpy(float)
-    model = UnobservedComponents(flows, "local linear trend", loglikelihood_burn=0)
-    model.ssm.initialize_known(np.array([1000.0, 0]), np.diag([1e6, 100]))
+    model = UnobservedComponents(
+        pd.read_csv(DATA / "co2.csv")["co2"].to_numpy(),
+        "smooth trend",
+        freq_seasonal=[{"period": 365.25 / 7, "harmonics": 3}],
+        stochastic_freq_seasonal=[False],
+        autoregressive=1,
+    )
+    # Its filter loses the digits of a vague start, so this one is only wide.
+    mean, variances = np.eye(9)[0] * 315, np.array([10, 0.01, *[10] * 6, 0.043 / (1 - 0.86**2)])
+    model.ssm.initialize_known(mean, np.diag(variances))
     model.ssm.tolerance = 0  # Otherwise it freezes the covariance once that has nearly settled.
-    result = model.filter([15099, 1469.1, 4])
-    yield case("kalman", "ln_likelihood", [], result.llf_obs.sum(), 1e-12)
-    for t in (0, 1, 28, 99):
-        yield case("kalman", "mean", [t], result.predicted_state[:, t + 1])
-        yield case("kalman", "covariance", [t], result.predicted_state_cov[:, :, t + 1])
+    result = model.smooth([0.066, 1.1e-7, 0.043, 0.86])
+    yield case("kalman", "ln_likelihood", [], result.llf_obs.sum())
+    for t in (0, 10, 310, 1500, 2283):
+        yield case("kalman", "level", [t], result.smoothed_state[0, t], 1e-10)
+        yield case("kalman", "variance", [t], result.smoothed_state_cov[0, 0, t], 1e-6)
 
 
 def autoregression() -> Iterator[Case]:

@@ -1,10 +1,9 @@
-"""Whole jobs in scikit-learn, statsmodels and NumPy, on the inputs of `ours/src/bin/jobs.rs`."""
+"""Whole jobs in scikit-learn and NumPy, on the inputs of `ours/src/bin/jobs.rs`."""
 
 from functools import partial
 
 import numpy as np
 from sklearn.mixture import BayesianGaussianMixture
-from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 from . import inputs
 from .bench import Bench, peer
@@ -43,22 +42,6 @@ def mixture_round(bench: Bench) -> None:
         model._check_parameters(data)
         model._initialize(data, np.eye(count)[labels])
         bench.answer(bench.time("scikit-learn", 1, partial(one_round, model, data)))
-
-
-@peer("Kalman step")
-def kalman_step(bench: Bench) -> None:
-    states, seen = bench.dim, bench.dim // 2
-    # A tolerance of zero keeps it from freezing the covariance, and skipping most of a step.
-    model = KalmanFilter(seen, states, tolerance=0)
-    model.bind(inputs.points(seen, bench.points).copy())
-    model["transition"] = inputs.between(-0.4, 0.4, 7, states**2).reshape(states, states).T
-    model["design"] = inputs.between(-1, 1, 8, seen * states).reshape(states, seen).T
-    model["obs_cov"] = inputs.matrix_point(seen)
-    model["selection"] = np.eye(states)
-    model["state_intercept"] = inputs.mean(states)
-    model["state_cov"] = inputs.covariance(states)
-    model.initialize_known(inputs.mean(states), inputs.covariance(states))
-    bench.answer(bench.time("statsmodels", bench.points, model.loglike))
 
 
 @peer("regression statistics")

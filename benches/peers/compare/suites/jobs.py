@@ -18,8 +18,6 @@ def cells() -> Iterator[Cell]:
     yield cell(Job("jobs", "mixture round", "", 16, 100_000, (8, 2)), PYTHON, 3)
     for dim, fixed in ((2, False), (4, False), (4, True), (8, False), (16, False)):
         yield cell(Job("jobs", "Gibbs sweep", "", dim, 400, (4, 10)), RIVALS, 10, fixed)
-    for dim in (2, 6):
-        yield cell(Job("jobs", "Kalman step", "", dim, 2000), PYTHON, 1, fixed=True)
     for dim in (4, 11, 32, 100, 300):
         job = Job("jobs", "regression statistics", "", dim, BATCH_NUMBERS // dim)
         yield cell(job, PYTHON, 1)
@@ -32,8 +30,7 @@ SUITES = [
         "On one thread. A round of the variational mixture (100,000 points, 8 components) meets "
         "scikit-learn. A sweep of the Gibbs sampler (400 points, 4 clusters) meets the same "
         "sampler on rv, with its caches; both update a cluster only when a point moves, which is "
-        "rare here. A Kalman step (D states, D/2 measurements) meets the "
-        "compiled filter of statsmodels. Regression statistics, for a row of D numbers, meet "
+        "rare here. Regression statistics, for a row of D numbers, meet "
         "NumPy's QR.",
         list(cells()),
     )

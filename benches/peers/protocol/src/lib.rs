@@ -7,6 +7,7 @@
 
 pub mod inputs;
 pub mod jobs;
+pub mod state_space;
 mod univariate;
 
 use std::hint::black_box;

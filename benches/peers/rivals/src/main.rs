@@ -1,5 +1,6 @@
 //! Times the Rust peers. Each module answers the work that it knows, and ignores the rest.
 
+mod adskalman_step;
 mod linfa_mixture;
 mod rv_gibbs;
 mod rv_matrix;
@@ -12,6 +13,7 @@ use protocol::Bench;
 
 fn main() {
     protocol::serve(|bench| {
+        adskalman_step::time(bench);
         statrs_vector::time(bench);
         rv_matrix::time(bench);
         rv_gibbs::time(bench);

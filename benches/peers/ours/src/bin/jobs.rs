@@ -5,15 +5,13 @@
 
 #[path = "../../../../../examples/gibbs.rs"]
 mod gibbs;
-#[path = "../../../../../examples/kalman.rs"]
-mod kalman;
 #[path = "../../../../../examples/mixture.rs"]
 mod mixture;
 
 use std::hint::black_box;
 
 use bartlett::linalg::Allocate;
-use bartlett::nalgebra::{Const, DMatrix, DefaultAllocator, Dim, Dyn, OVector, SMatrix, U1};
+use bartlett::nalgebra::{DMatrix, DefaultAllocator, Dim, Dyn, OVector, U1};
 use bartlett::prelude::*;
 use protocol::jobs::{CONCENTRATION, clustered};
 use protocol::{Bench, inputs};
@@ -22,8 +20,6 @@ fn main() {
     protocol::serve(|bench| match (bench.work.as_str(), bench.dim) {
         ("mixture round", _) => mixture_round(bench),
         ("Gibbs sweep", _) => ours::at_each_sizing!(bench, gibbs_sweep, [4]),
-        ("Kalman step", 2) => kalman_step::<2, 1>(bench),
-        ("Kalman step", 6) => kalman_step::<6, 3>(bench),
         ("regression statistics", _) => regression(bench),
         (work, dim) => panic!("no such work: {work} in {dim} dimensions"),
     });
@@ -75,28 +71,6 @@ where
     let (mut rng, score) = (ours::rng(), sampler.clusters[0].1.ln_predictive(&data[0]));
     bench.time("example", 1, || sampler.sweep(&data, &mut rng).unwrap());
     bench.answer(score);
-}
-
-fn kalman_step<const N: usize, const M: usize>(bench: &mut Bench) {
-    let start = ours::gaussian(Const::<N>, "");
-    let model = kalman::Model {
-        transition: SMatrix::<f64, N, N>::from_vec(inputs::between(-0.4, 0.4, 7, N * N)),
-        disturbance: start.clone(),
-        design: SMatrix::<f64, M, N>::from_vec(inputs::between(-1.0, 1.0, 8, M * N)),
-        noise: Spd::new(ours::square(Const::<M>, inputs::matrix_point)).unwrap(),
-    };
-    let series = inputs::points(M, bench.points);
-    bench.fixed = true;
-    let ln_likelihood = bench.time("example", bench.points, || {
-        let mut state = start.clone();
-        let steps = series
-            .as_chunks()
-            .0
-            .iter()
-            .map(|y| black_box(&model).step(&mut state, y).unwrap());
-        steps.sum::<f64>()
-    });
-    bench.answer(ln_likelihood);
 }
 
 /// The last column is the response.
