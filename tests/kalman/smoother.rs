@@ -181,9 +181,9 @@ fn a_long_arma_seen_without_noise_is_recovered() -> Result<()> {
         states.push(a * states[t] + disturbance.sample(rng));
     }
     let (smoothed, path) = (smoother.smooth(), smoother.sample_columns(rng));
-    for t in 40..3000 {
-        assert_all_near(t, &smoothed.mean(t), &states[t], 1e-13);
-        assert_all_near(t, &path.column(t), &states[t], 1e-13);
+    for (t, state) in states.iter().enumerate().take(3000).skip(40) {
+        assert_all_near(t, &smoothed.mean(t), state, 1e-13);
+        assert_all_near(t, &path.column(t), state, 1e-13);
     }
     // The first state is seen through a geometric series: its precision is 1 + 1/(1 − θ²).
     assert_all_near(
@@ -220,5 +220,21 @@ fn a_refused_call_leaves_the_record_as_it_was() -> Result<()> {
         smoother.observe(&model.h(0), &model.noise, &[1.0])?;
     }
     assert_eq!(refused, fresh);
+    Ok(())
+}
+
+#[test]
+fn a_stored_smoother_goes_on_as_it_would_have() -> Result<()> {
+    for case in cases::read("kalman.jsonl") {
+        let model = Model::of(&case)?;
+        let mut smoother = model.run(|_, _| {})?;
+        let text = serde_json::to_string(&smoother).unwrap();
+        let mut loaded: KalmanSmoother = serde_json::from_str(&text).unwrap();
+        for smoother in [&mut smoother, &mut loaded] {
+            smoother.advance(&model.a(0), &model.disturbance)?;
+        }
+        assert_eq!(loaded, smoother, "{}", case.make);
+        assert_eq!(loaded.smooth(), smoother.smooth(), "{}", case.make);
+    }
     Ok(())
 }
