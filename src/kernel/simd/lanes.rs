@@ -1,4 +1,7 @@
 //! SIMD registers with arithmetic operators, so that the kernels read as formulas.
+//!
+//! WebAssembly has only the scalar level, so the commonest operations are not forced inline there.
+//! Unoptimised, they would give a kernel more local variables than an engine accepts.
 
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -31,7 +34,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         Self { simd, raw }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn splat(simd: S, value: f64) -> Self {
         Self::new(simd, [simd.splat_f64s(value); N])
     }
@@ -78,7 +81,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// `self * factor + term`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn mul_add(mut self, factor: impl Operand<S, N>, term: impl Operand<S, N>) -> Self {
         let (factor, term) = (factor.lanes(self.simd), term.lanes(self.simd));
         for n in 0..N {
@@ -113,7 +116,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// The polynomial with these coefficients, lowest first.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn polynomial<const TERMS: usize>(self, coefficients: [f64; TERMS]) -> Self {
         let mut value = Self::splat(self.simd, coefficients[TERMS - 1]);
         for i in 1..TERMS {
@@ -144,7 +147,7 @@ impl<S: Level, const N: usize> Operand<S, N> for Lanes<S, N> {
 
 macro_rules! forward {
     ($visibility:vis $method:ident => $instruction:ident $(, $operand:ty)?) => {
-        #[inline(always)]
+        #[cfg_attr(not(target_family = "wasm"), inline(always))]
         $visibility fn $method(mut self, other: $($operand)?) -> Self {
             let other = other.lanes(self.simd);
             for n in 0..N {
