@@ -16,7 +16,8 @@ use crate::special::{
 /// The gradient of a [`Dirichlet`]'s log-likelihood.
 ///
 /// ```
-/// use bartlett::{Dirichlet, nalgebra::matrix};
+/// use bartlett::nalgebra::matrix;
+/// use bartlett::prelude::*;
 ///
 /// let data = matrix![0.2, 0.3, 0.5; 0.3, 0.1, 0.6; 0.1, 0.5, 0.4];
 /// let (_, gradient) = Dirichlet::fit_rows(&data)?.ln_likelihood_with_gradient_rows(&data)?;

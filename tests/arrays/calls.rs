@@ -190,6 +190,29 @@ pub fn calls() -> impl Iterator<Item = Call> {
         Mixture::<DiagonalGaussian>::from_k_means_rows(&mut rng(1), &c.rows(), 2)?;
         c.mixture()?.fit_rows(&c.rows(), Em { max_rounds: 2, ..Em::default() }, |_| ())?;
     };
+    let missing = calls! { c:
+        c.gaussian.ln_pdf_observed_rows(&c.view(&c.with_gaps()))?;
+        c.by_precision.expected_stats_columns(&c.view(&c.with_gaps().transpose()))?;
+        c.changed(c.with_gaps(), |data| c.gaussian.fill_rows(data));
+        c.changed(c.with_gaps().transpose(), |data| c.by_precision.impute_columns(&mut rng(1), data));
+        c.gaussian.conditioner(&Vec::from_iter(0..c.dim / 2))?.conditional(&c.list(c.dim / 2))?;
+        DegenerateGaussian::from_covariance_with_tolerance(c.x(), c.square(), 1e-9)?;
+        DegenerateT::new(3.0, c.x(), c.square())?.ln_pdf_rows(&c.rows())?;
+        DegenerateT::from_factor(3.0, c.x(), c.matrix(c.dim, 2))?.sample_rows(&mut rng(1), 20);
+        c.degenerate.affine(&c.square(), &c.x())?;
+        c.degenerate.propagate(&c.square(), &c.degenerate)?.plus(&c.degenerate)?;
+        c.degenerate.update_linear(&c.matrix(c.dim, c.dim), c.square(), &c.x())?;
+        updated(&KalmanFilter::new(&c.gaussian), |filter| {
+            filter.advance(&c.square(), &c.degenerate)?;
+            Ok((filter.observe(&c.matrix(c.dim, c.dim), &c.by_precision, &c.x())?, filter.covariance()))
+        })?.1;
+        updated(&KalmanSmoother::new(&c.low_rank), |smoother| {
+            smoother.observe(&c.matrix(c.dim, c.dim), &c.diagonal, &c.x())?;
+            smoother.advance(&c.square(), &c.gaussian)?;
+            let path = c.changed(DMatrix::zeros(2, c.dim), |out| smoother.sample_rows_into(&mut rng(1), out));
+            Ok((smoother.smooth().covariance(0), path))
+        })?.1;
+    };
     let groups = [
         Vec::from(linalg),
         vectors.into(),
@@ -198,6 +221,7 @@ pub fn calls() -> impl Iterator<Item = Call> {
         gradients.into(),
         boxes.into(),
         mixtures.into(),
+        missing.into(),
     ];
     families
         .into_iter()

@@ -231,6 +231,18 @@ impl Case {
         )
     }
 
+    /// N×D points that lack a few entries.
+    pub fn with_gaps(&self) -> DMatrix<f64> {
+        let rows = inputs::matrix(&mut rng(1), self.count, self.dim);
+        rows.map_with_location(|i, j, x| {
+            if (i % 4 + 2 * j) % 5 == 1 {
+                f64::NAN
+            } else {
+                x
+            }
+        })
+    }
+
     /// D(D + 1)/2.
     pub fn triangle(&self) -> usize {
         self.dim * (self.dim + 1) / 2

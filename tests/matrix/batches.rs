@@ -10,8 +10,19 @@ use crate::statistics::assert_statistics;
 use crate::subjects::{By, Subject, View, ViewMut, scores, subjects, view};
 use crate::support::{inputs, rng};
 
-const DIMS: [usize; 11] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 17, 131];
-const COUNTS: [usize; 5] = [0, 1, 7, 41, 1003];
+/// Some sizes and a large one, which takes an emulator minutes.
+fn with_large(sizes: &[usize], large: usize) -> impl Iterator<Item = usize> {
+    let large = crate::support::runner().is_none().then_some(large);
+    sizes.iter().copied().chain(large)
+}
+
+fn dims() -> impl Iterator<Item = usize> {
+    with_large(&[1, 2, 3, 4, 5, 6, 7, 8, 9, 17], 131)
+}
+
+fn counts() -> impl Iterator<Item = usize> {
+    with_large(&[0, 1, 7, 41], 1003)
+}
 
 /// A matrix inside a larger memory, whose other entries are NaN.
 struct Strided {
@@ -63,8 +74,8 @@ impl Strided {
 }
 
 fn for_each_batch(test: impl Fn(&str, &Subject, By, usize)) {
-    for subject in DIMS.into_iter().flat_map(subjects) {
-        for (count, by) in COUNTS.into_iter().flat_map(|n| By::BOTH.map(|by| (n, by))) {
+    for subject in dims().flat_map(subjects) {
+        for (count, by) in counts().flat_map(|n| By::BOTH.map(|by| (n, by))) {
             test(
                 &format!("{}, {count} {by:?}", subject.name),
                 &subject,
@@ -179,10 +190,7 @@ fn draws_are_the_same_in_every_layout() {
 #[test]
 fn statistics_match_the_oracle_in_every_layout() {
     let rng = &mut rng(5);
-    for (dim, count) in DIMS
-        .into_iter()
-        .flat_map(|dim| COUNTS.map(|count| (dim, count)))
-    {
+    for (dim, count) in dims().flat_map(|dim| counts().map(move |count| (dim, count))) {
         let points = inputs::matrix(rng, dim, count).add_scalar(3.0);
         let (ones, weights) = (
             DVector::repeat(count, 1.0),

@@ -19,15 +19,17 @@ pub fn rng(seed: u64) -> TestRng {
     TestRng::seed_from_u64(seed)
 }
 
-/// Runs the tests that `arguments` select again, in a process with more environment variables.
-/// A binary for another processor goes through the runner that cargo was given.
-pub fn rerun(arguments: &[&str], variables: &[(&str, &str)]) {
+/// The emulator through which cargo runs this binary, if it is for another processor.
+pub fn runner() -> Option<String> {
     let target = format!("CARGO_TARGET_{}_", env::consts::ARCH.to_uppercase());
-    let runner =
-        env::vars().find(|(name, _)| name.starts_with(&target) && name.ends_with("_RUNNER"));
-    let words = runner
-        .iter()
-        .flat_map(|(_, runner)| runner.split_whitespace());
+    let is_runner = |name: &str| name.starts_with(&target) && name.ends_with("_RUNNER");
+    env::vars().find_map(|(name, line)| is_runner(&name).then_some(line))
+}
+
+/// Runs the tests that `arguments` select again, in a process with more environment variables.
+pub fn rerun(arguments: &[&str], variables: &[(&str, &str)]) {
+    let runner = runner();
+    let words = runner.iter().flat_map(|line| line.split_whitespace());
     let mut line = words.map(PathBuf::from).chain(env::current_exe());
     let mut command = Command::new(line.next().unwrap());
     command

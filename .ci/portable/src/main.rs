@@ -1,8 +1,8 @@
-//! Runs the README's first example with a seed, and a few large batches.
+//! Runs the README's first example with a seed, and a call of each kernel.
 //!
-//! Natively it prints its report. As WebAssembly, which cannot print, it compares its report with
-//! that one, and returns 0 or the number of the first line that differs. `.ci/platforms` supplies
-//! both files.
+//! On x86-64 it prints its report. Elsewhere it compares its report with that one, since WebAssembly
+//! cannot print, and returns 0 or the number of the first line that differs. `.ci/platforms`
+//! supplies both files.
 
 use std::process::ExitCode;
 use std::sync::Mutex;
@@ -28,15 +28,61 @@ fn seeded() -> Xoshiro256PlusPlus {
     Xoshiro256PlusPlus::seed_from_u64(1)
 }
 
+fn gaussian(dim: usize, centre: f64) -> bartlett::Result<MultivariateGaussian> {
+    let covariance = DMatrix::from_fn(dim, dim, |i, j| 0.6_f64.powi(i.abs_diff(j) as i32));
+    MultivariateGaussian::from_covariance(vec![centre; dim], covariance)
+}
+
 /// These are large enough to ask for threads, and for each kind of working memory.
 fn batches() -> bartlett::Result<()> {
-    for (dim, count) in [(3, 100_000), (40, 2500), (200, 250)] {
-        let covariance = DMatrix::from_fn(dim, dim, |i, j| 0.6_f64.powi(i.abs_diff(j) as i32));
-        let gaussian = MultivariateGaussian::from_covariance(vec![1e3; dim], covariance)?;
+    for (dim, count) in [(3, 100_000), (40, 500), (170, 200)] {
+        let gaussian = gaussian(dim, 1e3)?;
         let draws = gaussian.sample_rows(&mut seeded(), count);
         let fit = MultivariateGaussian::fit(&GaussianStats::from_rows(&draws)?)?;
-        println!("{} {}", gaussian.ln_pdf_rows(&draws)?.sum(), fit.entropy());
+        println!(
+            "{} {}",
+            gaussian.ln_pdf_rows(&draws)?.sum(),
+            fit.ln_pdf(&draws.row(0))
+        );
     }
+    Ok(())
+}
+
+fn models(dim: usize) -> bartlett::Result<()> {
+    let (near, far) = (gaussian(dim, 0.0)?, gaussian(dim, 1e6)?);
+    let mut draws = near.sample_rows(&mut seeded(), 301);
+    println!("{}", near.ln_pdf_rows(&draws.map(|x| x as f32))?.sum());
+
+    // Sums in two floats survive an outlier that is taken out again.
+    let mut stats = GaussianStats::from_rows(&draws.rows(0, 50))?;
+    stats.push(&far.mean())?;
+    stats.remove(&far.mean())?;
+    println!("{:?}", stats.scatter().as_slice());
+
+    let mixture = Mixture::new([1.0, 3.0], vec![near.clone(), gaussian(dim, 0.5)?])?;
+    let (stats, ln_likelihood) = mixture.expected_stats_rows(&draws)?;
+    println!("{ln_likelihood} {:?}", stats[1].scatter().as_slice());
+
+    let t = MultivariateT::new(4.5, near.mean(), near.covariance())?;
+    let (value, gradient) = t.ln_likelihood_with_gradient_rows(&draws)?;
+    println!(
+        "{value} {} {:?}",
+        gradient.dof(),
+        gradient.factor().as_slice()
+    );
+
+    let (lower, upper) = (vec![-1.0; dim], vec![2.0; dim]);
+    println!("{}", near.box_probability(&lower, &upper, 1e-2)?.value);
+
+    let (mut smoother, map) = (KalmanSmoother::new(&near), near.covariance().cholesky());
+    for y in draws.row_iter().take(5) {
+        smoother.advance(&map, &near)?;
+        smoother.observe(&map, &near, &y)?;
+    }
+    println!("{:?}", smoother.smooth().covariance(0).as_slice());
+
+    draws.iter_mut().step_by(7).for_each(|x| *x = f64::NAN);
+    println!("{}", near.expected_stats_rows(&draws)?.1);
     Ok(())
 }
 
@@ -53,10 +99,11 @@ fn agree(a: &str, b: &str) -> bool {
 fn main() -> ExitCode {
     readme::main().unwrap();
     batches().unwrap();
+    [3, 13].into_iter().try_for_each(models).unwrap();
     let report = REPORT.lock().unwrap().join("\n");
-    #[cfg(target_family = "wasm")]
+    #[cfg(not(target_arch = "x86_64"))]
     let expected = include_str!(env!("NATIVE_REPORT"));
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(target_arch = "x86_64")]
     let expected = {
         std::println!("{report}");
         &report
