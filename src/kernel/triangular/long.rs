@@ -31,35 +31,35 @@ impl<'a> Triangle<'a> {
             x[j] = solved;
             add_multiple(&mut x[j + 1..], -solved, &self.column(j)[j + 1..]);
         }
-        let (x, _) = x[odd..].as_chunks_mut::<HEIGHT>();
-        self.solve_square(odd, &mut x[0]);
-        for (band, first) in (odd..self.dim - HEIGHT).step_by(HEIGHT).enumerate() {
-            let x = &mut x[band..];
-            let (columns, mut factors) =
-                (self.band(first, x.len()), [Lanes::splat(simd, 0.0); HEIGHT]);
+        for first in (odd..self.dim).step_by(HEIGHT) {
+            let (x, _) = x[first..].as_chunks_mut::<HEIGHT>();
+            let columns = self.band(first, x.len());
+            let (mut head, mut factors) = (x[0], [Lanes::<S>::splat(simd, 0.0); HEIGHT]);
             for k in 0..HEIGHT {
-                factors[k] = Lanes::splat(simd, -x[0][k]);
+                let square = &columns[k][0];
+                head[k] = divide(head[k], square[k]);
+                factors[k] = Lanes::splat(simd, -head[k]);
+                for i in k + 1..HEIGHT {
+                    head[i] -= head[k] * square[i];
+                }
             }
-            // The next square is a serial chain, so it starts early and overlaps the rest.
-            add_band(simd, &columns, &factors, 1, &mut x[1]);
-            self.solve_square(first + HEIGHT, &mut x[1]);
-            for chunk in 2..x.len() {
-                add_band(simd, &columns, &factors, chunk, &mut x[chunk]);
+            x[0] = head;
+            for chunk in 1..x.len() {
+                for i in 0..HEIGHT / S::F64_LANES {
+                    let at = i * S::F64_LANES;
+                    // Even and odd columns add up apart, to overlap.
+                    let mut sums = [
+                        Lanes::<S>::load(simd, &x[chunk][at..]),
+                        Lanes::splat(simd, 0.0),
+                    ];
+                    for k in 0..HEIGHT {
+                        sums[k % 2] = Lanes::load(simd, &columns[k][chunk][at..])
+                            .mul_add(factors[k], sums[k % 2]);
+                    }
+                    (sums[0] + sums[1]).store(&mut x[chunk][at..]);
+                }
             }
         }
-    }
-
-    /// Solves by the square on the diagonal that starts at `first`.
-    #[inline(always)]
-    fn solve_square(self, first: usize, x: &mut [f64; HEIGHT]) {
-        let (square, mut head) = (self.band(first, 1), *x);
-        for k in 0..HEIGHT {
-            head[k] = divide(head[k], square[k][0][k]);
-            for i in k + 1..HEIGHT {
-                head[i] -= head[k] * square[k][0][i];
-            }
-        }
-        *x = head;
     }
 
     /// Replaces x by Lᵀx.
@@ -87,26 +87,5 @@ impl<'a> Triangle<'a> {
                 x[0][k] = sums[k].sum();
             }
         }
-    }
-}
-
-/// Adds a combination of one chunk of a band's columns to `x`.
-#[inline(always)]
-fn add_band<S: Level>(
-    simd: S,
-    columns: &[&[[f64; HEIGHT]]; HEIGHT],
-    factors: &[Lanes<S>; HEIGHT],
-    chunk: usize,
-    x: &mut [f64; HEIGHT],
-) {
-    for i in 0..HEIGHT / S::F64_LANES {
-        let at = i * S::F64_LANES;
-        // Even and odd columns add up apart, to overlap.
-        let mut sums = [Lanes::load(simd, &x[at..]), Lanes::splat(simd, 0.0)];
-        for k in 0..HEIGHT {
-            sums[k % 2] =
-                Lanes::load(simd, &columns[k][chunk][at..]).mul_add(factors[k], sums[k % 2]);
-        }
-        (sums[0] + sums[1]).store(&mut x[at..]);
     }
 }
