@@ -10,8 +10,8 @@ mod parameter;
 mod vector;
 mod views;
 
-pub(crate) use batch::Memory;
 pub use batch::{AsBatch, AsBatchMut, Element, Infer, Orientation};
+pub(crate) use batch::{Memory, Read, Scattered};
 pub use columns::AsColumns;
 pub use entries::{Entries, EntriesMut};
 pub use lists::AsPoint;

@@ -187,6 +187,15 @@ impl<T: AsRef<[f64]>> Double<T> {
 }
 
 impl<'a> Doubles<'a> {
+    /// The first `length` entries. A loop over that many then needs no checks of its index.
+    #[inline(always)]
+    pub fn truncated(self, length: usize) -> Self {
+        Double {
+            high: &self.high[..length],
+            low: &self.low[..length],
+        }
+    }
+
     /// The high parts are the first half of `values`.
     #[inline(always)]
     pub fn halves(values: &'a [f64]) -> Self {

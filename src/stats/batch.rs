@@ -16,15 +16,16 @@ use crate::kernel::{BatchSums, Moments, Points, Weights, sum_batch, with_scratch
 /// The most rows that are always summed in two floats.
 const SMALL: usize = 256;
 
-/// The points of a batch, with the name that errors give them.
+/// Some axes of a batch, with the name that errors give them.
 pub(super) type Side<'a> = (&'a str, Points<'a>);
 
 impl SumsMut<'_> {
-    /// Sets empty sums to those of a batch.
+    /// Sets empty sums to those of a batch. Errors look for the fault in its `sides`.
     pub(super) fn set_batch(
         &mut self,
-        (name, points): Side<'_>,
+        points: Points<'_>,
         weights: Weights<'_>,
+        sides: &[Side<'_>],
     ) -> Result<()> {
         let (dim, is_diagonal) = (points.dim(), self.read().cross.is_empty());
         check::length(
@@ -36,7 +37,7 @@ impl SumsMut<'_> {
         let count = weights.map_or(points.count(), |weights| with_slice(weights, positive));
         // No more rows than axes have a singular scatter, which plain floats do not keep.
         if count <= if is_diagonal { SMALL } else { SMALL.max(dim) } {
-            return self.set_batch_exactly(&[(name, points)], weights);
+            return self.set_batch_exactly(points, weights, sides);
         }
         with_scratch(dim + if is_diagonal { dim } else { dim * dim }, |scratch| {
             let (mean, scatter) = scratch.split_at_mut(dim);
@@ -46,10 +47,10 @@ impl SumsMut<'_> {
                 scatter,
             };
             moments.add_batch(points, weights);
-            self.choose_origin(&moments, 0)
-                .ok_or_else(|| blame(&[(name, points)], weights))?;
+            self.choose_origin(&moments)
+                .ok_or_else(|| blame(sides, weights))?;
             if !self.set_plain_moments(count, &mut moments) {
-                self.sum_exactly(&[points], weights);
+                self.sum_exactly(points, weights);
             }
             Ok(())
         })
@@ -84,35 +85,34 @@ impl SumsMut<'_> {
         })
     }
 
-    /// Sets empty sums to those of a batch, in two floats. A row is the axes of all the `sides` in turn.
-    pub(super) fn set_batch_exactly<const N: usize>(
+    /// [`set_batch`](Self::set_batch), in two floats.
+    pub(super) fn set_batch_exactly(
         &mut self,
-        sides: &[Side<'_>; N],
+        points: Points<'_>,
         weights: Weights<'_>,
+        sides: &[Side<'_>],
     ) -> Result<()> {
-        let mut first = 0;
-        for (_, points) in sides {
-            with_scratch(2 * points.dim(), |scratch| {
-                let (mean, scatter) = scratch.split_at_mut(points.dim());
-                let mut moments = Moments {
-                    weight: 0.0,
-                    mean,
-                    scatter,
-                };
-                moments.add_batch(*points, weights);
-                self.choose_origin(&moments, first)
-                    .ok_or_else(|| blame(sides, weights))
-            })?;
-            first += points.dim();
-        }
-        self.sum_exactly(&sides.map(|side| side.1), weights);
+        with_scratch(2 * points.dim(), |scratch| {
+            let (mean, scatter) = scratch.split_at_mut(points.dim());
+            let mut moments = Moments {
+                weight: 0.0,
+                mean,
+                scatter,
+            };
+            moments.add_batch(points, weights);
+            self.choose_origin(&moments)
+                .ok_or_else(|| blame(sides, weights))
+        })?;
+        self.sum_exactly(points, weights);
         Ok(())
     }
 
-    /// Sets the origin of the axes from `first` on, if their plain moments are finite. Any bad input
+    /// Sets the origin of each axis, if the plain moments are finite. Any bad input
     /// spoils those, so the input is searched only once they show it.
-    fn choose_origin(&mut self, moments: &Moments<'_>, first: usize) -> Option<()> {
-        for (axis, (origin, &mean)) in self.axes().origin[first..]
+    fn choose_origin(&mut self, moments: &Moments<'_>) -> Option<()> {
+        for (axis, (origin, &mean)) in self
+            .axes()
+            .origin
             .iter_mut()
             .zip(&*moments.mean)
             .enumerate()
@@ -139,15 +139,15 @@ impl SumsMut<'_> {
     }
 
     /// Sums a batch about the origin that has been chosen.
-    fn sum_exactly(&mut self, sides: &[Points<'_>], weights: Weights<'_>) {
+    fn sum_exactly(&mut self, points: Points<'_>, weights: Weights<'_>) {
         let (dim, is_full) = (self.read().dim(), !self.read().cross.is_empty());
         with_scratch(dim, |origin| {
             origin.copy_from_slice(self.axes().origin);
-            sum_batch(sides, weights, (origin, is_full), &mut |part| {
+            sum_batch(points, weights, (origin, is_full), &mut |part| {
                 self.add_part(&part)
             });
         });
-        let (weight, rounding) = (self.read().weight(), BatchSums::rounding(sides[0].count()));
+        let (weight, rounding) = (self.read().weight(), BatchSums::rounding(points.count()));
         if weight == 0.0 {
             return self.clear();
         }

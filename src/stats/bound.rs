@@ -46,22 +46,59 @@ impl Sums<'_> {
         }
     }
 
-    /// A bound on the error of an axis's scatter. An error in the mean is only a move of the rows
-    /// by an ulp, until some of them are taken out.
-    pub fn error_bound(self, axis: usize) -> f64 {
+    /// A bound on the error of each axis's scatter, unless that has underflowed. An error in the mean
+    /// is only a move of the rows by an ulp, until some of them are taken out.
+    #[inline(always)]
+    fn error_bounds(self) -> impl Fn(usize) -> f64 {
         let (axes, header) = (self.axes(), self.header);
-        let mut bound = axes.square_error[axis];
-        if header.has_removed && header.total().high != 0.0 {
-            let offset = (axes.sums.high[axis] / header.total().high).abs();
-            bound += axes.shift_error[axis]
-                + offset * (2.0 * axes.sum_error[axis] + offset * header.weight_error);
+        let total = header.total().high;
+        let [sums, sum_error, square_error, shift_error] = [
+            axes.sums.high,
+            axes.sum_error,
+            axes.square_error,
+            axes.shift_error,
+        ]
+        .map(
+            #[inline(always)]
+            |row| &row[..self.dim()],
+        );
+        #[inline(always)]
+        move |axis| {
+            let offset = (sums[axis] / total).abs();
+            let of_mean =
+                shift_error[axis] + offset * (2.0 * sum_error[axis] + offset * header.weight_error);
+            square_error[axis]
+                + if header.has_removed && total != 0.0 {
+                    of_mean
+                } else {
+                    0.0
+                }
         }
-        if self.has_underflowed(axis) {
-            bound += self.rows() * DOUBLE_ROUNDING * LEAST_SQUARES;
-        }
-        bound
     }
 
+    /// A bound on the error of an axis's scatter.
+    #[inline]
+    pub fn error_bound(self, axis: usize) -> f64 {
+        let lost = if self.has_underflowed(axis) {
+            self.rows() * DOUBLE_ROUNDING * LEAST_SQUARES
+        } else {
+            0.0
+        };
+        self.error_bounds()(axis) + lost
+    }
+
+    /// Whether each axis's `squares` plainly pass [`check_squares`](Self::check_squares).
+    #[inline(always)]
+    pub fn are_plainly_kept(self, squares: impl Fn(usize) -> f64) -> bool {
+        let (bounds, tolerance) = (self.error_bounds(), self.tolerance());
+        (0..self.dim()).fold(
+            true,
+            #[inline(always)]
+            |all, axis| all & (bounds(axis) + LEAST_SQUARES <= tolerance * squares(axis)),
+        )
+    }
+
+    #[inline]
     fn has_underflowed(self, axis: usize) -> bool {
         self.axes().squares.high[axis].abs() < LEAST_SQUARES
             && !self.is_empty()
@@ -200,6 +237,23 @@ impl Sums<'_> {
             return Ok(());
         }
         self.check_remaining_weight()?;
+        let (axes, dim) = (self.axes(), self.dim());
+        let (squares, sum_error, room) = (
+            &axes.squares.high[..dim],
+            &axes.sum_error[..dim],
+            self.tolerance().powi(2) * self.weight(),
+        );
+        // The scatter in plain floats settles most cases.
+        let least = |axis: usize| {
+            squares[axis]
+                - axes.sums.high[axis] / self.weight() * axes.sums.high[axis]
+                - PROMISE * squares[axis].abs()
+        };
+        if self.are_plainly_kept(least)
+            && (0..dim).all(|axis| sum_error[axis].powi(2) <= room * least(axis))
+        {
+            return Ok(());
+        }
         let (moments, root_weight) = (self.moments(), self.weight().sqrt());
         (0..self.dim()).try_for_each(|axis| {
             let (mean, squares) = moments(axis);

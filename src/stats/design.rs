@@ -1,11 +1,16 @@
 //! The sums of a regression's rows \[x y\], with room for a factor of them.
 
-use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
+use std::ops::Range;
+
+use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
 use super::{Factor, Flat, Header, SumsMut};
+use crate::arguments::{AsBatch, Memory, Read, Scattered};
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{AXIS_ROWS, with_doubles, with_fused, with_scratch};
+use crate::kernel::{
+    AXIS_ROWS, Orientation, Points, copy_axes, with_doubles, with_fused, with_scratch,
+};
 use crate::linalg::{Allocate, AsVector, nan_to_infinity, with_checked_copy};
 use crate::special::Double;
 
@@ -125,6 +130,46 @@ where
                 error_bound,
             },
         )
+    }
+}
+
+/// The rows \[x y\] of two batches, as one batch.
+pub(super) struct Joined<'x, 'y>(pub Points<'x>, pub Points<'y>);
+
+impl AsBatch for Joined<'_, '_> {
+    type RowDim = Dyn;
+    type ColumnDim = Dyn;
+}
+
+impl Read for Joined<'_, '_> {
+    fn lend<U>(
+        &self,
+        _: &str,
+        orientation: Orientation,
+        body: impl FnOnce(Memory<'_>, Orientation) -> Result<U>,
+    ) -> Result<U> {
+        body(Memory::Scattered(self), orientation)
+    }
+}
+
+impl Scattered for Joined<'_, '_> {
+    fn shape(&self) -> (usize, usize) {
+        (self.0.count(), self.0.dim() + self.1.dim())
+    }
+
+    fn read(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
+        let (k, count) = (self.0.dim(), rows.len());
+        let (of_x, of_y) = (
+            columns.start.min(k)..columns.end.min(k),
+            columns.start.max(k) - k..columns.end.max(k) - k,
+        );
+        let (x, y) = out.split_at_mut(of_x.len() * count);
+        if !x.is_empty() {
+            copy_axes(self.0.part(of_x, rows.clone()), x, count);
+        }
+        if !y.is_empty() {
+            copy_axes(self.1.part(of_y, rows), y, count);
+        }
     }
 }
 

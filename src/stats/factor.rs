@@ -19,6 +19,9 @@ use crate::special::{Double, DoublesMut, index_of_greatest, ln_1p, ln_quotient};
 /// with a margin of five.
 const WELL_CONDITIONED: f64 = 5.0 * PLAIN_ROUNDING / PROMISE;
 
+/// What a rotation in two floats rounds off, as a share of a row's length.
+const ROTATION_ROUNDING: f64 = 8.0 * DOUBLE_ROUNDING;
+
 /// What became of a row that was offered to a cached factor.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Step {
@@ -115,33 +118,43 @@ impl Factor<'_> {
         zeros.iter_mut().for_each(|square| *square = square.sqrt());
     }
 
-    /// Counts the rounding of one more step, as [`Step::judge`] does.
-    fn judge(&mut self, tolerance: f64, remainder: f64) -> Step {
+    /// Counts the rounding of an addition, and says whether the factor is still within the `tolerance`.
+    pub fn status(&mut self, tolerance: f64) -> Step {
         with_scratch(self.dim(), |lengths| {
             self.write_lengths(lengths);
             Step::judge(
                 (self.lower.high, self.error_bound),
                 lengths,
-                (8.0 * DOUBLE_ROUNDING, tolerance),
-                remainder,
+                (ROTATION_ROUNDING, tolerance),
+                1.0,
             )
         })
     }
 
-    /// Whether the factor is still within the `tolerance`, after an addition.
-    pub fn status(&mut self, tolerance: f64) -> Step {
-        self.judge(tolerance, 1.0)
-    }
-
-    /// Adds vvᵀ to a definite LLᵀ, or takes it out. It overwrites `v`.
-    pub fn step(&mut self, v: DoublesMut<'_>, is_removal: bool, tolerance: f64) -> Step {
-        if !is_removal {
-            self.add(v);
-            return self.status(tolerance);
-        }
-        let step = self.judge(tolerance, self.remainder(&v).min(1.0 - f64::EPSILON));
-        if step == Step::Done {
-            kernel::rotate_out(self.lower.reborrow(), v);
+    /// Adds vvᵀ to a definite LLᵀ, or takes it out. `lengths` bound those of the rows of L, with v or
+    /// without. It overwrites `v`.
+    pub fn step(
+        &mut self,
+        v: DoublesMut<'_>,
+        is_removal: bool,
+        lengths: &[f64],
+        tolerance: f64,
+    ) -> Step {
+        let remainder = if is_removal {
+            self.remainder(&v).min(1.0 - f64::EPSILON)
+        } else {
+            1.0
+        };
+        let step = Step::judge(
+            (self.lower.high, self.error_bound),
+            lengths,
+            (ROTATION_ROUNDING, tolerance),
+            remainder,
+        );
+        match step {
+            Step::Declined => {}
+            _ if is_removal => kernel::rotate_out(self.lower.reborrow(), v),
+            _ => self.add(v),
         }
         step
     }
@@ -201,9 +214,10 @@ impl Factor<'_> {
                 kernel::times_transpose(Triangle::new(self.lower.high, dim), sum);
             }
             sums.add_scatter_to(sum);
+            let moments = sums.moments();
             let has_underflowed =
                 |axis| sum[axis * (dim + 1)] == 0.0 && self.pivot(axis).high > 0.0;
-            if (0..dim).any(|axis| sums.moments()(axis).1 < 0.0 || has_underflowed(axis))
+            if (0..dim).any(|axis| moments(axis).1 < 0.0 || has_underflowed(axis))
                 || !factor_plainly(sum, diagonal)
             {
                 return false;

@@ -5,6 +5,7 @@ use std::fmt;
 use nalgebra::{DMatrix, DefaultAllocator, Dim, Dyn, OMatrix};
 
 use super::batch::blame;
+use super::design::Joined;
 use super::fit::too_little;
 use super::{Design, Factor, Sums, SumsMut, solve_coefficients, with_row};
 use crate::check;
@@ -107,7 +108,7 @@ where
                 check::length("y", y.count(), x.count())?;
                 check::length("weights", weights.map_or(x.count(), |w| w.len()), x.count())?;
                 let keeps_factor =
-                    design.revise(|sums, factor| set_batch(sums, factor, [x, y], weights))?;
+                    design.revise(|sums, factor| set_batch(sums, factor, (x, y), weights))?;
                 Ok(Self {
                     design,
                     keeps_factor,
@@ -337,12 +338,14 @@ fn keep(factor: &mut Factor<'_>, keeps: bool) -> bool {
 fn set_batch(
     sums: &mut SumsMut<'_>,
     factor: &mut Factor<'_>,
-    [x, y]: [Points<'_>; 2],
+    (x, y): (Points<'_>, Points<'_>),
     weights: Weights<'_>,
 ) -> Result<bool> {
     const BLOCK: usize = 32;
     let sides = [("x", x), ("y", y)];
-    sums.set_batch_exactly(&sides, weights)?;
+    read_points("[x y]", &Joined(x, y), Orientation::Rows, |rows| {
+        sums.set_batch(rows, weights, &sides)
+    })?;
     check_lengths(sums.read()).map_err(|_| blame(&sides, weights))?;
     if !sums.read().is_lopsided() {
         return Ok(false);

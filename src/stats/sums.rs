@@ -167,10 +167,11 @@ impl<'a> Sums<'a> {
 
     #[inline(always)]
     pub fn axes(self) -> Axes<&'a [f64]> {
+        // A split that cannot fail costs nothing for the rows that go unused.
         Axes::cut(
             self.rows,
             #[inline(always)]
-            |row| row.split_at(self.dim()),
+            |row| row.split_at(self.dim().min(row.len())),
         )
     }
 
@@ -199,6 +200,10 @@ impl<'a> Sums<'a> {
     #[inline(always)]
     pub(super) fn centring(self) -> impl Fn(usize) -> (Double, Double) {
         let (axes, total) = (self.axes(), self.header.total());
+        let (sums, squares) = (
+            axes.sums.truncated(self.dim()),
+            axes.squares.truncated(self.dim()),
+        );
         let total = if total.high == 0.0 {
             Double::ONE
         } else {
@@ -206,11 +211,8 @@ impl<'a> Sums<'a> {
         };
         #[inline(always)]
         move |axis| {
-            let offset = axes.sums.get(axis) / total;
-            (
-                offset,
-                axes.squares.get(axis) - offset.times(axes.sums.get(axis)),
-            )
+            let offset = sums.get(axis) / total;
+            (offset, squares.get(axis) - offset.times(sums.get(axis)))
         }
     }
 
@@ -219,13 +221,18 @@ impl<'a> Sums<'a> {
     #[inline(always)]
     pub fn moments(self) -> impl Fn(usize) -> (Double, f64) {
         let (axes, centring, total) = (self.axes(), self.centring(), self.header.total().high);
+        let [origin, sum_error, square_error] = [axes.origin, axes.sum_error, axes.square_error]
+            .map(
+                #[inline(always)]
+                |row| &row[..self.dim()],
+            );
         #[inline(always)]
         move |axis| {
             let (offset, squares) = centring(axis);
-            let mean = offset + axes.origin[axis].into();
+            let mean = offset + origin[axis].into();
             // What cannot be told from 0 is 0, so that it does not depend on the order of the rows.
-            let is_zero = mean.high.abs() * total < axes.sum_error[axis];
-            let is_flat = squares.high <= 0.0 && -squares.high <= axes.square_error[axis];
+            let is_zero = mean.high.abs() * total < sum_error[axis];
+            let is_flat = (squares.high <= 0.0) & (-squares.high <= square_error[axis]);
             (
                 if is_zero { Double::ZERO } else { mean },
                 if is_flat { 0.0 } else { squares.high },

@@ -213,7 +213,7 @@ where
         stats
             .store
             .write()
-            .set_batch(("data", points), weights)
+            .set_batch(points, weights, &[("data", points)])
             .map(|()| stats)
     }
 
@@ -238,7 +238,7 @@ where
         stats
             .store
             .write()
-            .set_batch_exactly(&[("data", points)], weights)
+            .set_batch_exactly(points, weights, &[("data", points)])
             .map(|()| stats)
     }
 

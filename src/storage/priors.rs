@@ -162,7 +162,7 @@ impl<X: Numbers + Flat + Clone, A: Zeros, C: Zeros, S: StoredSpread> Current for
         JointForm {
             first_location: self.first_location.form(),
             first_strength: self.first_strength,
-            sums: SumsForm::of(self.sums.read()),
+            sums: SumsForm::of(self.settled().sums.read()),
             location: self.location.form(),
             precision: self.spread.form(),
         }
@@ -181,11 +181,8 @@ impl<X: Numbers + Flat + Clone, A: Zeros, C: Zeros, S: StoredSpread> Current for
         let spread = named("precision", S::load(state.precision, sums.read()))?;
         let first_strength = check::positive("first_strength", state.first_strength)?;
         let joint = Self {
-            first_location,
-            first_strength,
-            sums,
             location,
-            spread,
+            ..Self::new(first_location, first_strength, spread, sums)
         };
         check::positive("first_strength with the weight", joint.strength()).map(|_| joint)
     }

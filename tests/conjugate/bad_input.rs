@@ -211,7 +211,7 @@ fn regression_statistics_survive_a_refusal() -> Result<()> {
         "weight is 11",
     );
     refused(stats.remove(&[50.0, 2.0], &[0.0]), "taking this out");
-    refused(stats.remove(&[1.0, 2.0], &[1e20]), "rounded off the digits");
+    refused(stats.remove(&[1.0, 2.0], &[1e20]), "far larger values");
     refused(stats.discount(1.5), "factor is 1.5");
     assert_eq!(stats, before);
     Ok(())

@@ -138,6 +138,8 @@ fn a_value_of_the_wrong_kind_is_refused() {
             let is_optional = ["/state/scale", "/state/factor"].contains(&&*site.pointer);
             if is_optional && wrong.is_null() || site.node.is_boolean() && wrong.is_boolean() {
                 site.assert_refused_or_lawful(wrong);
+            } else if site.node == &wrong {
+                assert!(site.pointer.ends_with("products"), "{}", site.pointer);
             } else if site.node.is_array() && wrong.is_array() {
                 assert!(site.load(wrong.clone()).1.is_err(), "{}", site.pointer);
                 site.assert_refused_or_lawful(wrong);

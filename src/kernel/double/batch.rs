@@ -15,6 +15,7 @@ use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{fold_parts, triangle_cost};
 use crate::kernel::tiles::points::Points;
 use crate::kernel::tiles::weights::{Weights, copy_weights};
+use crate::kernel::triangular::triangle::dot;
 use crate::special::{Double, Float};
 
 /// The most points whose products are summed at once.
@@ -58,17 +59,17 @@ fn place(size: usize, is_full: bool, i: usize, j: usize) -> usize {
     4 * size + 2 * (i + size * if is_full { j } else { j.min(1) })
 }
 
-/// Hands `take` the sums of each part of a batch in order. A point is the axes of all the `sides`
-/// in turn. The weights are valid, and the sums of squares finite.
+/// Hands `take` the sums of each part of a batch in order. The weights are valid, and the sums of
+/// squares finite.
 pub fn sum_batch(
-    sides: &[Points<'_>],
+    points: Points<'_>,
     weights: Weights<'_>,
     (origin, is_full): (&[f64], bool),
     take: &mut (dyn FnMut(BatchSums<'_>) + Send),
 ) {
-    let (size, count) = (origin.len() + 1, sides[0].count());
+    let (size, count) = (origin.len() + 1, points.count());
     let batch = Batch {
-        sides,
+        points,
         weights,
         origin,
         is_full,
@@ -89,7 +90,7 @@ pub fn sum_batch(
 }
 
 struct Batch<'a, 'p, 'w> {
-    sides: &'a [Points<'p>],
+    points: Points<'p>,
     weights: Weights<'w>,
     origin: &'a [f64],
     is_full: bool,
@@ -99,11 +100,10 @@ impl Batch<'_, '_, '_> {
     fn add_part(&self, range: Range<usize>, slot: &mut [f64]) {
         let dim = self.origin.len();
         let band = if self.is_full { dim } else { dim.min(BAND) };
-        // A block of a few dozen axes fits in the scratch that a fixed size has on the stack.
-        let longest = if dim > 64 {
-            BLOCK
-        } else {
-            (1536 / (band + 1) / MAX_WIDTH * MAX_WIDTH).clamp(64, BLOCK)
+        // While it can, a block stays within the scratch that needs no heap.
+        let longest = match 7600 / (band + 1) / MAX_WIDTH * MAX_WIDTH {
+            fitting @ 64.. => fitting.min(BLOCK),
+            _ => BLOCK,
         };
         let length = range.len().min(longest).next_multiple_of(MAX_WIDTH);
         // The gap keeps the axes out of each other's cache sets.
@@ -121,39 +121,39 @@ impl Batch<'_, '_, '_> {
                         length: points.len().next_multiple_of(MAX_WIDTH),
                         lengths: &mut lengths[..=axes.len()],
                         start,
+                        weighted: if self.weights.is_some() { 2 } else { 0 },
                     };
-                    self.load(&mut block, axes, points.clone());
-                    dispatch!(simd => self.add_block(simd, &mut block, slot));
+                    copy_weights(
+                        self.weights,
+                        points.clone(),
+                        &mut block.planes[..block.length],
+                    );
+                    copy_axes(
+                        self.points.part(axes, points.clone()),
+                        &mut block.planes[stride..],
+                        stride,
+                    );
+                    dispatch!(simd => self.add_block(simd, &mut block, points.len(), slot));
                 }
             }
         });
     }
 
-    /// Copies in the weights, and the values of some axes.
-    fn load(&self, block: &mut Block<'_>, axes: Range<usize>, points: Range<usize>) {
-        copy_weights(
-            self.weights,
-            points.clone(),
-            &mut block.planes[..block.length],
-        );
-        let (stride, mut before) = (block.stride, 0);
-        for side in self.sides {
-            let own = axes.start.clamp(before, before + side.dim())
-                ..axes.end.clamp(before, before + side.dim());
-            if !own.is_empty() {
-                let rows = &mut block.planes[(1 + own.start - axes.start) * stride..];
-                let part = side.part(own.start - before..own.end - before, points.clone());
-                part.with_dense(&mut |part| dispatch!(simd => copy_axes(simd, part, rows, stride)));
-            }
-            before += side.dim();
-        }
-    }
-
     #[inline(always)]
-    fn add_block<S: Level>(&self, simd: S, block: &mut Block<'_>, slot: &mut [f64]) {
+    fn add_block<S: Level>(&self, simd: S, block: &mut Block<'_>, count: usize, slot: &mut [f64]) {
         let size = self.origin.len() + 1;
-        block.add_fingerprints(cast_slice_mut(&mut slot[..4 * size]));
-        let has_low_parts = block.centre(simd, self.origin) || self.weights.is_some();
+        let (origin, totals) = (
+            &self.origin[block.start..],
+            cast_slice_mut(&mut slot[..4 * size]),
+        );
+        let has_low_parts = if self.weights.is_some() {
+            block.add_fingerprints::<true>(totals, count);
+            block.centre::<S, true>(simd, origin, count);
+            true
+        } else {
+            block.add_fingerprints::<false>(totals, count);
+            block.centre::<S, false>(simd, origin, count)
+        };
         let (block, rows) = (&*block, block.lengths.len());
         let mut sums = Slot {
             values: slot,
@@ -169,16 +169,20 @@ impl Batch<'_, '_, '_> {
     }
 }
 
+/// Copies each axis of some `points` to the front of a row. The rows lie `stride` apart.
+pub fn copy_axes(points: Points<'_>, rows: &mut [f64], stride: usize) {
+    let count = points.count();
+    points.in_dense_blocks(&mut |start, block| {
+        dispatch!(simd => for first in (0..block.count()).step_by(width(simd)) {
+            let (from, to) = (start + first, count.min(start + first + width(simd)));
+            block.load(simd, first, #[inline(always)] |axis, x| x.store(&mut rows[axis * stride..][from..to]));
+        });
+    });
+}
+
 #[inline(always)]
-fn copy_axes<S: Level>(simd: S, points: Points<'_>, rows: &mut [f64], stride: usize) {
-    for first in (0..points.count()).step_by(Wide::<S>::WIDTH) {
-        points.load(
-            simd,
-            first,
-            #[inline(always)]
-            |axis, x| x.store(&mut rows[axis * stride + first..]),
-        );
-    }
+fn width<S: Level>(_: S) -> usize {
+    Wide::<S>::WIDTH
 }
 
 /// The sums of a part, as a block whose axes begin at `start` sees them.
@@ -215,6 +219,8 @@ struct Block<'a> {
     /// √Σ wz² for each row.
     lengths: &'a mut [f64],
     start: usize,
+    /// The first plane of wz, which without weights is that of z.
+    weighted: usize,
 }
 
 impl Block<'_> {
@@ -223,59 +229,82 @@ impl Block<'_> {
         &self.planes[plane * self.plane + row * self.stride..][..self.length]
     }
 
+    /// Adds those of the first `count` points, but for any of no weight.
     #[inline(always)]
-    fn add_fingerprints(&self, totals: &mut [[u64; 4]]) {
+    fn add_fingerprints<const WEIGHTED: bool>(&self, totals: &mut [[u64; 4]], count: usize) {
         for row in usize::from(self.start > 0)..self.lengths.len() {
-            let mut sums = totals[self.start + row];
-            for (&x, &weight) in self.row(0, row).iter().zip(self.row(0, 0)) {
-                let terms = fingerprint(if weight > 0.0 { x } else { 0.0 });
-                for k in 0..4 {
-                    sums[k] = sums[k].wrapping_add(terms[k]);
-                }
+            // Weights of one are all alike.
+            let (length, times) = if WEIGHTED || row > 0 {
+                (count, 1)
+            } else {
+                (1, count as u64)
+            };
+            let mut sums = [0_u64; 4];
+            for (&x, &weight) in self.row(0, row)[..length].iter().zip(self.row(0, 0)) {
+                let terms = fingerprint(if WEIGHTED && weight == 0.0 { 0.0 } else { x });
+                sums = [
+                    sums[0].wrapping_add(terms[0]),
+                    sums[1].wrapping_add(terms[1]),
+                    sums[2].wrapping_add(terms[2]),
+                    sums[3].wrapping_add(terms[3]),
+                ];
             }
-            totals[self.start + row] = sums;
+            for (total, sum) in totals[self.start + row].iter_mut().zip(sums) {
+                *total = total.wrapping_add(sum.wrapping_mul(times));
+            }
         }
     }
 
-    /// Turns the values into z and wz, and tells whether some z needs two floats.
+    /// Turns the values of `count` points into z and wz, and tells whether some z needs two floats.
     #[inline(always)]
-    fn centre<S: Level>(&mut self, simd: S, origin: &[f64]) -> bool {
-        let (zero, mut inexact) = (Lanes::<S>::splat(simd, 0.0), 0.0);
-        for row in (0..self.lengths.len()).rev() {
-            let (mut squares, mut lows) = (zero, zero);
-            let centre = if row == 0 {
-                0.0
-            } else {
-                origin[self.start + row - 1]
-            };
-            for first in (0..self.length).step_by(S::F64_LANES) {
-                let (at, high) = (
-                    row * self.stride + first,
-                    Lanes::load(simd, &self.planes[first..]),
-                );
-                let x = if row == 0 {
-                    zero + 1.0
-                } else {
-                    Lanes::load(simd, &self.planes[at..])
-                };
-                // A lane of no weight, which may hold anything, is cleared.
-                let keep = simd.greater_than_f64s(high.raw[0], zero.raw[0]);
-                let x = Lanes::new(
-                    simd,
-                    [simd.select_f64s(keep, x.raw[0], simd.splat_f64s(centre))],
-                );
-                let z = Double::sum(x, zero - centre);
-                let weighted = z.times(Double { high, low: zero });
-                (squares, lows) = (weighted.high.mul_add(z.high, squares), lows + z.low.abs());
-                z.high.store(&mut self.planes[at..]);
-                z.low.store(&mut self.planes[at + self.plane..]);
-                weighted.high.store(&mut self.planes[at + 2 * self.plane..]);
-                weighted.low.store(&mut self.planes[at + 3 * self.plane..]);
-            }
-            self.lengths[row] = squares.sum().sqrt();
-            inexact += lows.sum();
+    fn centre<S: Level, const WEIGHTED: bool>(
+        &mut self,
+        simd: S,
+        origin: &[f64],
+        count: usize,
+    ) -> bool {
+        let (zero, mut lows) = (Lanes::<S>::splat(simd, 0.0), Lanes::<S>::splat(simd, 0.0));
+        let (plane, stride, length) = (self.plane, self.stride, self.length);
+        let (z, wz) = self.planes.split_at_mut(2 * plane);
+        let (mut z, mut wz) = (
+            Double::halves_mut(z),
+            Double::halves_mut(&mut wz[..2 * plane]),
+        );
+        self.lengths[0] = (count as f64).sqrt();
+        if WEIGHTED {
+            wz.high[..length].copy_from_slice(&z.high[..length]);
+            z.high[..length].fill(1.0);
+            self.lengths[0] = dot(&z.high[..length], &wz.high[..length]).sqrt();
         }
-        inexact != 0.0
+        let (weights, rest) = wz.high.split_at_mut(stride);
+        for (row, &centre) in origin[..self.lengths.len() - 1].iter().enumerate() {
+            let (start, mut squares) = ((row + 1) * stride, zero);
+            let own = z.part(start..start + length);
+            own.high[count..].fill(centre);
+            let offsets = cast_slice_mut(own.high)
+                .iter_mut()
+                .zip(cast_slice_mut::<_, S::f64s>(own.low));
+            let weighted = (cast_slice_mut::<_, S::f64s>(&mut rest[start - stride..][..length])
+                .iter_mut())
+            .zip(cast_slice_mut::<_, S::f64s>(&mut wz.low[start..][..length]));
+            for (((high, low), weighted), &weight) in
+                offsets.zip(weighted).zip(cast_slice(&weights[..length]))
+            {
+                let z = Double::sum(Lanes::new(simd, [*high]), zero - centre);
+                let mut wz = z;
+                (*high, *low) = (z.high.raw[0], z.low.raw[0]);
+                if WEIGHTED {
+                    wz = z.times(Double {
+                        high: Lanes::new(simd, [weight]),
+                        low: zero,
+                    });
+                    (*weighted.0, *weighted.1) = (wz.high.raw[0], wz.low.raw[0]);
+                }
+                (squares, lows) = (wz.high.mul_add(z.high, squares), lows + z.low.abs());
+            }
+            self.lengths[row + 1] = squares.sum().sqrt();
+        }
+        lows.sum() != 0.0
     }
 
     #[inline(always)]
@@ -293,19 +322,19 @@ impl Block<'_> {
         for strip in (0..rows).step_by(BAND) {
             for i in (strip..rows).step_by(2) {
                 for j in (strip..(strip + BAND).min(i + 2).min(rows)).step_by(4) {
-                    if j + 2 >= (i + 2).min(rows) {
-                        self.add_tile::<S, LOW, 2>(simd, (i, j), sums);
-                    } else {
-                        self.add_tile::<S, LOW, 4>(simd, (i, j), sums);
+                    match (i + 1 == rows, j + 2 >= (i + 2).min(rows)) {
+                        (true, _) => self.add_tile::<S, LOW, 1, 4>(simd, (i, j), sums),
+                        (_, true) => self.add_tile::<S, LOW, 2, 2>(simd, (i, j), sums),
+                        _ => self.add_tile::<S, LOW, 2, 4>(simd, (i, j), sums),
                     }
                 }
             }
         }
     }
 
-    /// The products of two rows from i on, with so many from j on.
+    /// The products of M rows from i on, with N from j on.
     #[inline(always)]
-    fn add_tile<S: Level, const LOW: bool, const N: usize>(
+    fn add_tile<S: Level, const LOW: bool, const M: usize, const N: usize>(
         &self,
         simd: S,
         (i, j): (usize, usize),
@@ -315,10 +344,17 @@ impl Block<'_> {
         for k in 0..N {
             columns[k] = last.min(j + k);
         }
-        let dots = self.dots::<S, LOW, 2, N>(simd, [i, last.min(i + 1)], columns);
-        for m in 0..2 {
+        let dots = self.dots::<S, LOW, M, N>(
+            simd,
+            std::array::from_fn(
+                #[inline(always)]
+                |m| i + m,
+            ),
+            columns,
+        );
+        for m in 0..M {
             for n in 0..N {
-                if j + n <= i + m && i + m <= last {
+                if j + n <= i + m {
                     sums.add(i + m, j + n, dots[m][n]);
                 }
             }
@@ -330,7 +366,7 @@ impl Block<'_> {
         cast_slice(self.row(plane, row))
     }
 
-    /// Σ wzᵢzⱼ for each i of `rows` and j of `columns`. Without `LOW` parts, wz is z.
+    /// Σ wzᵢzⱼ for each i of `rows` and j of `columns`. Only with `LOW` are the low parts read.
     #[inline(always)]
     fn dots<S: Level, const LOW: bool, const M: usize, const N: usize>(
         &self,
@@ -343,8 +379,8 @@ impl Block<'_> {
         let mut sums = [[Double::splat(simd, Double::ZERO); N]; M];
         for m in 0..M {
             a[m] = [
-                self.registers::<S>(if LOW { 2 } else { 0 }, rows[m]),
-                self.registers::<S>(3, rows[m]),
+                self.registers::<S>(self.weighted, rows[m]),
+                self.registers::<S>(self.weighted + 1, rows[m]),
             ];
             for n in 0..N {
                 b[n] = [
@@ -355,7 +391,11 @@ impl Block<'_> {
                 sums[m][n].high = Lanes::splat(simd, starts[m][n]);
             }
         }
-        for k in 0..a[0][0].len() {
+        let length = self.length / S::F64_LANES;
+        for planes in a.iter_mut().chain(&mut b) {
+            *planes = [&planes[0][..length], &planes[1][..length]];
+        }
+        for k in 0..length {
             for n in 0..N {
                 for m in 0..M {
                     let (x, y) = (

@@ -1,13 +1,12 @@
 //! Changes of rank one to a triangular factor held in two floats, and solves by it.
 
-use super::dispatch_for;
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::special::{Double, Doubles, DoublesMut};
 
 /// Turns L into the factor of LLᵀ + vvᵀ, by Givens rotations. L may have zero columns. It overwrites `v`.
 pub fn rotate_in(mut lower: DoublesMut<'_>, mut v: DoublesMut<'_>) {
     let dim = v.len();
-    dispatch_for!(dim, simd => for j in 0..dim {
+    dispatch!(simd => for j in 0..dim {
         let (pivot, entry) = (lower.get(j * (dim + 1)), v.get(j));
         if entry.high == 0.0 {
             continue;
@@ -26,7 +25,7 @@ pub fn rotate_in(mut lower: DoublesMut<'_>, mut v: DoublesMut<'_>) {
 /// Turns L into the factor of LLᵀ − vvᵀ, which must be definite, by hyperbolic rotations. It overwrites `v`.
 pub fn rotate_out(mut lower: DoublesMut<'_>, mut v: DoublesMut<'_>) {
     let dim = v.len();
-    dispatch_for!(dim, simd => for j in 0..dim {
+    dispatch!(simd => for j in 0..dim {
         let pivot = lower.get(j * (dim + 1));
         let tanh = v.get(j) / pivot;
         let sech = ((Double::ONE - tanh) * (Double::ONE + tanh)).sqrt();
@@ -60,7 +59,7 @@ fn combine<S: Level>(
 /// Replaces v by L⁻¹v.
 pub fn substitute(lower: Doubles<'_>, mut v: DoublesMut<'_>) {
     let dim = v.len();
-    dispatch_for!(dim, simd => for j in 0..dim {
+    dispatch!(simd => for j in 0..dim {
         let solved = v.get(j) / lower.get(j * (dim + 1));
         v.set(j, solved);
         subtract_multiple(simd, v.part(j + 1..dim), solved, lower.tail(j * (dim + 1) + 1));

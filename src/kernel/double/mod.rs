@@ -4,7 +4,7 @@ mod batch;
 mod factor;
 mod sums;
 
-pub use batch::{BatchSums, sum_batch};
+pub use batch::{BatchSums, copy_axes, sum_batch};
 pub use factor::{rotate_in, rotate_out, substitute};
 pub use sums::{AXIS_ROWS, Axes, add_outer, add_point, cross_index, fingerprint};
 
@@ -72,14 +72,20 @@ impl<S: Level> Double<Lanes<S>> {
     }
 }
 
-/// [`dispatch!`], but one lane at a time for so short a `length` that a register would be mostly empty.
+/// [`dispatch!`], for a body that loops over `$dim` numbers. So few that a register would be mostly
+/// empty are taken one at a time, by code compiled for their number.
 macro_rules! dispatch_for {
-    ($length:expr, $simd:ident => $body:expr) => {
-        dispatch!(widest => if $length <= 2 {
-            let $simd = pulp::Scalar;
-            $body
-        } else {
-            let $simd = widest;
+    ($length:expr, ($simd:ident, $dim:ident) => $body:expr) => {
+        match $length {
+            1 => dispatch_for!(@ 1, ($simd, $dim) => $body),
+            2 => dispatch_for!(@ 2, ($simd, $dim) => $body),
+            3 => dispatch_for!(@ 3, ($simd, $dim) => $body),
+            $dim => dispatch!($simd => $body),
+        }
+    };
+    (@ $size:literal, ($simd:ident, $dim:ident) => $body:expr) => {
+        dispatch!(_widest => {
+            let ($simd, $dim) = (pulp::Scalar, $size);
             $body
         })
     };

@@ -99,21 +99,32 @@ pub fn add_point(
     (weight, total): (f64, f64),
     negligible: f64,
 ) -> bool {
-    let (dim, length) = (x.len(), if cross.is_empty() { 0 } else { 2 * x.len() });
-    with_scratch(3 * length, |scratch| {
-        dispatch_for!(dim, simd => {
-            let mut axes = Axes::cut(axes, #[inline(always)] |row| row.split_at_mut(dim));
-            let (weighted, offsets) = scratch.split_at_mut(length);
-            let mut kept = [Double::halves_mut(weighted), Double::halves_mut(offsets)];
+    let is_full = !cross.is_empty();
+    with_scratch(if is_full { kept_length(x.len()) } else { 0 }, |scratch| {
+        dispatch_for!(x.len(), (simd, dim) => {
+            let (x, rows) = (&x[..dim], &mut axes[..AXIS_ROWS * dim]);
+            let mut axes = Axes::cut(rows, #[inline(always)] |row| row.split_at_mut(dim));
             add_fingerprints(&mut axes.fingerprints, x, weight < 0.0);
+            let mut kept = is_full.then(#[inline(always)] || cut_kept(scratch, dim));
             let is_settled = add_to_axes(simd, &mut axes, x, [weight, total, negligible], &mut kept);
-            if length > 0 {
-                let [weighted, offsets] = kept;
-                add_wrapped(simd, Double::halves_mut(cross), weighted.tail(0), offsets);
+            if let Some([weighted, offsets]) = kept {
+                add_wrapped(simd, cross, weighted.tail(0), offsets);
             }
             is_settled
         })
     })
+}
+
+/// The room for a vector in two floats, and for another that wraps half way round again.
+#[inline(always)]
+fn kept_length(dim: usize) -> usize {
+    4 * dim + dim / 2 * 2
+}
+
+#[inline(always)]
+fn cut_kept(scratch: &mut [f64], dim: usize) -> [DoublesMut<'_>; 2] {
+    let (plain, wrapped) = scratch[..kept_length(dim)].split_at_mut(2 * dim);
+    [Double::halves_mut(plain), Double::halves_mut(wrapped)]
 }
 
 #[inline(always)]
@@ -136,14 +147,14 @@ fn add_fingerprints([a, b, c, d]: &mut [&mut [f64]; 4], x: &[f64], is_removal: b
     }
 }
 
-/// Writes wz and z to `kept`, unless that is empty.
+/// Writes wz and z to `kept`, if there is one.
 #[inline(always)]
 fn add_to_axes<S: Level>(
     simd: S,
     axes: &mut Axes<&mut [f64]>,
     x: &[f64],
     [weight, total, negligible]: [f64; 3],
-    kept: &mut [DoublesMut<'_>; 2],
+    kept: &mut Option<[DoublesMut<'_>; 2]>,
 ) -> bool {
     let (weights, mut least) = (
         Double::splat(simd, weight.into()),
@@ -172,9 +183,9 @@ fn add_to_axes<S: Level>(
         square_error.store(&mut axes.square_error[first..]);
         let noise = square.high.abs().mul_add(negligible, square_error) * of_noise;
         least = least.min(squares.high - sums.high * per_weight * sums.high - noise);
-        if kept[0].len() > 0 {
+        if let Some(kept) = kept {
             weighted.store(&mut kept[0], first);
-            z.store(&mut kept[1], first);
+            z.store(&mut kept[1].part(0..x.len()), first);
         }
     }
     per_weight.is_finite() && least.sum() == 0.0
@@ -182,34 +193,55 @@ fn add_to_axes<S: Level>(
 
 /// Adds aᵢbⱼ to the `cross` product of each pair of axes i and j, which come in either order.
 pub fn add_outer(cross: &mut [f64], a: Doubles<'_>, b: Doubles<'_>) {
-    with_scratch(4 * b.len(), |scratch| {
-        let mut copy = Double::halves_mut(scratch);
+    with_scratch(kept_length(b.len()), |scratch| {
+        let [_, mut copy] = cut_kept(scratch, b.len());
         copy.part(0..b.len()).update(|i, _| b.get(i));
-        dispatch_for!(a.len(), simd => add_wrapped(simd, Double::halves_mut(cross), a, copy));
+        dispatch!(simd => add_wrapped(simd, cross, a, copy));
     });
 }
 
-/// `b` is twice as long as `a`, and its second half is free.
+/// `b` is half as long again as `a`, and that part of it is free.
 #[inline(always)]
-fn add_wrapped<S: Level>(simd: S, cross: DoublesMut<'_>, a: Doubles<'_>, b: DoublesMut<'_>) {
-    let dim = a.len();
+fn add_wrapped<S: Level>(simd: S, cross: &mut [f64], a: Doubles<'_>, b: DoublesMut<'_>) {
+    let (dim, width) = (a.len(), S::F64_LANES);
     for i in 0..dim / 2 {
         (b.high[dim + i], b.low[dim + i]) = (b.high[i], b.low[i]);
     }
-    let diagonals = cross.high.chunks_mut(dim).zip(cross.low.chunks_mut(dim));
-    for (apart, (high, low)) in (1..).zip(diagonals) {
-        let (length, mut sums) = (high.len(), Double { high, low });
-        let a = Double {
-            high: &a.high[..length],
-            low: &a.low[..length],
-        };
-        let b = Double {
-            high: &b.high[apart..][..length],
-            low: &b.low[apart..][..length],
-        };
-        for first in (0..length).step_by(S::F64_LANES) {
-            let term = Double::load(simd, a, first).times(Double::load(simd, b, first));
-            (Double::load(simd, sums.tail(0), first) + term).store(&mut sums, first);
+    let mut cross = Double::halves_mut(&mut cross[..dim * (dim - 1)]);
+    for apart in 1..=dim / 2 {
+        let (start, length) = (
+            (apart - 1) * dim,
+            if 2 * apart == dim { apart } else { dim },
+        );
+        let (mut sums, a, b) = (
+            cross.part(start..start + length),
+            a.truncated(length),
+            b.tail(apart).truncated(length),
+        );
+        let whole = length / width * width;
+        for first in (0..whole).step_by(width) {
+            add_product(
+                simd,
+                &mut sums.part(first..first + width),
+                a.tail(first),
+                b.tail(first),
+            );
+        }
+        if whole < length {
+            add_product(
+                simd,
+                &mut sums.part(whole..length),
+                a.tail(whole),
+                b.tail(whole),
+            );
         }
     }
+}
+
+/// Adds ab to `sums`, which fill no more than a register.
+#[inline(always)]
+fn add_product<S: Level>(simd: S, sums: &mut DoublesMut<'_>, a: Doubles<'_>, b: Doubles<'_>) {
+    let (a, b) = (a.truncated(sums.len()), b.truncated(sums.len()));
+    let term = Double::load(simd, a, 0).times(Double::load(simd, b, 0));
+    (Double::load(simd, sums.tail(0), 0) + term).store(sums, 0);
 }

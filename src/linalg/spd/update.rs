@@ -95,6 +95,11 @@ where
         1.0 - nan_to_infinity(dot(v, v))
     }
 
+    /// The entries of L, for a change that keeps them finite and its diagonal positive.
+    pub(crate) fn held_mut(&mut self) -> &mut [f64] {
+        self.lower.as_mut_slice()
+    }
+
     /// Takes for L the top left corner of a finite factor whose columns lie `stride` apart.
     pub(crate) fn set_held(&mut self, lower: &[f64], stride: usize) {
         let dim = self.dim();

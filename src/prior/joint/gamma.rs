@@ -108,7 +108,15 @@ impl<P: Precisions> Spread for GammaSpread<P> {
             with_fused(
                 #[inline(always)]
                 || {
-                    let moments = sums.moments();
+                    let (moments, dim) = (sums.moments(), sums.dim());
+                    let (means, gains, first) = (
+                        &mut means[..dim],
+                        &mut gains[..dim],
+                        Centre {
+                            location: &first.location[..dim],
+                            ..first
+                        },
+                    );
                     for axis in 0..dim {
                         let (mean, squares) = moments(axis);
                         let offset = (mean.high - first.location[axis]) + mean.low;
@@ -133,9 +141,10 @@ impl<P: Precisions> Spread for GammaSpread<P> {
             }
             if sums.header.has_removed {
                 sums.check_weight(shape / self.group as f64)?;
-                (0..dim).try_for_each(|axis| {
-                    sums.check_squares(axis, 2.0 * rates[axis.min(rates.len() - 1)])
-                })?;
+                let squares = |axis: usize| 2.0 * rates[axis.min(rates.len() - 1)];
+                if !sums.are_plainly_kept(squares) {
+                    (0..dim).try_for_each(|axis| sums.check_squares(axis, squares(axis)))?;
+                }
             }
             self.shape = shape;
             self.rates.numbers_mut().copy_from_slice(rates);
@@ -151,10 +160,7 @@ impl<P: Precisions> Spread for GammaSpread<P> {
 
     fn ln_evidence(&self, sums: Sums<'_>, first: Centre<'_>, batch: Sums<'_>) -> Result<f64> {
         self.shape_with(sums.header.weight + batch.header.weight)?;
-        let (strength, locations) = (
-            (sums.header.weight + first.strength.into()).high,
-            first.locations(sums),
-        );
+        let (strength, locations) = (first.strength_after(sums), first.locations(sums));
         let (coupling, moments) = (plain_coupling(strength, batch.weight()), batch.moments());
         // The h ln α of the gamma functions meets ln β′ before h scales it.
         let (shape, h) = (self.shape, 0.5 * self.group as f64 * batch.weight());

@@ -6,6 +6,7 @@
 mod gamma;
 mod wishart;
 
+use std::borrow::Cow;
 use std::fmt;
 
 pub(crate) use gamma::GammaSpread;
@@ -13,7 +14,7 @@ pub(crate) use wishart::{WishartSpread, ln_evidence_of_rate, predictive_dof, stu
 
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{weighted_mean, with_slice};
+use crate::kernel::{divide, weighted_mean, with_slice};
 use crate::linalg::AsVector;
 use crate::special::{Double, ln_1p_quotient};
 use crate::stats::bound::never_in;
@@ -25,6 +26,14 @@ pub(crate) trait Spread: Clone + fmt::Debug + PartialEq {
     fn step(&mut self, _: Sums<'_>, _: Centre<'_>, _row: &[f64], _weight: f64) -> Result<Step> {
         Ok(Step::Declined)
     }
+
+    /// Whether the removal that it has just taken can be undone by [`restore`](Self::restore).
+    fn can_restore(&self) -> bool {
+        false
+    }
+
+    /// Takes back in a row that it has given up, and that the `sums` still hold.
+    fn restore(&mut self, _: Sums<'_>, _: Centre<'_>, _row: &[f64], _weight: f64) {}
 
     /// Makes ν and R afresh, from the first ones and the `sums`, and writes the location. A failure
     /// changes nothing.
@@ -71,13 +80,28 @@ impl Centre<'_> {
         if sums.is_folded() { 0.0 } else { self.strength }
     }
 
-    /// The location after the `sums`, less their origin, on each axis.
+    /// The strength after the `sums`.
     #[inline(always)]
-    fn offsets<'a>(self, sums: Sums<'a>) -> impl Fn(usize) -> f64 {
-        let total = (sums.header.weight + self.strength.into()).high;
-        let (axes, share) = (sums.axes(), self.strength_beside(sums) / total);
-        #[inline(always)]
-        move |axis| share * (self.location[axis] - axes.origin[axis]) + axes.sums.high[axis] / total
+    fn strength_after(self, sums: Sums<'_>) -> f64 {
+        (sums.header.weight.high + self.strength) + sums.header.weight.low
+    }
+
+    /// Writes the v whose outer product the rate gains from a `weight` at x, or loses. It is
+    /// measured from the origin of the `sums`, which spares it the rounding of the location.
+    #[inline(always)]
+    fn write_offset(self, sums: Sums<'_>, x: &[f64], weight: f64, v: &mut [f64]) {
+        let (axes, total) = (sums.axes(), self.strength_after(sums));
+        let (root, share) = (
+            plain_coupling(total, weight).sqrt(),
+            divide(self.strength_beside(sums), total),
+        );
+        for ((v, x), ((origin, sum), first)) in v
+            .iter_mut()
+            .zip(x)
+            .zip(axes.origin.iter().zip(axes.sums.high).zip(self.location))
+        {
+            *v = root * ((x - origin) - (share * (first - origin) + divide(*sum, total)));
+        }
     }
 
     /// The location after the `sums` on each axis, in two floats.
@@ -124,12 +148,16 @@ pub(crate) struct Joint<X, A, C, S> {
     pub sums: Store<A, C>,
     pub location: X,
     pub spread: S,
+    /// A row that has left the location and the spread, but not yet the sums, with its weight or 0.
+    /// A Gibbs sampler puts most rows straight back, and then the sums need not change at all.
+    pub leaving: (X, f64),
 }
 
 impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C, S> {
     /// The location is finite, the strength positive, and the sums empty.
     pub fn new(location: X, strength: f64, spread: S, sums: Store<A, C>) -> Self {
         Self {
+            leaving: (location.clone(), 0.0),
             first_location: location.clone(),
             first_strength: strength,
             sums,
@@ -145,13 +173,20 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
 
     #[inline]
     pub fn strength(&self) -> f64 {
-        (self.sums.read().header.weight + self.first_strength.into()).high
+        let weight = self.sums.read().header.weight;
+        let weight = if self.leaving.1 > 0.0 {
+            weight - self.leaving.1.into()
+        } else {
+            weight
+        };
+        (weight.high + self.first_strength) + weight.low
     }
 
     /// κ/(κ + 1): the share of the precision that the next observation has about m.
     #[inline]
     pub fn share(&self) -> f64 {
-        self.strength() / (self.strength() + 1.0)
+        let strength = self.strength();
+        strength / (strength + 1.0)
     }
 
     #[inline]
@@ -172,6 +207,7 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
             location: self.location.numbers_mut(),
             spread: &mut self.spread,
             sums: self.sums.write(),
+            leaving: (self.leaving.0.numbers_mut(), &mut self.leaving.1),
         }
     }
 
@@ -186,7 +222,7 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
     /// The prior after a batch.
     pub fn posterior(&self, batch: Sums<'_>) -> Result<Self> {
         self.check_batch(batch)?;
-        let mut posterior = self.clone();
+        let mut posterior = self.settled().into_owned();
         if !batch.is_empty() {
             let mut update = posterior.parts();
             let step = update
@@ -206,7 +242,7 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
         let of_mean = 0.5 * self.dim() as f64 * ln_1p_quotient(batch.weight(), self.strength());
         Ok(self
             .spread
-            .ln_evidence(self.sums.read(), self.first(), batch)?
+            .ln_evidence(self.settled().sums.read(), self.first(), batch)?
             - of_mean)
     }
 
@@ -254,6 +290,7 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
             sums,
             location,
             spread,
+            leaving,
         } = self;
         Joint {
             first_location: vector(first_location),
@@ -261,17 +298,28 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
             sums: sums.map(axes),
             location: vector(location),
             spread,
+            leaving: (vector(leaving.0), leaving.1),
         }
+    }
+
+    /// The same prior, with sums from which no row is yet to leave.
+    pub fn settled(&self) -> Cow<'_, Self> {
+        let mut settled = Cow::Borrowed(self);
+        if self.leaving.1 > 0.0 {
+            settled.to_mut().parts().settle();
+        }
+        settled
     }
 
     /// The same law, free of the rounding that its history has left.
     fn rebuilt(&self) -> Self {
-        let mut fresh = self.clone();
+        let mut fresh = self.settled().into_owned();
         let Update {
             first,
             sums,
             location,
             spread,
+            ..
         } = fresh.parts();
         spread.rebuild(sums.read(), first, location).ok();
         fresh
@@ -296,11 +344,23 @@ struct Update<'a, S> {
     sums: SumsMut<'a>,
     location: &'a mut [f64],
     spread: &'a mut S,
+    leaving: (&'a mut [f64], &'a mut f64),
 }
 
 impl<S: Spread> Update<'_, S> {
     #[inline]
     fn step(&mut self, x: &[f64], weight: f64) -> Result<()> {
+        if weight > 0.0 && weight == *self.leaving.1 && x == self.leaving.0 {
+            self.spread.restore(
+                self.sums.read(),
+                self.first,
+                x,
+                std::mem::take(self.leaving.1),
+            );
+            write_location(self.sums.read(), self.first, self.location);
+            return Ok(());
+        }
+        self.settle();
         let sums = self.sums.read();
         sums.check_room("x", x, weight)?;
         let strength = self.first.strength + sums.weight();
@@ -313,7 +373,29 @@ impl<S: Spread> Update<'_, S> {
             true => self.spread.step(sums, self.first, x, weight)?,
             false => Step::Declined,
         };
-        self.finish(step, |sums| Ok(sums.add(x, weight)))
+        if weight < 0.0 && step == Step::Done && self.spread.can_restore() {
+            let strength = self.first.strength_after(sums);
+            for ((location, leaving), &x) in
+                self.location.iter_mut().zip(&mut *self.leaving.0).zip(x)
+            {
+                (*location, *leaving) = (weighted_mean((strength, *location), (weight, x)), x);
+            }
+            (*self.leaving.1, self.sums.header.has_removed) = (-weight, true);
+            return Ok(());
+        }
+        self.finish(step, |sums| {
+            sums.add(x, weight);
+            Ok(())
+        })
+    }
+
+    /// Takes out of the sums a row that is leaving.
+    #[inline]
+    fn settle(&mut self) {
+        if *self.leaving.1 > 0.0 {
+            self.sums
+                .add(self.leaving.0, -std::mem::take(self.leaving.1));
+        }
     }
 
     /// Makes a `change` to the sums, which the spread has been offered.
@@ -328,6 +410,7 @@ impl<S: Spread> Update<'_, S> {
             sums,
             location,
             spread,
+            ..
         } = self;
         if step == Step::Declined {
             return sums.attempt(|sums| {
@@ -359,7 +442,7 @@ fn rebuild(
     spread: &mut impl Spread,
 ) -> Result<()> {
     if sums.header.has_removed {
-        let strength = (sums.header.weight + first.strength.into()).high;
+        let strength = first.strength_after(sums);
         sums.check_weight(check::positive(
             "the strength without this weight",
             strength,
@@ -390,7 +473,7 @@ fn write_location(sums: Sums<'_>, first: Centre<'_>, location: &mut [f64]) {
         .zip(axes.origin.iter().zip(axes.sums.high))
         .enumerate()
     {
-        *location = first.pooled(axis, strength, weight, origin + sum / weight);
+        *location = first.pooled(axis, strength, weight, origin + divide(*sum, weight));
     }
 }
 

@@ -159,24 +159,33 @@ where
     #[inline(never)]
     fn step_precisely(
         &mut self,
-        sums: Sums<'_>,
-        first: Centre<'_>,
-        (x, weight): (&[f64], f64),
-        dof: f64,
+        v: DoublesMut<'_>,
+        (weight, dof): (f64, f64),
+        lengths: &[f64],
         tolerance: f64,
     ) -> Step {
-        Factor::with_zeros(x.len(), |mut factor| {
-            self.write_factor(&mut factor);
-            let step = with_doubles(x.len(), |mut v| {
-                write_offset(sums, first, weight.into(), x, v.reborrow());
-                factor.step(v, weight < 0.0, tolerance)
-            });
-            if step == Step::Declined || !factor.is_definite() {
-                return Step::Declined;
-            }
-            self.keep(&mut factor, dof, tolerance);
-            step
-        })
+        // Rotations could overflow beyond this.
+        if !lengths.iter().all(|&length| length < 1e300) {
+            return Step::Declined;
+        }
+        let (old_dof, was_plain) = (self.wishart().dof(), self.low.is_none());
+        let mut low = self
+            .low
+            .take()
+            .unwrap_or_else(|| square_zeros(self.first_scale.dim_generic()));
+        let (wishart, error_bound) = (
+            self.family.of_precision_mut(),
+            self.error_bound.as_mut_slice(),
+        );
+        let step = wishart.revise(old_dof, |scale| {
+            let lower = Double {
+                high: scale.held_mut(),
+                low: low.as_mut_slice(),
+            };
+            Factor { lower, error_bound }.step(v, weight < 0.0, lengths, tolerance)
+        });
+        self.low = Some(low).filter(|_| step != Step::Declined || !was_plain);
+        self.revise(if step == Step::Declined { old_dof } else { dof }, |_| step)
     }
 
     /// What turns a distance under the rate into one under the predictive's scale matrix, and the t of that.
@@ -209,45 +218,76 @@ where
         } else {
             sums.tolerance()
         };
-        let root = plain_coupling((sums.header.weight + first.strength.into()).high, weight).sqrt();
         let pull = plain_coupling(first.strength_beside(sums), sums.header.total().high).sqrt();
         with_scratch(2 * dim, |scratch| {
-            let ((v, lengths), axes, offsets) =
-                (scratch.split_at_mut(dim), sums.axes(), first.offsets(sums));
-            for axis in 0..dim {
-                v[axis] = root * ((x[axis] - axes.origin[axis]) - offsets(axis));
-                let of_data = axes.squares.high[axis].sqrt()
-                    + pull * (axes.origin[axis] - first.location[axis]).abs();
-                lengths[axis] = self.first_lengths[axis] + of_data + v[axis].abs();
-            }
+            let ((v, lengths), axes) = (scratch.split_at_mut(dim), sums.axes());
+            first.write_offset(sums, x, weight, v);
             check_squarable("the weighted offset of x", v)?;
+            let (squares, origin, location) = (
+                &axes.squares.high[..dim],
+                &axes.origin[..dim],
+                &first.location[..dim],
+            );
+            for (axis, (length, own)) in lengths[..dim]
+                .iter_mut()
+                .zip(self.first_lengths.as_slice())
+                .enumerate()
+            {
+                *length = own
+                    + squares[axis].sqrt()
+                    + pull * (origin[axis] - location[axis]).abs()
+                    + v[axis].abs();
+            }
             let scale = self.family.of_precision().held_scale();
-            if self.low.is_none() {
-                let remainder = if weight < 0.0 {
+            let (lower, remainder) = (
+                scale.held().as_slice(),
+                if weight < 0.0 {
                     scale.remainder(v).min(1.0 - f64::EPSILON)
                 } else {
                     1.0
-                };
-                let lower = scale.held().as_slice();
-                if is_plain(lower, lengths, tolerance * remainder) {
-                    let step = Step::judge(
-                        (lower, self.error_bound.as_mut_slice()),
-                        lengths,
-                        (ROUNDING, tolerance),
-                        remainder,
-                    );
-                    match step {
-                        Step::Declined => {}
-                        _ if weight < 0.0 => {
-                            self.revise(dof, |scale| scale.subtract_outer(v, remainder))
-                        }
-                        _ => self.revise(dof, |scale| scale.add_outer(v)),
-                    }
-                    return Ok(step);
-                }
+                },
+            );
+            if !is_plain(lower, lengths, tolerance * remainder) {
+                return Ok(with_doubles(dim, |mut v| {
+                    write_precise_offset(sums, first, weight.into(), x, v.reborrow());
+                    self.step_precisely(v, (weight, dof), lengths, tolerance)
+                }));
             }
-            Ok(self.step_precisely(sums, first, (x, weight), dof, tolerance))
+            // A removal counts twice, in case it is undone.
+            let rounding = if weight < 0.0 {
+                2.0 * ROUNDING
+            } else {
+                ROUNDING
+            };
+            let step = Step::judge(
+                (lower, self.error_bound.as_mut_slice()),
+                lengths,
+                (rounding, tolerance),
+                remainder,
+            );
+            match step {
+                Step::Declined => return Ok(step),
+                _ if weight < 0.0 => self.revise(dof, |scale| scale.subtract_outer(v, remainder)),
+                _ => self.revise(dof, |scale| scale.add_outer(v)),
+            }
+            self.low = None;
+            Ok(step)
         })
+    }
+
+    #[inline]
+    fn can_restore(&self) -> bool {
+        self.low.is_none()
+    }
+
+    #[inline]
+    fn restore(&mut self, sums: Sums<'_>, first: Centre<'_>, x: &[f64], weight: f64) {
+        with_scratch(self.first_lengths.len(), |v| {
+            first.write_offset(sums, x, -weight, v);
+            self.revise((sums.header.weight + self.first_dof.into()).high, |scale| {
+                scale.add_outer(v)
+            });
+        });
     }
 
     fn rebuild(&mut self, sums: Sums<'_>, first: Centre<'_>, location: &mut [f64]) -> Result<()> {
@@ -383,8 +423,8 @@ fn is_plain(lower: &[f64], lengths: &[f64], tolerance: f64) -> bool {
         .fold(true, |all, row| all & is_wide(row))
 }
 
-/// Writes the v whose outer product the rate gains from a `weight` at x, or loses.
-fn write_offset(
+/// [`Centre::write_offset`], in two floats.
+fn write_precise_offset(
     sums: Sums<'_>,
     first: Centre<'_>,
     weight: Double,

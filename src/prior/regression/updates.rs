@@ -9,7 +9,7 @@ use super::{MatrixGaussianInverseWishart, Parameters};
 use crate::check;
 use crate::error::Result;
 use crate::family::vector::MultivariateT;
-use crate::kernel::{with_doubles, with_fused, with_scratch};
+use crate::kernel::{with_fused, with_scratch};
 use crate::linalg::{Allocate, AsVector, nan_to_infinity};
 use crate::prior::forward::{forward_conjugate, update_methods};
 use crate::prior::joint::ln_evidence_of_rate;
@@ -150,7 +150,7 @@ where
 
     /// Makes the `factor` afresh, from these first parameters and the `sums`. A failure changes nothing.
     fn rebuild(&self, sums: Sums<'_>, factor: &mut Factor<'_>) -> Result<()> {
-        self.dof_after(sums)?;
+        sums.check_weight(self.dof_after(sums)? - (self.noise.dim() - 1) as f64)?;
         Factor::with_zeros(sums.dim(), |mut fresh| {
             if !sums.is_folded() {
                 self.write_factor(&mut fresh);
@@ -194,7 +194,7 @@ where
             dof,
             format_args!("exceed {least} (the dimension less one)"),
         )?;
-        sums.check_weight(dof - least as f64).map(|()| dof)
+        Ok(dof)
     }
 
     /// The parameters that follow from these first ones, given the `sums` and the `factor` of both.
@@ -235,13 +235,19 @@ fn add_row(
 ) -> Result<Step> {
     let before = sums.read();
     check_row(before, row, weight)?;
-    let step = with_doubles(row.len(), |mut v| {
-        let root = Double::from(weight.abs()).sqrt();
+    let step = with_scratch(3 * row.len(), |scratch| {
+        let (lengths, v) = scratch.split_at_mut(row.len());
+        let (mut v, root) = (Double::halves_mut(v), Double::from(weight.abs()).sqrt());
         v.update(|axis, _| root * row[axis].into());
+        factor.write_lengths(lengths);
+        lengths
+            .iter_mut()
+            .zip(&*v.high)
+            .for_each(|(length, v)| *length += v.abs());
         match weight > 0.0 {
-            true => factor.step(v, false, before.tolerance()),
+            true => factor.step(v, false, lengths, before.tolerance()),
             false if before.can_give_up(row, -weight) => {
-                factor.step(v, true, PROMISE_AFTER_REMOVAL)
+                factor.step(v, true, lengths, PROMISE_AFTER_REMOVAL)
             }
             false => Step::Declined,
         }
