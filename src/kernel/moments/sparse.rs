@@ -2,11 +2,12 @@
 
 use super::centred::BLOCK;
 use super::scatter::STAGE;
+use crate::arguments::AsVector;
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH};
 use crate::kernel::simd::level::{Level, dispatch};
-use crate::kernel::tiles::points::{Orientation, Points, column};
-use crate::kernel::tiles::weights::Stage;
+use crate::kernel::tiles::points::{Orientation, Points, column, with_slice};
+use crate::kernel::tiles::weights::{Stage, Weights};
 
 /// The most numbers that are copied at once, unless the points are long.
 const COPY: usize = 1 << 15;
@@ -58,6 +59,37 @@ impl Selection {
         };
         copy_points(stage.points, self.count, &mut next, body);
     }
+}
+
+/// Calls `body` on the points and their valid weights, or, if few are positive, on copies of those
+/// alone. It suits work that costs far more than a copy.
+pub fn for_each_weighted(
+    points: Points<'_>,
+    weights: Weights<'_>,
+    body: &mut dyn FnMut(Points<'_>, Weights<'_>),
+) {
+    let Some(entries) = weights else {
+        return body(points, None);
+    };
+    with_slice(entries, |all| {
+        let mut positive = all
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, weight)| weight > 0.0);
+        // The copies go to one thread, so they must be few enough to beat several.
+        let count = positive.clone().count();
+        if count > all.len() / 8 {
+            return body(points, weights);
+        }
+        let mut next = || positive.next().expect("they were counted");
+        copy_points(points, count, &mut next, &mut |stage| {
+            body(
+                stage.points,
+                Some(stage.shares[..stage.points.count()].as_entries()),
+            );
+        });
+    });
 }
 
 /// Calls `body` on stages that hold copies of `count` points. `next` gives each one's place and share.
