@@ -11,7 +11,9 @@ use super::sums::for_each_pair;
 use super::update::{GREATEST_SQUARES, add_fingerprint};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{BatchSums, Moments, Points, Weights, sum_batch, with_scratch, with_slice};
+use crate::kernel::{
+    BatchSums, Moments, Points, Weights, for_each_weighted, sum_batch, with_scratch, with_slice,
+};
 
 /// The most rows that are always summed in two floats.
 const SMALL: usize = 256;
@@ -143,8 +145,10 @@ impl SumsMut<'_> {
         let (dim, is_full) = (self.read().dim(), !self.read().cross.is_empty());
         with_scratch(dim, |origin| {
             origin.copy_from_slice(self.axes().origin);
-            sum_batch(points, weights, (origin, is_full), &mut |part| {
-                self.add_part(&part)
+            for_each_weighted(points, weights, &mut |points, weights| {
+                sum_batch(points, weights, (origin, is_full), &mut |part| {
+                    self.add_part(&part)
+                });
             });
         });
         let (weight, rounding) = (self.read().weight(), BatchSums::rounding(points.count()));

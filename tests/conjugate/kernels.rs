@@ -144,17 +144,7 @@ fn batch_softmax_is_the_softmax_of_each_list() -> Result<()> {
 #[test]
 fn the_lower_simd_levels_agree() {
     for level in ["scalar", "avx2"] {
-        let mut tests = Command::new(env::current_exe().unwrap());
-        let output = tests
-            .arg("kernels::batch_")
-            .env("BARTLETT_SIMD", level)
-            .output()
-            .unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        assert!(
-            report.contains("ok. 4 passed"),
-            "with BARTLETT_SIMD={level}:\n{report}"
-        );
+        crate::support::rerun(&["kernels::batch_"], &[("BARTLETT_SIMD", level)]);
     }
 }
 

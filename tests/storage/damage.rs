@@ -24,6 +24,10 @@ const SIGNED: &[&str] = &[
     "upper",
     "whitened",
     "rounded_off",
+    "ln_evidence",
+    "shift",
+    "gain",
+    "residual",
 ];
 
 /// One node of one sample's JSON.

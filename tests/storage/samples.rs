@@ -42,6 +42,21 @@ fn spd() -> Spd {
     Spd::new(dense() * 1.3).unwrap()
 }
 
+/// A filter or a smoother after two steps.
+fn tracked<T>(
+    mut tracker: T,
+    observe: fn(&mut T, &DMatrix<f64>, &MultivariateGaussian, &[f64; 2]) -> Result<f64>,
+    advance: fn(&mut T, &DMatrix<f64>, &DegenerateGaussian) -> Result<()>,
+) -> Result<T> {
+    let noise = MultivariateGaussian::from_covariance([0.0; 2], small())?;
+    let disturbance = DegenerateGaussian::from_factor(centre(), tall())?;
+    for y in [[0.4, -1.3], [2.2, f64::NAN]] {
+        advance(&mut tracker, &(dense() / 3.0), &disturbance)?;
+        observe(&mut tracker, &tall().transpose(), &noise, &y)?;
+    }
+    Ok(tracker)
+}
+
 pub fn all() -> Named {
     let groups = [
         scalars(),
@@ -121,6 +136,7 @@ fn structures() -> Result<Named> {
 
 #[rustfmt::skip]
 fn vectors() -> Result<Named> {
+    let start = DiagonalGaussian::from_variances(centre(), positives())?;
     let plane = DegenerateGaussian::from_covariance(centre(), tall() * tall().transpose())?;
     Ok(vec![
         ("multivariate_gaussian", family(MultivariateGaussian::from_covariance(centre(), dense())?, |f| f.ln_pdf(&POINT))),
@@ -133,6 +149,8 @@ fn vectors() -> Result<Named> {
         ("multivariate_t_infinite", family(MultivariateT::new(f64::INFINITY, centre(), dense())?, |f| f.ln_pdf(&POINT))),
         ("spherical_t", family(SphericalT::from_squared_scale(4.5, centre(), 1.9)?, |f| f.ln_pdf(&POINT))),
         ("degenerate_t", family(DegenerateT::from_factor(4.5, centre(), tall())?, |f| f.ln_pdf(&centre()))),
+        ("kalman_filter", other(tracked(KalmanFilter::new(&start), KalmanFilter::observe, KalmanFilter::advance)?, |f| f.ln_evidence() + f.variances().sum())),
+        ("kalman_smoother", other(tracked(KalmanSmoother::new(&start), KalmanSmoother::observe, KalmanSmoother::advance)?, |f| f.smooth().variances(0).sum())),
         ("product_t", family(ProductT::from_squared_scales(4.5, centre(), positives())?, |f| f.ln_pdf(&POINT))),
         ("dirichlet", family(Dirichlet::new(positives())?, |f| f.ln_pdf(&[0.25, 0.125, 0.625]))),
     ])

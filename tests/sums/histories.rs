@@ -2,7 +2,6 @@
 //! rows that remain, and nothing in it is refused.
 
 use std::env;
-use std::process::Command;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -233,17 +232,9 @@ fn of_data_in_large_batches() {
 #[test]
 fn the_lower_simd_levels_agree() {
     for level in ["scalar", "avx2"] {
-        let mut tests = Command::new(env::current_exe().unwrap());
-        let output = tests
-            .arg("histories::of_data")
-            .env("BARTLETT_SIMD", level)
-            .env("HISTORIES", "2")
-            .output()
-            .unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        assert!(
-            report.contains("ok. 6 passed"),
-            "with BARTLETT_SIMD={level}:\n{report}"
+        crate::support::rerun(
+            &["histories::of_data"],
+            &[("BARTLETT_SIMD", level), ("HISTORIES", "2")],
         );
     }
 }
