@@ -48,7 +48,7 @@
 //!   `from_precision`, and `_rows` (N×D) or `_columns` (D×N) for data.
 //! - **Sizes are fixed or dynamic**, as the arguments' are. An array or an `SMatrix` gives a fixed
 //!   size, which keeps a family off the heap. A `Vec` or a `DMatrix` gives a dynamic one. A prior
-//!   and its statistics are of the same kind.
+//!   takes statistics of either kind.
 //! - **Bad input gives an [`Error`]** that names the argument, and a failed update changes nothing.
 //!   The density of one point is a plain `f64`, which is −∞ outside the support. It panics if the
 //!   point has the wrong length.
@@ -115,7 +115,7 @@ pub mod matrix {
 pub mod conjugate {
     pub use crate::prior::{
         CovarianceOf, GammaPoisson, KnownCovariance, KnownMean, MeanOf, MeanPrior, PointOf,
-        SpreadPrior,
+        SpreadPrior, Summarize,
     };
     pub use crate::stats::*;
 }
@@ -131,7 +131,7 @@ pub use {nalgebra, rand};
 pub mod prelude {
     pub use crate::conjugate::{
         CountStats, DiagonalStats, GammaPoisson, GaussianStats, KnownCovariance, KnownMean,
-        PoissonStats, RegressionStats, ScalarStats, VectorStats,
+        PoissonStats, RegressionStats, ScalarStats, Summarize, VectorStats,
     };
     pub use crate::kalman::{KalmanFilter, KalmanSmoother, Smoothed};
     pub use crate::linalg::Spd;

@@ -1,4 +1,4 @@
-//! The four traits, for generic code. Every family also has these calls as inherent methods.
+//! The traits of families and priors, for generic code. Every family also has these calls as inherent methods.
 
 use nalgebra::DVector;
 

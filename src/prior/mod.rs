@@ -12,6 +12,7 @@ mod known_covariance;
 mod known_mean;
 mod observation;
 mod regression;
+mod summaries;
 mod vector_gaussian_gamma;
 
 #[cfg(feature = "serde")]
@@ -25,6 +26,7 @@ pub use known_covariance::{CovarianceOf, KnownCovariance, MeanPrior};
 pub use known_mean::{KnownMean, SpreadPrior};
 pub use observation::{MeanOf, PointOf};
 pub use regression::MatrixGaussianInverseWishart;
+pub use summaries::Summarize;
 pub use vector_gaussian_gamma::{
     DiagonalGaussianGamma, Precisions, SphericalGaussianGamma, VectorGaussianGamma,
 };

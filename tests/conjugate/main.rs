@@ -7,6 +7,7 @@ mod bad_input;
 mod counts;
 mod draws;
 mod gaussians;
+mod generic;
 mod kernels;
 mod laws;
 mod memory;

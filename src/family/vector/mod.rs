@@ -23,6 +23,7 @@ mod t;
 pub(crate) use batch::{batch_calls, batch_density, batch_values};
 pub use boxes::{Accuracy, BoxProbability, TruncatedSampler};
 pub use conditioner::Conditioner;
+pub use conversions::CanBe;
 pub use degenerate::{DegenerateGaussian, DegenerateT};
 pub use dirichlet::Dirichlet;
 pub(crate) use dirichlet::SUM_TOLERANCE;
