@@ -49,7 +49,7 @@ pub enum ErrorKind {
     Shape,
     /// A matrix is asymmetric, indefinite, or singular to working precision.
     NotPositiveDefinite,
-    /// Taking data back out would leave fewer than six digits. Rebuild from the remaining data.
+    /// Taking data back out would leave too few digits to tell what remains. Rebuild from the remaining data.
     Cancellation,
     /// The data do not determine a fit.
     TooLittleData,

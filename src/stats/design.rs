@@ -207,8 +207,14 @@ pub(crate) fn with_row(
     body: impl FnOnce(&[f64]) -> Result<()>,
 ) -> Result<()> {
     with_scratch(k + p, |row| {
-        with_checked_copy("x", x, k, |x| Ok(row[..k].copy_from_slice(x)))?;
-        with_checked_copy("y", y, p, |y| Ok(row[k..].copy_from_slice(y)))?;
+        with_checked_copy("x", x, k, |x| {
+            row[..k].copy_from_slice(x);
+            Ok(())
+        })?;
+        with_checked_copy("y", y, p, |y| {
+            row[k..].copy_from_slice(y);
+            Ok(())
+        })?;
         if weight == 0.0 { Ok(()) } else { body(row) }
     })
 }

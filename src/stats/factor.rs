@@ -321,13 +321,13 @@ fn for_each_root(sums: Sums<'_>, take: &mut dyn FnMut(DoublesMut<'_>)) -> Result
                 with_fused(
                     #[inline(always)]
                     || {
-                        for i in 0..dim {
-                            let entry = match noise[i] {
+                        for (i, noise) in noise[..dim].iter_mut().enumerate() {
+                            let entry = match *noise {
                                 f64::INFINITY if i == pivot => scale,
                                 f64::INFINITY => Double::ZERO,
                                 _ => rest.get(cross_index(dim, i, pivot)) / scale,
                             };
-                            noise[i] += (entry.high / scale.high).powi(2) * inherited
+                            *noise += (entry.high / scale.high).powi(2) * inherited
                                 + DOUBLE_ROUNDING * diagonal.high[i].abs();
                             diagonal.set(i, diagonal.get(i) - entry.times(entry));
                             root.set(i, entry);

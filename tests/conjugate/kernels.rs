@@ -1,7 +1,5 @@
 //! The batch kernels against plain loops, at every SIMD level and across their block boundaries.
 
-use std::{env, process::Command};
-
 use approx::assert_relative_eq;
 use bartlett::Result;
 use bartlett::log_weights::{softmax, softmax_columns, softmax_rows};

@@ -122,7 +122,7 @@ fn run_history(source: Source, seed: u64) {
     let (rng, dim) = (&mut rng(seed), 2 + seed as usize % 3);
     let (mut subjects, mut rows, mut made) = (subjects::all(dim), Vec::<Row>::new(), 0);
     let (weights, mut share) = (
-        if seed % 2 == 0 {
+        if seed.is_multiple_of(2) {
             &[1.0][..]
         } else {
             &[1.0, 0.3, 2.5]
@@ -204,7 +204,7 @@ fn of_data_in_large_batches() {
     for (seed, source) in (0..).zip(sources) {
         let (rng, dim) = (&mut rng(seed), 3);
         let weight = |i: usize| {
-            if seed % 2 == 0 {
+            if seed.is_multiple_of(2) {
                 1.0
             } else {
                 0.25 * (i % 5) as f64

@@ -39,6 +39,7 @@ where
     fn of_precision_mut(&mut self) -> &mut Wishart<D>;
 
     /// The family whose law of the precision is `wishart`.
+    #[cfg(feature = "serde")]
     fn from_precision(wishart: Wishart<D>) -> Self;
 
     /// Turns a precision into a draw of this family, and back.
@@ -57,6 +58,7 @@ where
 {
     const OF_COVARIANCE: bool = false;
 
+    #[cfg(feature = "serde")]
     fn from_precision(wishart: Self) -> Self {
         wishart
     }
@@ -76,6 +78,7 @@ where
 {
     const OF_COVARIANCE: bool = true;
 
+    #[cfg(feature = "serde")]
     fn from_precision(inverse: Wishart<D>) -> Self {
         Self { inverse }
     }

@@ -100,9 +100,9 @@ impl Batch<'_, '_, '_> {
     fn add_part(&self, range: Range<usize>, slot: &mut [f64]) {
         let dim = self.origin.len();
         let band = if self.is_full { dim } else { dim.min(BAND) };
-        // While it can, a block stays within the scratch that needs no heap.
-        let longest = match 7600 / (band + 1) / MAX_WIDTH * MAX_WIDTH {
-            fitting @ 64.. => fitting.min(BLOCK),
+        // While it can, a block stays within the first cache, and the scratch that needs no heap.
+        let longest = match band {
+            ..=96 => (2048 / (band + 1)).clamp(64, BLOCK),
             _ => BLOCK,
         };
         let length = range.len().min(longest).next_multiple_of(MAX_WIDTH);
@@ -266,7 +266,7 @@ impl Block<'_> {
         let (zero, mut lows) = (Lanes::<S>::splat(simd, 0.0), Lanes::<S>::splat(simd, 0.0));
         let (plane, stride, length) = (self.plane, self.stride, self.length);
         let (z, wz) = self.planes.split_at_mut(2 * plane);
-        let (mut z, mut wz) = (
+        let (mut z, wz) = (
             Double::halves_mut(z),
             Double::halves_mut(&mut wz[..2 * plane]),
         );

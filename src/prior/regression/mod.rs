@@ -97,7 +97,10 @@ where
             rows,
             noise,
         };
-        design.revise(|_, factor| Ok(first.write_factor(factor)))?;
+        design.revise(|_, factor| {
+            first.write_factor(factor);
+            Ok(())
+        })?;
         Ok(Self {
             now: first.clone(),
             design,

@@ -92,16 +92,12 @@ where
         self.now = self.design.revise(|sums, factor| {
             let step = change(sums, factor)?;
             check_lengths(sums.read())?;
-            match (
-                step,
-                step == Step::Done || first.rebuild(sums.read(), factor).is_ok(),
-            ) {
-                // The row may be one that went into the first parameters.
-                (Step::Declined, false) => first
-                    .fold(sums)
-                    .and_then(|()| first.rebuild(sums.read(), factor))?,
-                // Where sums cannot hold rows of very different sizes, the rotations have.
-                _ => {}
+            // Where a rebuild cannot hold rows of very different sizes, rotations have. If they
+            // declined, the row may be one that went into the first parameters.
+            let is_current = step == Step::Done || first.rebuild(sums.read(), factor).is_ok();
+            if !is_current && step == Step::Declined {
+                first.fold(sums)?;
+                first.rebuild(sums.read(), factor)?;
             }
             first.after(sums.read(), factor)
         })?;
@@ -280,7 +276,10 @@ where
     DefaultAllocator: Allocate<K, P>,
 {
     if stats.keeps_factor {
-        return stats.with_factor(factor.dim(), |_, rows, _| Ok(factor.add_factor(rows)));
+        return stats.with_factor(factor.dim(), |_, rows, _| {
+            factor.add_factor(rows);
+            Ok(())
+        });
     }
     stats.design.with_copy(|sums, _| {
         factor.add_products(sums.read(), watched)?;

@@ -338,8 +338,8 @@ where
         )?;
         rounding.wear.splice(..0, first.wear);
         let mut prior = Self::new(coefficients, rows, noise.family)?;
-        let Self { first, design, .. } = &mut prior;
-        design.revise(|sums, factor| {
+        let Self { first, design, now } = &mut prior;
+        *now = design.revise(|sums, factor| {
             for (i, j) in (0..k).flat_map(|i| (0..p).map(move |j| (i, j))) {
                 let at = k + j + i * (k + p);
                 let size = first
@@ -357,7 +357,7 @@ where
                 rounding.add_to(sums);
                 factor.error_bound.copy_from_slice(sums.axes().square_error);
             }
-            Ok(())
+            named("coefficients", first.after(sums.read(), factor))
         })?;
         Ok(prior)
     }
