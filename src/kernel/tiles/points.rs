@@ -173,11 +173,10 @@ impl<'a, T: Number> Points<'a, T> {
     pub fn load<S: Level>(&self, simd: S, first: usize, mut put: impl FnMut(usize, Wide<S>)) {
         let (dim, adjacent) = (self.dim(), self.matrix.strides().0 == 1);
         if adjacent && self.orientation == Orientation::Rows {
-            for axis in 0..dim {
-                put(
-                    axis,
-                    T::load_padded(simd, &column(&self.adjacent(), axis)[first..]),
-                );
+            // A copy of the view stays in registers, whatever `put` writes.
+            let matrix = self.adjacent();
+            for axis in 0..matrix.ncols() {
+                put(axis, T::load_padded(simd, &column(&matrix, axis)[first..]));
             }
         } else if adjacent && dim >= 4 {
             self.load_columns(simd, S::F64_LANES.min(4), first, put);
@@ -291,15 +290,18 @@ pub struct Ahead {
 }
 
 impl Ahead {
+    /// The shares of the axes from this one on.
+    #[inline(always)]
+    pub fn from(self, axis: usize) -> Self {
+        let start = self.start.wrapping_byte_add(axis * self.step);
+        Self { start, ..self }
+    }
+
     /// Asks for one axis's share of it.
     #[inline(always)]
     pub fn fetch<S: Level>(self, simd: S, axis: usize) {
         for line in (0..Wide::<S>::WIDTH).step_by(8) {
-            simd.prefetch(
-                self.start
-                    .wrapping_byte_add(axis * self.step)
-                    .wrapping_add(line),
-            );
+            simd.prefetch(self.from(axis).start.wrapping_add(line));
         }
     }
 }

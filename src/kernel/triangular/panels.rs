@@ -1,10 +1,11 @@
 //! The micro-kernel: a triangular matrix, packed in panels of rows, applied to a tile of points.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use super::triangle::Triangle;
 use crate::kernel::simd::lanes::{Row, Wide};
-use crate::kernel::simd::level::{Level, at_level};
+use crate::kernel::simd::level::{Level, at_level, dispatch};
 use crate::kernel::tiles::points::Ahead;
 
 /// The rows in a panel.
@@ -32,6 +33,11 @@ impl Layout {
     pub fn rows(self, panel: usize) -> Range<usize> {
         let end = (self.dim - 1) % HEIGHT + 1 + panel * HEIGHT;
         end.saturating_sub(HEIGHT)..end
+    }
+
+    #[inline(always)]
+    fn panel_of(self, row: usize) -> usize {
+        (row + HEIGHT - self.rows(0).end) / HEIGHT
     }
 
     /// Where a panel lies among all the packed columns.
@@ -97,9 +103,9 @@ impl<'a> Panels<'a> {
     /// Packs `triangle` into `zeros`, which holds at least [`Layout::size`] of them.
     pub fn new(triangle: Triangle<'_>, zeros: &'a mut [f64]) -> Self {
         let (layout, (packed, _)) = (Layout { dim: triangle.dim }, zeros.as_chunks_mut());
-        for panel in 0..layout.panels() {
+        dispatch!(_simd => for panel in 0..layout.panels() {
             layout.pack(triangle, panel, 0, packed);
-        }
+        });
         Self {
             packed,
             layout,
@@ -142,98 +148,163 @@ impl<'a> Panels<'a> {
         span: Range<usize>,
         ahead: Option<Ahead>,
     ) -> Wide<S> {
-        let (mut norms, count) = (Wide::splat(simd, 0.0), self.layout.panels());
-        let squares = span.len().div_ceil(HEIGHT) * (span.len().div_ceil(HEIGHT) + 1) / 2;
-        let (pace, mut unfetched) = (span.len().div_ceil(squares.max(1)), span.clone());
-        for step in 0..count {
-            // A solve needs the finished rows above it, and a product the untouched ones.
-            let panel = if self.solve { step } else { count - 1 - step };
-            let rows = self.layout.rows(panel);
-            if rows.end <= span.start || rows.start >= span.end {
-                continue;
-            }
-            fetch(simd, ahead, &mut unfetched, pace);
-            let (left, diagonal_block) =
-                self.packed[self.layout.columns(panel)].split_at(rows.start);
-            let (above, own) = tile[..rows.end].split_at_mut(rows.start);
-            let mut sums = [Wide::splat(simd, 0.0); HEIGHT];
-            if panel == 0 {
-                norms = self.finish(sums, diagonal_block, own, norms);
+        // A solve needs the finished rows above it, and a product the untouched ones.
+        if self.solve {
+            self.sweep::<S, true>(simd, tile, span, ahead, None)
+        } else {
+            self.sweep::<S, false>(simd, tile, span, ahead, None)
+        }
+    }
+
+    /// Each point's ‖M(x − `centre`)‖², for a triangle M that is no solve. The tile stays as it is, and
+    /// the centre's axes are in its order.
+    #[inline(always)]
+    pub fn distances<S: Level>(&self, simd: S, tile: &mut [Row<S>], centre: &[f64]) -> Wide<S> {
+        self.sweep::<S, false>(simd, tile, 0..self.layout.dim, None, Some(centre))
+    }
+
+    #[inline(always)]
+    fn sweep<S: Level, const SOLVE: bool>(
+        &self,
+        simd: S,
+        tile: &mut [Row<S>],
+        span: Range<usize>,
+        ahead: Option<Ahead>,
+        centre: Option<&[f64]>,
+    ) -> Wide<S> {
+        let (mut norms, layout) = (Wide::splat(simd, 0.0), self.layout);
+        if span.is_empty() {
+            return norms;
+        }
+        let (first, last) = (layout.panel_of(span.start), layout.panel_of(span.end - 1));
+        let mut packed = &self.packed[layout.columns(first).start..layout.columns(last).end];
+        let mut end = layout.rows(if SOLVE { first } else { last }).end;
+        while !packed.is_empty() {
+            let columns;
+            if SOLVE {
+                (columns, packed) = packed.split_at(end);
             } else {
-                let skip = span.start.min(rows.start);
-                for (left, above) in left[skip..]
-                    .chunks(HEIGHT)
-                    .zip(above[skip..].chunks(HEIGHT))
-                {
-                    accumulate(simd, &mut sums, left, above);
-                    fetch(simd, ahead, &mut unfetched, pace);
-                }
-                norms = self.finish(sums, &diagonal_block[..HEIGHT], &mut own[..HEIGHT], norms);
+                (packed, columns) = packed.split_at(packed.len() - end);
             }
+            let rows = end.saturating_sub(HEIGHT)..end;
+            end = if SOLVE { end + HEIGHT } else { rows.start };
+            let skip = span.start.min(rows.start);
+            let panel = Panel::<SOLVE> {
+                columns: &columns[skip..],
+                height: HEIGHT,
+                ahead: ahead.map(|ahead| ahead.from(rows.start)),
+                centre,
+            };
+            // All but the first panel go without checks of their height.
+            let (tile, height) = (&mut tile[skip..rows.end], rows.end);
+            norms = match rows.start {
+                0 => Panel { height, ..panel }.apply(tile, norms),
+                _ => panel.apply(tile, norms),
+            };
         }
         norms
     }
+}
 
-    /// The small triangle on the diagonal, given the `sums` of the columns to its left.
+/// The `columns` of one panel. The last `height` of them hold its triangle on the diagonal.
+#[derive(Clone, Copy)]
+struct Panel<'a, const SOLVE: bool> {
+    columns: &'a [Column],
+    height: usize,
+    ahead: Option<Ahead>,
+    /// What is taken from the rows as they are read. With one, they are not written.
+    centre: Option<&'a [f64]>,
+}
+
+impl<const SOLVE: bool> Panel<'_, SOLVE> {
+    /// Finishes the panel's rows of a `tile` that has a row for each column, and adds their squares
+    /// to `norms`. Sixteen registers hold the sums of only half of the rows.
     #[inline(always)]
-    fn finish<S: Level>(
-        &self,
-        mut sums: [Wide<S>; HEIGHT],
-        diagonal_block: &[Column],
-        own: &mut [Row<S>],
+    fn apply<S: Level>(self, tile: &mut [Row<S>], norms: Wide<S>) -> Wide<S> {
+        if S::REGISTER_COUNT >= 32 {
+            self.finish::<S, 0, HEIGHT>(tile, norms)
+        } else if SOLVE {
+            let norms = self.finish::<S, 0, 4>(tile, norms);
+            self.finish::<S, 4, HEIGHT>(tile, norms)
+        } else {
+            let norms = self.finish::<S, 4, HEIGHT>(tile, norms);
+            self.finish::<S, 0, 4>(tile, norms)
+        }
+    }
+
+    /// Finishes rows `FROM..TO`, whose sums stay in registers throughout.
+    #[inline(always)]
+    fn finish<S: Level, const FROM: usize, const TO: usize>(
+        self,
+        tile: &mut [Row<S>],
         mut norms: Wide<S>,
     ) -> Wide<S> {
+        if FROM >= self.height {
+            return norms;
+        }
+        let (simd, rest) = (norms.simd, self.height - FROM);
+        let (left, diagonal_block) = self.columns.split_at(tile.len() - rest);
+        let (above, own) = tile.split_at_mut(left.len());
+        let (diagonal_block, own) = (&diagonal_block[..rest], &mut own[..rest]);
+        let mut sums = [Wide::splat(simd, 0.0); HEIGHT];
+        for k in FROM..TO {
+            if SOLVE && k < self.height {
+                sums[k].raw = own[k - FROM];
+            }
+        }
+        accumulate_rows::<S, FROM, TO>(simd, &mut sums, left, above, self.centre);
+        let centre = self.centre.map(|centre| &centre[left.len()..][..rest]);
         // Each row is spelt out, so that `sums` stays in registers.
         macro_rules! each_row {
-            ($solve:literal) => { each_row!($solve: 0 1 2 3 4 5 6 7) };
-            ($solve:literal: $($k:literal)*) => {{
-                $(if $k < own.len() {
-                    norms = eliminate::<S, $solve, $k>(&mut sums, &diagonal_block[$k], own, norms);
-                })*
-            }};
+            ($($k:literal)*) => {$(
+                if (FROM..TO.min(self.height)).contains(&$k) {
+                    let at = usize::wrapping_sub($k, FROM);
+                    let input = offset(simd, own, centre, at);
+                    let output = eliminate::<S, SOLVE, $k, TO>(&mut sums, &diagonal_block[at], input);
+                    if centre.is_none() {
+                        own[at] = output.raw;
+                    }
+                    norms = output.mul_add(output, norms);
+                    if let Some(ahead) = self.ahead {
+                        ahead.fetch(simd, $k);
+                    }
+                }
+            )*};
         }
-        if self.solve {
-            each_row!(true)
-        } else {
-            each_row!(false)
+        each_row!(0 1 2 3 4 5 6 7);
+        if centre.is_some() {
+            // With nothing written, the compiler may put these rows off, and spill their sums.
+            black_box(norms.raw);
         }
         norms
     }
 }
 
-/// Fetches the next `pace` of the `axes` that are left.
+/// Finishes row `K` of a panel, and adds its share to the rows below it, up to `TO`.
 #[inline(always)]
-fn fetch<S: Level>(simd: S, ahead: Option<Ahead>, axes: &mut Range<usize>, pace: usize) {
-    if axes.start < axes.end
-        && let Some(ahead) = ahead
-    {
-        for axis in axes.start..axes.end.min(axes.start + pace) {
-            ahead.fetch(simd, axis);
-        }
-        axes.start += pace;
-    }
-}
-
-/// Finishes row `K` of a panel, and adds its share to the rows below.
-#[inline(always)]
-fn eliminate<S: Level, const SOLVE: bool, const K: usize>(
+fn eliminate<S: Level, const SOLVE: bool, const K: usize, const TO: usize>(
     sums: &mut [Wide<S>; HEIGHT],
     column: &Column,
-    own: &mut [Row<S>],
-    norms: Wide<S>,
+    input: Wide<S>,
 ) -> Wide<S> {
-    let input = Wide::new(norms.simd, own[K]);
     let output = if SOLVE {
-        (input + sums[K]) * column[K]
+        sums[K] * column[K]
     } else {
         input.mul_add(column[K], sums[K])
     };
     let source = if SOLVE { output } else { input };
-    for i in K + 1..HEIGHT {
+    for i in K + 1..TO {
         sums[i] = source.mul_add(column[i], sums[i]);
     }
-    own[K] = output.raw;
-    output.mul_add(output, norms)
+    output
+}
+
+#[inline(always)]
+fn offset<S: Level>(simd: S, tile: &[Row<S>], centre: Option<&[f64]>, row: usize) -> Wide<S> {
+    match centre {
+        Some(centre) => Wide::new(simd, tile[row]) - centre[row],
+        None => Wide::new(simd, tile[row]),
+    }
 }
 
 /// Adds the product of a panel and a tile to `sums`, which stay in registers throughout.
@@ -245,10 +316,10 @@ pub fn accumulate<S: Level>(
     tile: &[Row<S>],
 ) {
     if S::REGISTER_COUNT >= 32 {
-        accumulate_rows::<S, 0, HEIGHT>(simd, sums, panel, tile);
+        accumulate_rows::<S, 0, HEIGHT>(simd, sums, panel, tile, None);
     } else {
-        accumulate_rows::<S, 0, 4>(simd, sums, panel, tile);
-        accumulate_rows::<S, 4, HEIGHT>(simd, sums, panel, tile);
+        accumulate_rows::<S, 0, 4>(simd, sums, panel, tile, None);
+        accumulate_rows::<S, 4, HEIGHT>(simd, sums, panel, tile, None);
     }
 }
 
@@ -258,10 +329,13 @@ fn accumulate_rows<S: Level, const FROM: usize, const TO: usize>(
     sums: &mut [Wide<S>; HEIGHT],
     panel: &[Column],
     tile: &[Row<S>],
+    centre: Option<&[f64]>,
 ) {
-    for (column, &row) in panel.iter().zip(tile) {
+    let (tile, centre) = (&tile[..panel.len()], centre.map(|x| &x[..panel.len()]));
+    for k in 0..panel.len() {
+        let x = offset(simd, tile, centre, k);
         for i in FROM..TO {
-            sums[i] = Wide::new(simd, row).mul_add(column[i], sums[i]);
+            sums[i] = x.mul_add(panel[k][i], sums[i]);
         }
     }
 }
