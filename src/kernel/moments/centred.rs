@@ -149,16 +149,21 @@ impl Offsets<'_> {
         }
         for (axis, line) in (start..).zip(axes.chunks_exact_mut(self.stride / width)) {
             let (front, offsets) = line.split_at_mut(MAX_WIDTH / width);
-            let (centre, mut sum) = (self.centre[axis], Wide::splat(simd, 0.0));
-            let inputs = column(&matrix, axis)
-                .chunks(width)
-                .zip(roots.chunks_exact(width));
-            for (offset, (x, root)) in offsets.iter_mut().zip(inputs) {
-                let root = Wide::load(simd, root);
-                let y = (Wide::load_padded(simd, x) - centre) * root;
-                (*offset, sum) = (y.raw, y.mul_add(root, sum));
+            let (centre, x) = (self.centre[axis], column(&matrix, axis));
+            // Two tiles a step, so that no sum waits for itself.
+            let (mut sums, whole) = ([Wide::splat(simd, 0.0); 2], x.len() / (2 * width));
+            let inputs = x.chunks_exact(2 * width).zip(roots.chunks_exact(2 * width));
+            for (offsets, (x, roots)) in offsets.chunks_exact_mut(2).zip(inputs) {
+                for i in 0..2 {
+                    let z = Wide::load(simd, &x[i * width..]) - centre;
+                    offsets[i] = weigh(z, &roots[i * width..], &mut sums[i]);
+                }
             }
-            cast_slice_mut(front)[0] = sum.sum();
+            for tile in 2 * whole..x.len().div_ceil(width) {
+                let z = Wide::load_padded(simd, &x[tile * width..]) - centre;
+                offsets[tile] = weigh(z, &roots[tile * width..], &mut sums[0]);
+            }
+            cast_slice_mut(front)[0] = (sums[0] + sums[1]).sum();
         }
     }
 
@@ -207,9 +212,18 @@ impl Offsets<'_> {
     }
 }
 
+/// Returns √w z, and adds wz to `sum`.
+#[inline(always)]
+fn weigh<S: Level>(z: Wide<S>, roots: &[f64], sum: &mut Wide<S>) -> Row<S> {
+    let root = Wide::load(z.simd, roots);
+    let y = z * root;
+    *sum = y.mul_add(root, *sum);
+    y.raw
+}
+
 /// Adds the product of two rows to one register.
 #[inline(always)]
-fn add_product<S: Level>(sum: &mut S::f64s, a: Wide<S>, b: Wide<S>) {
+pub fn add_product<S: Level>(sum: &mut S::f64s, a: Wide<S>, b: Wide<S>) {
     let simd = a.simd;
     for half in 0..2 {
         *sum = simd.mul_add_e_f64s(a.raw[half], b.raw[half], *sum);

@@ -5,7 +5,7 @@
 
 use bytemuck::{Zeroable, cast_slice};
 
-use crate::kernel::simd::lanes::Lanes;
+use crate::kernel::simd::lanes::{Row, Wide, sum_lanes};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_chunks, triangle_cost, workers};
 use crate::kernel::tiles::points::Points;
@@ -29,18 +29,13 @@ pub struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
+    /// `N` axes, from `first` on.
     #[inline(always)]
-    fn axis<S: Level>(self, axis: usize) -> &'a [S::f64s] {
-        let registers: &[S::f64s] = cast_slice(self.values);
-        &registers[axis * (self.stride / S::F64_LANES)..][..self.count.div_ceil(S::F64_LANES)]
-    }
-
-    /// `SIDE` axes, from `first` on.
-    #[inline(always)]
-    fn group<S: Level>(self, first: usize) -> [&'a [S::f64s]; SIDE] {
-        let mut group = [&[][..]; SIDE];
-        for i in 0..SIDE {
-            group[i] = self.axis::<S>(first + i);
+    fn group<S: Level, const N: usize>(self, first: usize) -> [&'a [Row<S>]; N] {
+        let (width, mut group) = (Wide::<S>::WIDTH, [&[][..]; N]);
+        let tiles: &[Row<S>] = cast_slice(self.values);
+        for i in 0..N {
+            group[i] = &tiles[(first + i) * (self.stride / width)..][..self.count.div_ceil(width)];
         }
         group
     }
@@ -64,74 +59,82 @@ impl<'a> Block<'a> {
     #[inline(always)]
     fn add_strip<S: Level>(self, simd: S, first: usize, strip: &mut [f64], dim: usize) {
         let end = first + strip.len() / dim;
-        // Each of the first squares fetches one axis's share of the next block, a line a step.
+        // Each of the first squares fetches one axis's share of the next block, a tile a step.
         let mut axis = if first == 0 { 0 } else { dim };
         for i in (first..dim).step_by(SIDE) {
-            let rows = self.group::<S>(i);
+            let rows = self.group::<S, SIDE>(i);
             for j in (first..end.min(i + 1)).step_by(SIDE) {
-                let mut sums = [S::f64s::zeroed(); SIDE * SIDE];
-                let ahead = if axis < dim {
-                    self.source.next_run(axis)
-                } else {
-                    self.values.as_ptr()
-                };
+                let ahead = (axis < dim).then(|| self.source.next_run(axis));
                 axis += 1;
+                let out = &mut strip[(j - first) * dim..];
                 if i == j {
-                    square::<S, true, 0, SIDE>(simd, rows, rows, ahead, &mut sums);
+                    add_square::<S, true, SIDE>(simd, rows, rows, ahead, (out, dim, i));
                 } else if S::REGISTER_COUNT >= 32 {
-                    square::<S, false, 0, SIDE>(simd, rows, self.group::<S>(j), ahead, &mut sums);
+                    add_square::<S, false, SIDE>(
+                        simd,
+                        rows,
+                        self.group::<S, SIDE>(j),
+                        ahead,
+                        (out, dim, i),
+                    );
                 } else {
-                    square::<S, false, 0, 2>(simd, rows, self.group::<S>(j), ahead, &mut sums);
-                    square::<S, false, 2, SIDE>(simd, rows, self.group::<S>(j), ahead, &mut sums);
-                }
-                for (column, totals) in (j..end).zip(totals(simd, sums)) {
-                    let out = &mut strip[(column - first) * dim..][i..dim];
-                    // The next rows' line, which no hardware prefetcher finds in time.
-                    simd.prefetch(out.as_ptr().wrapping_add(2 * SIDE));
-                    match out.first_chunk_mut::<SIDE>() {
-                        Some(out) => *out = std::array::from_fn(|k| out[k] + totals[k]),
-                        None => out.iter_mut().zip(totals).for_each(|(sum, x)| *sum += x),
-                    }
+                    let (left, right) = out.split_at_mut(2 * dim);
+                    add_square::<S, false, 2>(
+                        simd,
+                        rows,
+                        self.group::<S, 2>(j),
+                        ahead,
+                        (left, dim, i),
+                    );
+                    add_square::<S, false, 2>(
+                        simd,
+                        rows,
+                        self.group::<S, 2>(j + 2),
+                        None,
+                        (right, dim, i),
+                    );
                 }
             }
         }
     }
 }
 
-/// Columns `FROM..TO` of one square of products, lane by lane.
+/// Adds the products of `rows` and `columns` to the columns of `out`, which are `dim` long, from
+/// row `top` on. Those that lie outside it are dropped.
 #[inline(always)]
-fn square<S: Level, const DIAGONAL: bool, const FROM: usize, const TO: usize>(
+fn add_square<S: Level, const DIAGONAL: bool, const N: usize>(
     simd: S,
-    rows: [&[S::f64s]; SIDE],
-    columns: [&[S::f64s]; SIDE],
-    ahead: *const f64,
-    sums: &mut [S::f64s; SIDE * SIDE],
+    rows: [&[Row<S>]; SIDE],
+    columns: [&[Row<S>]; N],
+    ahead: Option<*const f64>,
+    (out, dim, top): (&mut [f64], usize, usize),
 ) {
-    for k in 0..rows[0].len() {
-        simd.prefetch(ahead.wrapping_add(k * S::F64_LANES));
-        for j in FROM..TO {
-            for i in if DIAGONAL { j } else { 0 }..SIDE {
-                sums[j * SIDE + i] =
-                    simd.mul_add_e_f64s(rows[i][k], columns[j][k], sums[j * SIDE + i]);
+    let mut sums = [[S::f64s::zeroed(); SIDE]; N];
+    for tile in 0..rows[0].len() {
+        if let Some(ahead) = ahead {
+            for line in (0..Wide::<S>::WIDTH).step_by(8) {
+                simd.prefetch(ahead.wrapping_add(tile * Wide::<S>::WIDTH + line));
+            }
+        }
+        for half in 0..2 {
+            for j in 0..N {
+                for i in if DIAGONAL { j } else { 0 }..SIDE {
+                    let (a, b) = (rows[i][tile][half], columns[j][tile][half]);
+                    sums[j][i] = simd.mul_add_e_f64s(a, b, sums[j][i]);
+                }
             }
         }
     }
-}
-
-/// The sum of the lanes of each register. Adding neighbours halves the registers each round.
-#[inline(always)]
-fn totals<S: Level>(simd: S, mut sums: [S::f64s; SIDE * SIDE]) -> [[f64; SIDE]; SIDE] {
-    for round in 1..=3 {
-        if S::F64_LANES >> round > 0 {
-            for i in 0..(SIDE * SIDE) >> round {
-                let [even, odd] = simd.unzip([sums[2 * i], sums[2 * i + 1]]);
-                [sums[i]] = (Lanes::new(simd, [even]) + Lanes::new(simd, [odd])).raw;
-            }
+    for j in 0..N {
+        let Some(out) = out.get_mut(j * dim + top..(j + 1) * dim) else {
+            break;
+        };
+        // The next rows' line, which no hardware prefetcher finds in time.
+        simd.prefetch(out.as_ptr().wrapping_add(2 * SIDE));
+        let totals = sum_lanes(simd, sums[j]);
+        match out.first_chunk_mut::<SIDE>() {
+            Some(out) => *out = std::array::from_fn(|k| out[k] + totals[k]),
+            None => out.iter_mut().zip(totals).for_each(|(sum, x)| *sum += x),
         }
     }
-    let mut totals = [[0.0; SIDE]; SIDE];
-    totals
-        .as_flattened_mut()
-        .copy_from_slice(&cast_slice(&sums)[..SIDE * SIDE]);
-    totals
 }

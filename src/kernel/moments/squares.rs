@@ -1,6 +1,6 @@
 //! Weighted sums and squares of points stored as rows, which stay in registers throughout.
 
-use crate::kernel::simd::lanes::Lanes;
+use crate::kernel::simd::lanes::{Lanes, sum_lanes};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::tiles::points::{Points, column};
 
@@ -24,10 +24,9 @@ pub fn add_row_squares(
             (lines[i], origin[i]) = (column(&matrix, axis), centre[axis]);
         }
         let totals = sweep(simd, lines, origin, &shares[..points.count()]);
-        for (axis, [sum, square]) in (first..dim).zip(totals) {
-            sums[axis] += sum;
-            if let Some(squares) = squares.get_mut(axis) {
-                *squares += square;
+        for (out, totals) in [&mut *sums, &mut *squares].into_iter().zip(totals) {
+            for (out, total) in out.iter_mut().skip(first).zip(totals) {
+                *out += total;
             }
         }
     });
@@ -39,7 +38,7 @@ fn sweep<S: Level>(
     lines: [&[f64]; AXES],
     origin: [f64; AXES],
     shares: &[f64],
-) -> [[f64; 2]; AXES] {
+) -> [[f64; AXES]; 2] {
     let (lanes, zero) = (S::F64_LANES, Lanes::<S>::splat(simd, 0.0));
     let mut totals = [[zero; 2]; AXES];
     let [a, b, c, d] = lines;
@@ -48,7 +47,11 @@ fn sweep<S: Level>(
     for (share, ((a, b), (c, d))) in shares.chunks_exact(lanes).zip(axes) {
         let (share, x) = (Lanes::load(simd, share), [a, b, c, d]);
         for i in 0..AXES {
-            add(&mut totals[i], share, Lanes::load(simd, x[i]) - origin[i]);
+            add(
+                &mut totals[i],
+                share,
+                Lanes::splat(simd, origin[i]) - Lanes::load(simd, x[i]),
+            );
         }
     }
     let whole = shares.len() / lanes * lanes;
@@ -56,18 +59,23 @@ fn sweep<S: Level>(
         let share = Lanes::load_padded(simd, &shares[whole..]);
         for i in 0..AXES {
             let x = Lanes::load_padded(simd, &lines[i][whole..]);
-            add(&mut totals[i], share, x - origin[i]);
+            add(&mut totals[i], share, Lanes::splat(simd, origin[i]) - x);
         }
     }
-    let mut result = [[0.0; 2]; AXES];
-    for i in 0..AXES {
-        result[i] = [totals[i][0].sum(), totals[i][1].sum()];
+    let mut result = [[0.0; AXES]; 2];
+    for which in 0..2 {
+        let mut registers = [zero.raw[0]; AXES];
+        for i in 0..AXES {
+            [registers[i]] = totals[i][which].raw;
+        }
+        result[which] = sum_lanes(simd, registers);
     }
     result
 }
 
+/// It takes −z, for which the subtraction can read the point straight from memory.
 #[inline(always)]
-fn add<S: Level>([sum, square]: &mut [Lanes<S>; 2], share: Lanes<S>, z: Lanes<S>) {
-    let weighted = z * share;
-    (*sum, *square) = (*sum + weighted, weighted.mul_add(z, *square));
+fn add<S: Level>([sum, square]: &mut [Lanes<S>; 2], share: Lanes<S>, negated: Lanes<S>) {
+    let weighted = negated * share;
+    (*sum, *square) = (*sum - weighted, weighted.mul_add(negated, *square));
 }

@@ -177,6 +177,26 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     forward!(pub or => or_f64s, impl Operand<S, N>);
 }
 
+/// The sum of the lanes of each register.
+#[inline(always)]
+pub fn sum_lanes<S: Level>(simd: S, sums: [S::f64s; 4]) -> [f64; 4] {
+    let mut totals = [-0.0; 4];
+    if S::F64_LANES < 4 {
+        for i in 0..4 {
+            totals[i] = simd.reduce_sum_f64s(sums[i]);
+        }
+        return totals;
+    }
+    let [a, b, c, d] = simd.transpose_fours(sums);
+    let sum = [simd.add_f64s(simd.add_f64s(a, b), simd.add_f64s(c, d))];
+    for four in cast_slice::<_, f64>(&sum).as_chunks::<4>().0 {
+        for i in 0..4 {
+            totals[i] += four[i];
+        }
+    }
+    totals
+}
+
 /// Reads `fields` numbers (1, 2 or 4, and no more than there are lanes) from the front of each lane's
 /// `record`, and returns a register for each field.
 #[inline(always)]
