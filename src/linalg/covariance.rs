@@ -6,7 +6,7 @@ use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, OVector, U1};
 
 use crate::kernel::{
-    Factors, Noise, Points, PointsMut, Profile, Root, Triangle, Whitening, diagonal_distances, dot,
+    Factors, Noise, Panels, Points, PointsMut, Profile, Root, Triangle, diagonal_distances, dot,
     triangular_distances, with_scratch,
 };
 
@@ -36,8 +36,8 @@ pub trait Metric: Sync {
         true
     }
 
-    /// W, if it is diagonal or triangular.
-    fn whitening(&self) -> Option<Whitening<'_>> {
+    /// W, if it is diagonal.
+    fn factors(&self) -> Option<Factors<'_>> {
         None
     }
 
@@ -84,10 +84,6 @@ impl Metric for Triangle<'_> {
         self.transpose().apply(z);
     }
 
-    fn whitening(&self) -> Option<Whitening<'_>> {
-        Some(Whitening::Triangular(*self))
-    }
-
     #[inline(always)]
     fn substituted_distance(&self, centre: &[f64], x: &[f64]) -> f64 {
         self.tiny_distance(centre, x)
@@ -117,8 +113,8 @@ impl Metric for Factors<'_> {
         self.multiply(z);
     }
 
-    fn whitening(&self) -> Option<Whitening<'_>> {
-        Some(Whitening::Diagonal(*self))
+    fn factors(&self) -> Option<Factors<'_>> {
+        Some(*self)
     }
 
     fn distances(
@@ -163,6 +159,11 @@ pub trait Structure<D: Dim> {
 
     /// The distance of one point. A result that is not finite may be wrong.
     fn distance(&self, cache: &Self::Cache, centre: &[f64], x: &[f64]) -> f64;
+
+    /// The whitening matrix of [`distance`](Self::distance), if a mixture should multiply by it too.
+    fn packed_whitening<'a>(&self, _cache: &'a Self::Cache) -> Option<Panels<'a>> {
+        None
+    }
 
     /// Fills `out` with centre + stretch · offset. Only the structures of a t read the stretch.
     fn draw_batch(&self, centre: &[f64], noise: &mut dyn Noise, out: PointsMut<'_>);

@@ -72,7 +72,7 @@ impl<F: Batched> Mixture<F> {
     }
 
     fn ln_pdf_batch(&self, points: Points<'_>, out: EntriesMut<'_>) -> Result<()> {
-        let shares = Shares::Responsibilities(&self.scorers());
+        let shares = Shares::Unwanted(&self.scorers());
         with_slice_mut(out, |out| MixturePass { points, shares }.write_ln_pdf(out));
         Ok(())
     }

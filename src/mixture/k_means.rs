@@ -113,6 +113,7 @@ impl KMeans<'_> {
         let scorer = |centre: &Vec<f64>| -> Box<dyn Score> {
             Box::new(ByDistance {
                 metric: Factors::Each(self.whitening),
+                packed: None,
                 centre: centre.clone().into(),
                 radial,
             })

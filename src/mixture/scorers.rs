@@ -8,7 +8,7 @@ use nalgebra::{DefaultAllocator, Dim};
 use super::Component;
 use crate::family::scalar::*;
 use crate::family::vector::*;
-use crate::kernel::{Factors, Member, Points, Profile, Score, Whitening, triangle_cost};
+use crate::kernel::{Factors, Member, Panels, Points, Profile, Score, Whitening, triangle_cost};
 use crate::linalg::{Allocate, AsVectorMut, Covariance, Metric};
 
 /// A family of real numbers or vectors, whose mixtures have the batch calls.
@@ -25,6 +25,7 @@ pub trait Gaussians: Batched {
 /// A function of the distance from a centre.
 pub(super) struct ByDistance<'a, M, R> {
     pub metric: M,
+    pub packed: Option<Panels<'a>>,
     pub centre: Cow<'a, [f64]>,
     pub radial: R,
 }
@@ -43,16 +44,19 @@ impl<M: Metric, R: Radial + Copy + Into<Profile> + Sync> Score for ByDistance<'_
 
     fn cost(&self) -> usize {
         let dim = self.centre.len();
-        match self.metric.whitening() {
-            Some(Whitening::Diagonal(_)) => dim / 4,
-            _ => triangle_cost(dim),
+        match self.metric.factors() {
+            Some(_) => dim / 4,
+            None => triangle_cost(dim),
         }
     }
 
     fn as_member(&self) -> Option<Member<'_>> {
         Some(Member {
             centre: &self.centre,
-            whitening: self.metric.whitening()?,
+            whitening: match self.packed {
+                Some(panels) => Whitening::Triangular(panels),
+                None => Whitening::Diagonal(self.metric.factors()?),
+            },
             profile: self.radial.into(),
         })
     }
@@ -60,6 +64,21 @@ impl<M: Metric, R: Radial + Copy + Into<Profile> + Sync> Score for ByDistance<'_
     fn remoteness(&self, x: &[f64]) -> f64 {
         ln_distance(&self.metric, &self.centre, x)
     }
+}
+
+fn by_distance<'a, D: Dim, C: Covariance<D>>(
+    shape: &'a Elliptical<D, C>,
+    radial: impl Radial + Copy + Into<Profile> + Sync + 'a,
+) -> Box<dyn Score + 'a>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    Box::new(ByDistance {
+        metric: shape.spread.metric(),
+        packed: shape.spread.packed_whitening(&shape.cache),
+        centre: shape.centre.as_slice().into(),
+        radial,
+    })
 }
 
 /// A function that scores a block of points with so many axes.
@@ -88,12 +107,7 @@ where
     DefaultAllocator: Allocate<D>,
 {
     fn scorer_with(&self, peak: f64) -> Box<dyn Score + '_> {
-        let (mean, covariance) = self.parts();
-        Box::new(ByDistance {
-            metric: covariance.metric(),
-            centre: mean.as_slice().into(),
-            radial: gaussian_radial(peak),
-        })
+        by_distance(&self.shape, gaussian_radial(peak))
     }
 }
 
@@ -114,6 +128,7 @@ impl Gaussians for Gaussian {
         }
         Box::new(ByDistance {
             metric: Factors::All(std_dev.recip()),
+            packed: None,
             centre: vec![mean].into(),
             radial,
         })
@@ -138,11 +153,7 @@ where
     DefaultAllocator: Allocate<D>,
 {
     fn scorer(&self) -> Box<dyn Score + '_> {
-        Box::new(ByDistance {
-            metric: self.shape.spread.metric(),
-            centre: self.shape.centre.as_slice().into(),
-            radial: self.radial,
-        })
+        by_distance(&self.shape, self.radial)
     }
 }
 

@@ -29,7 +29,7 @@ pub use dirichlet::Dirichlet;
 pub(crate) use dirichlet::SUM_TOLERANCE;
 pub use dirichlet_multinomial::DirichletMultinomial;
 pub(crate) use elliptical::{
-    Linear, Radial, Rescaled, draw_point, evaluate_batch, evaluate_once, ln_distance,
+    Elliptical, Linear, Radial, Rescaled, draw_point, evaluate_batch, evaluate_once, ln_distance,
 };
 pub use gaussian::{DiagonalGaussian, MultivariateGaussian, SphericalGaussian, VectorGaussian};
 pub use low_rank::LowRankGaussian;

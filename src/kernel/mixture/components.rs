@@ -39,7 +39,7 @@ impl Components<'_> {
         let axis_at = |k: usize| k * next.dim() / self.scorers.len();
         scores.count = block.count;
         for (first, scorers) in (0..).step_by(GROUP).zip(self.scorers.chunks(GROUP)) {
-            let outcome = members(scorers).and_then(|members| {
+            let outcome = members(scorers).map(|members| {
                 let group = Group {
                     members: &members[..scorers.len()],
                     first,
@@ -68,13 +68,14 @@ impl Components<'_> {
         }
     }
 
-    /// Turns the scores in `shares` into responsibilities, and writes each point's
-    /// log-density to the one line of `ln_sums`. Returns the total of those.
+    /// Writes each point's log-density to the one line of `ln_sums`, and returns their total. If it is
+    /// to `normalize`, it turns the scores in `shares` into responsibilities.
     pub(super) fn share_out(
         &self,
         block: &Table<'_>,
         shares: &mut Table<'_>,
         ln_sums: &mut Table<'_>,
+        normalize: bool,
     ) -> f64 {
         for (k, &ln_weight) in self.ln_weights.iter().enumerate() {
             // Without weight, not even an infinite density counts.
@@ -83,7 +84,8 @@ impl Components<'_> {
             }
         }
         ln_sums.count = block.count;
-        let total = dispatch!(simd => self.normalize(simd, shares, ln_sums.padded_line(0)));
+        let total =
+            dispatch!(simd => self.softmax(simd, shares, ln_sums.padded_line(0), normalize));
         if total.is_finite() {
             return total;
         }
@@ -98,12 +100,26 @@ impl Components<'_> {
     }
 
     #[inline(always)]
-    fn normalize<S: Level>(&self, simd: S, shares: &mut Table<'_>, ln_sums: &mut [f64]) -> f64 {
+    fn softmax<S: Level>(
+        &self,
+        simd: S,
+        shares: &mut Table<'_>,
+        ln_sums: &mut [f64],
+        normalize: bool,
+    ) -> f64 {
         let (width, count) = (Wide::<S>::WIDTH, shares.count);
         let ((lines, stride), mut total) = (shares.tiles::<S>(), Wide::splat(simd, 0.0));
         for (tile, out) in ln_sums[..count].chunks_mut(width).enumerate() {
-            let terms = self.ln_weights.iter().copied();
-            softmax_tile(simd, &mut lines[tile..], stride, terms).store(out);
+            let (rows, terms) = ((&mut lines[tile..], stride), self.ln_weights);
+            softmax_tile(
+                simd,
+                rows,
+                terms.len(),
+                #[inline(always)]
+                |k| terms[k],
+                normalize,
+            )
+            .store(out);
             total = total + Wide::load_padded(simd, out);
         }
         total.sum()

@@ -7,7 +7,7 @@ use super::pass::{Block, MixturePass, Shares};
 use super::table::Table;
 use crate::error::Result;
 use crate::kernel::moments::scatter::{Moments, with_room};
-use crate::kernel::moments::sparse::for_each_above;
+use crate::kernel::moments::sparse::{count_positive, for_each_above};
 use crate::kernel::simd::lanes::Wide;
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::fold_parts;
@@ -110,9 +110,11 @@ impl MixturePass<'_> {
                         sum.add(block.ln_likelihood + poison);
                         for (k, slot) in slots.chunks_exact_mut(layout.size()).enumerate() {
                             let (front, mut moments) = layout.open(slot);
-                            let floor = negligible
-                                * doubling_share(moments.weight, moments.axes(), &bounds);
-                            block.with_stage(k, |stage| moments.add_above(stage, floor, room));
+                            let limit =
+                                |own: &Moments<'_>| doubling_share(own.weight, own.axes(), &bounds);
+                            block.with_stage(k, |stage| {
+                                moments.add_above(stage, negligible, limit, room)
+                            });
                             *front = [moments.weight, front[1] + self.points_in(block, k) as f64];
                         }
                     });
@@ -141,7 +143,7 @@ impl MixturePass<'_> {
     fn points_in(&self, block: &Block<'_>, component: usize) -> usize {
         let shares = block.shares.line(component);
         match self.shares {
-            Shares::Given(_) => dispatch!(_simd => count_positive(shares)),
+            Shares::Given(_) => count_positive(shares),
             _ => shares.len(),
         }
     }
@@ -227,15 +229,6 @@ impl Block<'_> {
         shares[count..].fill(0.0);
         (self.points).with_points(count, |points| body(&Stage::with_shares(points, shares)));
     }
-}
-
-#[inline(always)]
-fn count_positive(shares: &[f64]) -> usize {
-    let mut count = 0;
-    for &share in shares {
-        count += usize::from(share > 0.0);
-    }
-    count
 }
 
 /// The greatest share with which no point within `bounds` adds more than the `weight`, or than any of

@@ -12,20 +12,25 @@ use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::tiles::points::Points;
 use crate::kernel::tiles::short::SHORT;
-use crate::kernel::triangular::panels::{Layout, Panels};
-use crate::kernel::triangular::triangle::Triangle;
+use crate::kernel::triangular::panels::Panels;
 
 /// The most components in a group.
 pub const GROUP: usize = 4;
-
-/// The most axes of a triangle in a group. Larger ones would crowd each other out of the cache.
-const LARGEST: usize = 128;
 
 /// A W with WᵀW = Σ⁻¹.
 #[derive(Clone, Copy)]
 pub enum Whitening<'a> {
     Diagonal(Factors<'a>),
-    Triangular(Triangle<'a>),
+    /// A product, which unlike a solve has no serial chain.
+    Triangular(Panels<'a>),
+}
+
+impl Whitening<'_> {
+    /// Whether triangles of this size gain from a group. Short ones have kernels of their own, and large
+    /// ones would crowd each other out of the cache.
+    pub fn is_packed_at(dim: usize) -> bool {
+        (SHORT + 1..=128).contains(&dim)
+    }
 }
 
 /// A component whose score is the profile of ‖W(x − centre)‖².
@@ -44,13 +49,13 @@ pub struct Group<'a> {
     pub upcoming: (Points<'a>, Range<usize>),
 }
 
+/// A member's triangle, its centre in that triangle's order, and its profile's offset and slope.
+type Packed<'a> = (Panels<'a>, &'a [f64], (f64, f64));
+
 impl Group<'_> {
-    /// Writes each member's scores, and returns as [`Profile::fill`] does. It declines triangles
-    /// that are better scored one by one.
-    pub fn score(&self, block: &mut Table<'_>, scores: &mut Table<'_>) -> Option<bool> {
-        let dim = block.lines();
+    /// Writes each member's scores, and returns as [`Profile::fill`] does.
+    pub fn score(&self, block: &mut Table<'_>, scores: &mut Table<'_>) -> bool {
         let finite = match self.members[0].whitening {
-            Whitening::Triangular(_) if dim <= SHORT || dim > LARGEST => return None,
             Whitening::Triangular(_) => self.triangles(block, scores),
             Whitening::Diagonal(_) => match self.members.len() {
                 1 => self.diagonals::<1>(block, scores),
@@ -64,7 +69,7 @@ impl Group<'_> {
                 member.profile.take_logs(scores.padded_line(k));
             }
         }
-        Some(finite)
+        finite
     }
 
     #[inline(always)]
@@ -77,14 +82,18 @@ impl Group<'_> {
     }
 
     fn triangles(&self, block: &mut Table<'_>, scores: &mut Table<'_>) -> bool {
-        let (dim, size) = (block.lines(), Layout { dim: block.lines() }.size());
-        with_scratch(dim * MAX_WIDTH + self.members.len() * size, |scratch| {
-            let (tile, packed) = scratch.split_at_mut(dim * MAX_WIDTH);
+        let dim = block.lines();
+        with_scratch(dim * (MAX_WIDTH + GROUP), |scratch| {
+            let (tile, centres) = scratch.split_at_mut(dim * MAX_WIDTH);
             let mut all = [None; GROUP];
-            for (k, zeros) in packed.chunks_exact_mut(size).enumerate() {
-                if let Whitening::Triangular(triangle) = self.members[k].whitening {
-                    all[k] = Some((Panels::new(triangle, zeros), self.members[k].profile.line()));
-                }
+            for (k, (member, centre)) in
+                self.members.iter().zip(centres.chunks_mut(dim)).enumerate()
+            {
+                let Whitening::Triangular(panels) = member.whitening else {
+                    unreachable!("a group has one structure")
+                };
+                (0..dim).for_each(|axis| centre[panels.row_of(axis)] = member.centre[axis]);
+                all[k] = Some((panels, &*centre, member.profile.line()));
             }
             dispatch!(simd => self.triangular_tiles(simd, &all, cast_slice_mut(tile), block, scores))
         })
@@ -94,7 +103,7 @@ impl Group<'_> {
     fn triangular_tiles<S: Level>(
         &self,
         simd: S,
-        all: &[Option<(Panels<'_>, (f64, f64))>],
+        all: &[Option<Packed<'_>>],
         tile: &mut [Row<S>],
         block: &mut Table<'_>,
         scores: &mut Table<'_>,
@@ -104,13 +113,16 @@ impl Group<'_> {
         let (tile, mut poison) = (&mut tile[..dim], Wide::splat(simd, 0.0));
         for index in 0..tiles {
             self.fetch(simd, index);
-            for (k, (panels, (offset, slope))) in all.iter().flatten().enumerate() {
-                for (axis, &centre) in self.members[k].centre[..dim].iter().enumerate() {
-                    let x = Wide::new(simd, axes[axis * stride + index]);
-                    tile[panels.row_of(axis)] = (x - centre).raw;
+            for (axis, row) in tile.iter_mut().enumerate() {
+                *row = axes[axis * stride + index];
+            }
+            let mut is_reversed = false;
+            for (k, (panels, centre, (offset, slope))) in all.iter().flatten().enumerate() {
+                if std::mem::replace(&mut is_reversed, panels.reversed) != panels.reversed {
+                    tile.reverse();
                 }
                 let score = panels
-                    .apply_inline(simd, tile, 0..dim, None)
+                    .distances(simd, tile, centre)
                     .mul_add(*slope, *offset);
                 (lines[(self.first + k) * stride + index], poison) = (score.raw, poison + score);
             }
@@ -160,11 +172,13 @@ impl Group<'_> {
         let tiles = block.padded_count() / Wide::<S>::WIDTH;
         let ((axes, stride), (lines, _)) = (block.tiles::<S>(), scores.tiles::<S>());
         let mut poison = Wide::splat(simd, 0.0);
-        for index in 0..tiles {
+        // With a check of bounds in the inner loop, its sums are copied about and spilled.
+        let axes = axes.chunks_exact(stride).zip(parameters);
+        for index in 0..tiles.min(stride) {
             self.fetch(simd, index);
             let mut sums = [Wide::splat(simd, 0.0); N];
-            for (axis, [centres, factors]) in parameters.iter().enumerate() {
-                let x = Wide::new(simd, axes[axis * stride + index]);
+            for (axis, [centres, factors]) in axes.clone() {
+                let x = Wide::new(simd, axis[index]);
                 for k in 0..N {
                     let factor = if ROUND { 1.0 } else { factors[k] };
                     sums[k] = add_square(sums[k], x, centres[k], factor);

@@ -16,6 +16,8 @@ pub enum Shares<'a> {
     /// The components' log-densities, without their weights.
     Scores(&'a Components<'a>),
     Responsibilities(&'a Components<'a>),
+    /// None, since only the log-densities under the whole mixture are wanted.
+    Unwanted(&'a Components<'a>),
     /// The caller's own, as points with an axis for each component.
     Given(Points<'a>),
 }
@@ -41,7 +43,9 @@ pub(super) struct Block<'a> {
 impl MixturePass<'_> {
     pub fn components(&self) -> usize {
         match self.shares {
-            Shares::Scores(all) | Shares::Responsibilities(all) => all.scorers.len(),
+            Shares::Scores(all) | Shares::Responsibilities(all) | Shares::Unwanted(all) => {
+                all.scorers.len()
+            }
             Shares::Given(shares) => shares.dim(),
         }
     }
@@ -49,7 +53,7 @@ impl MixturePass<'_> {
     /// The rough cycles that it takes to find one point's shares.
     pub(super) fn cost(&self) -> usize {
         match self.shares {
-            Shares::Scores(all) | Shares::Responsibilities(all) => {
+            Shares::Scores(all) | Shares::Responsibilities(all) | Shares::Unwanted(all) => {
                 all.scorers.iter().map(|scorer| scorer.cost() + 3).sum()
             }
             Shares::Given(shares) => shares.dim(),
@@ -91,9 +95,11 @@ impl MixturePass<'_> {
                 let next = self.points.part(0..dim, own.end - 1..range.end);
                 match self.shares {
                     Shares::Scores(all) => all.score(points, next, shares),
-                    Shares::Responsibilities(all) => {
+                    Shares::Responsibilities(all) | Shares::Unwanted(all) => {
+                        let normalize = matches!(self.shares, Shares::Responsibilities(_));
                         all.score(points, next, shares);
-                        block.ln_likelihood = all.share_out(points, shares, &mut block.ln_pdf);
+                        block.ln_likelihood =
+                            all.share_out(points, shares, &mut block.ln_pdf, normalize);
                     }
                     Shares::Given(given) => shares.load(given.part(0..count, own)),
                 }
@@ -110,7 +116,7 @@ impl MixturePass<'_> {
         }
     }
 
-    /// Writes each point's log-density. The shares are responsibilities.
+    /// Writes each point's log-density under the whole mixture.
     pub fn write_ln_pdf(&self, out: &mut [f64]) {
         let size = out.len().div_ceil(self.pieces()).max(1);
         share_chunks(out, size, &|start, out| {

@@ -2,10 +2,10 @@
 
 use std::f64::consts::LOG2_E;
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast, cast_slice_mut};
 
 use crate::kernel::scratch::with_scratch;
-use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
+use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_points, workers};
 use crate::kernel::tiles::points_mut::PointsMut;
@@ -14,16 +14,21 @@ use crate::kernel::tiles::points_mut::PointsMut;
 const LN_2_HEAD: f64 = 0.693_145_751_953_125;
 const LN_2_TAIL: f64 = 1.428_606_820_309_417_3e-6;
 
-/// The even and the odd Taylor coefficients of eʳ: full precision for |r| ≤ ½ ln 2.
-const EXPONENTIAL: [[f64; 7]; 2] = {
-    let (mut terms, mut term, mut i) = ([[1.0; 7]; 2], 1.0, 1);
-    while i < 14 {
-        term /= i as f64;
-        terms[i % 2][i / 2] = term;
-        i += 1;
-    }
-    terms
-};
+/// The polynomial that meets eʳ at the Chebyshev points of |r| ≤ ½ ln 2, and errs there by 4e-18.
+const EXPONENTIAL: [f64; 12] = [
+    1.0,
+    1.0,
+    0.500_000_000_000_001_9,
+    0.166_666_666_666_666_8,
+    0.041_666_666_666_487_95,
+    0.008_333_333_333_319_589,
+    0.001_388_888_895_235_286_3,
+    0.000_198_412_698_900_764_03,
+    2.480_148_544_156_131_3e-5,
+    2.755_724_088_722_987e-6,
+    2.763_265_472_252_779e-7,
+    2.511_004_920_481_865_8e-8,
+];
 
 /// Replaces each point by its softmax, and writes the log of the sum of its weights. Each point
 /// has a finite entry, and none that is NaN or +∞.
@@ -47,49 +52,74 @@ fn softmax_tiles<S: Level>(
     let dim = points.read().dim();
     for first in (0..ln_sums.len()).step_by(Wide::<S>::WIDTH) {
         points.read().load_tile(simd, first, tile, false);
-        softmax_tile(simd, tile, 1, std::iter::repeat_n(-0.0, dim)).store(&mut ln_sums[first..]);
+        softmax_tile(
+            simd,
+            (tile, 1),
+            dim,
+            #[inline(always)]
+            |_| -0.0,
+            true,
+        )
+        .store(&mut ln_sums[first..]);
         points.store_tile(simd, first, tile, false);
     }
 }
 
-/// Replaces rows that lie `stride` apart, each plus one of the `terms`, by their softmax. It returns the
-/// log of the sum of their weights, which is not finite if the greatest is not, or if all are NaN.
+/// Returns the log of the sum of the exponentials of `count` rows that lie `stride` apart, each plus its
+/// `term`. That is not finite if the greatest is not, or if all are NaN. If it is to `normalize`, it
+/// replaces the rows by their softmax.
 #[inline(always)]
 pub fn softmax_tile<S: Level>(
     simd: S,
-    rows: &mut [Row<S>],
-    stride: usize,
-    terms: impl ExactSizeIterator<Item = f64> + Clone,
+    (rows, stride): (&mut [Row<S>], usize),
+    count: usize,
+    term: impl Fn(usize) -> f64,
+    normalize: bool,
 ) -> Wide<S> {
-    let (count, mut greatest) = (terms.len(), Wide::splat(simd, f64::NEG_INFINITY));
-    for (k, term) in terms.clone().enumerate() {
-        greatest = greatest.max(Wide::new(simd, rows[k * stride]) + term);
+    let mut greatest = Wide::splat(simd, f64::NEG_INFINITY);
+    for k in 0..count {
+        greatest = greatest.max(Wide::new(simd, rows[k * stride]) + term(k));
     }
     let mut sum = Wide::splat(simd, 0.0);
-    for (k, term) in terms.enumerate() {
-        let weight = exp(Wide::new(simd, rows[k * stride]) + term - greatest);
-        (rows[k * stride], sum) = (weight.raw, sum + weight);
+    // One exponential is a long chain of products, so two rows overlap.
+    for k in (1..count).step_by(2) {
+        let [a, b] = (Wide::new(simd, rows[(k - 1) * stride]) + term(k - 1) - greatest).raw;
+        let [c, d] = (Wide::new(simd, rows[k * stride]) + term(k) - greatest).raw;
+        let [a, b, c, d] = exp(Lanes::new(simd, [a, b, c, d])).raw;
+        (rows[(k - 1) * stride], rows[k * stride]) = ([a, b], [c, d]);
+        sum = sum + (Wide::new(simd, [a, b]) + Wide::new(simd, [c, d]));
     }
-    let reciprocal = Wide::splat(simd, 1.0) / sum;
-    for k in 0..count {
-        rows[k * stride] = (Wide::new(simd, rows[k * stride]) * reciprocal).raw;
+    if count % 2 == 1 {
+        let row = &mut rows[(count - 1) * stride];
+        let weight = exp(Wide::new(simd, *row) + term(count - 1) - greatest);
+        (*row, sum) = (weight.raw, sum + weight);
+    }
+    if normalize {
+        let reciprocal = Wide::splat(simd, 1.0) / sum;
+        for k in 0..count {
+            rows[k * stride] = (Wide::new(simd, rows[k * stride]) * reciprocal).raw;
+        }
     }
     greatest + sum.ln()
 }
 
 /// eˣ, for x ≤ 0. Below 2^−1022.5, where floats are subnormal, it is 0.
 #[inline(always)]
-fn exp<S: Level>(x: Wide<S>) -> Wide<S> {
-    // Write x = k ln 2 + r. Adding 1.5 · 2⁵² rounds to an integer.
-    let (simd, x, rounder) = (x.simd, x.max(-709.0), (3u64 << 51) as f64);
-    let k = x.mul_add(LOG2_E, rounder) - rounder;
+fn exp<S: Level, const N: usize>(x: Lanes<S, N>) -> Lanes<S, N> {
+    // Write x = k ln 2 + r. Adding 1.5 · 2⁵² rounds to an integer, here the biased exponent of 2ᵏ.
+    let (simd, x, rounder) = (x.simd, x.max(-709.0), ((3u64 << 51) + 1023) as f64);
+    let biased = x.mul_add(LOG2_E, rounder);
+    let k = biased - rounder;
     let r = k.mul_add(-LN_2_TAIL, k.mul_add(-LN_2_HEAD, x));
-    // Beside 2²⁰, the biased exponent of 2ᵏ starts the upper half of the bits.
-    let mut power = k + (1023 + (1 << 20)) as f64;
-    for halves in cast_slice_mut::<_, S::u32s>(&mut power.raw) {
-        *halves = simd.wrapping_dyn_shl_u32s(*halves, simd.splat_u32s(20));
+    let power = biased.map(
+        #[inline(always)]
+        |x| cast(simd.as_exponent(cast(x))),
+    );
+    // The terms go in pairs, as in Estrin's scheme, which halves the chain of products.
+    let (square, pairs) = (r * r, EXPONENTIAL.as_chunks::<2>().0);
+    let mut sum = r.mul_add(pairs[5][1], pairs[5][0]);
+    for i in (0..5).rev() {
+        sum = sum.mul_add(square, r.mul_add(pairs[i][1], pairs[i][0]));
     }
-    // Two short chains of products overlap, where one long one would wait on itself.
-    let (square, [even, odd]) = (r * r, EXPONENTIAL);
-    square.polynomial(odd).mul_add(r, square.polynomial(even)) * power
+    sum * power
 }

@@ -8,4 +8,4 @@ pub mod sparse;
 pub mod squares;
 
 pub use scatter::{Moments, weighted_mean};
-pub use sparse::{for_each_weighted, poison};
+pub use sparse::{count_positive, for_each_weighted, poison};

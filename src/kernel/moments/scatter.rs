@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::centred::{BLOCK, WIDE, add_products, add_squares, room_for};
 use super::short::add_short_products;
-use super::sparse::{Selection, for_each_above, poison};
+use super::sparse::{Selection, poison};
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::MAX_WIDTH;
 use crate::kernel::simd::level::dispatch;
@@ -132,7 +132,8 @@ impl Moments<'_> {
                     let end = range
                         .end
                         .min(first + (first - range.start).clamp(BLOCK, STAGE));
-                    let stage = Stage::new(points.part(0..dim, first..end), weights, first, shares);
+                    let stage =
+                        Stage::new(points.part(0..dim, first..end), &weights, first, shares);
                     match weights {
                         Some(_) => self.add_weighted(&stage, room),
                         None => self.add_stage(&stage, room),
@@ -145,7 +146,7 @@ impl Moments<'_> {
 
     /// Points of no weight may be left out, but are still read, since they must be finite.
     fn add_weighted(&mut self, stage: &Stage<'_>, room: &mut [f64]) {
-        let saving = self.cost(stage).saturating_sub(self.mean.len() / 2 + 3);
+        let saving = self.cost(stage).saturating_sub(self.mean.len() / 2);
         let Some(selection) = Selection::above(stage, 0.0, saving) else {
             return self.add_stage(stage, room);
         };
@@ -153,11 +154,20 @@ impl Moments<'_> {
         selection.copy(stage, &mut |stage| self.add_stage(stage, room));
     }
 
-    /// Adds a stage of finite points, but need not add those whose shares are at most `floor`.
-    pub fn add_above(&mut self, stage: &Stage<'_>, floor: f64, room: &mut [f64]) {
-        for_each_above(stage, floor, self.cost(stage), &mut |stage| {
-            self.add_stage(stage, room)
-        });
+    /// Adds a stage of finite points, but need not add those whose shares are at most `negligible` times
+    /// the `limit`. That is at most the weight so far, and is found only if it may matter.
+    pub fn add_above(
+        &mut self,
+        stage: &Stage<'_>,
+        negligible: f64,
+        limit: impl Fn(&Self) -> f64,
+        room: &mut [f64],
+    ) {
+        let above = |share| Selection::above(stage, negligible * share, self.cost(stage));
+        match above(self.weight).and_then(|_| above(limit(self))) {
+            Some(selection) => selection.copy(stage, &mut |stage| self.add_stage(stage, room)),
+            None => self.add_stage(stage, room),
+        }
     }
 
     /// The rough cycles that one point takes.
@@ -237,9 +247,13 @@ fn measure(
     room: &mut [f64],
 ) {
     step.fill(0.0);
-    if centre.len() <= SHORT {
+    let (dim, points) = (centre.len(), stage.points);
+    // Short points get all their products, which from four axes on cost more than a diagonal of rows.
+    let are_squares_cheaper =
+        dim >= 4 && scatter.len() <= dim && points.is_dense() && !points.has_adjacent_axes();
+    if dim <= SHORT && !are_squares_cheaper {
         add_short_products(stage, centre, step, scatter);
-    } else if scatter.len() <= centre.len() {
+    } else if scatter.len() <= dim {
         add_squares(stage, centre, step, scatter, room);
     } else {
         add_products(stage, centre, step, scatter, room);

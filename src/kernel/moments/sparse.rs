@@ -39,11 +39,10 @@ impl Selection {
         if cost == 0 || stage.weight.is_nan() {
             return None;
         }
-        let mut words = [0; STAGE / 64];
-        let count = dispatch!(_simd => mark(stage.shares, floor, &mut words));
-        let copying = 3 * stage.points.dim() + 24;
-        let saves_time = count * (copying + cost) < stage.points.count() * cost;
-        saves_time.then_some(Self { words, count })
+        let (mut words, copying) = ([0; STAGE / 64], 3 * stage.points.dim() + 24);
+        let too_many = (stage.points.count() * cost).div_ceil(copying + cost);
+        let count = dispatch!(simd => mark(simd, stage.shares, floor, too_many, &mut words))?;
+        Some(Self { words, count })
     }
 
     /// Calls `body` on stages that hold copies of the selected points.
@@ -78,7 +77,7 @@ pub fn for_each_weighted(
             .enumerate()
             .filter(|&(_, weight)| weight > 0.0);
         // The copies go to one thread, so they must be few enough to beat several.
-        let count = positive.clone().count();
+        let count = count_positive(all);
         if count > all.len() / 8 {
             return body(points, weights);
         }
@@ -90,6 +89,16 @@ pub fn for_each_weighted(
             );
         });
     });
+}
+
+pub fn count_positive(weights: &[f64]) -> usize {
+    dispatch!(_simd => {
+        let mut count = 0;
+        for &weight in weights {
+            count += usize::from(weight > 0.0);
+        }
+        count
+    })
 }
 
 /// Calls `body` on stages that hold copies of `count` points. `next` gives each one's place and share.
@@ -117,28 +126,31 @@ fn copy_points(
     });
 }
 
-/// Sets the bits of the shares that exceed `floor`, and counts them.
+/// Sets the bits of the shares that exceed `floor`, and counts them unless they are `too_many`.
 #[inline(always)]
-fn mark(shares: &[f64], floor: f64, words: &mut [u64]) -> usize {
-    #[inline(always)]
-    fn bits(shares: &[f64], floor: f64) -> u64 {
-        let mut word = 0;
-        for i in 0..shares.len() {
-            word |= u64::from(shares[i] > floor) << i;
+fn mark<S: Level>(
+    simd: S,
+    shares: &[f64],
+    floor: f64,
+    too_many: usize,
+    words: &mut [u64],
+) -> Option<usize> {
+    let mut count = 0;
+    for (word, shares) in words.iter_mut().zip(shares.chunks(64)) {
+        for (run, shares) in shares.as_chunks::<MAX_WIDTH>().0.iter().enumerate() {
+            let mut bits = 0;
+            for i in 0..MAX_WIDTH / S::F64_LANES {
+                let [x] = Lanes::load(simd, &shares[i * S::F64_LANES..]).raw;
+                bits |= simd.bits_above(x, floor) << (i * S::F64_LANES);
+            }
+            *word |= bits << (run * MAX_WIDTH);
         }
-        word
-    }
-    let ((whole, rest), mut count) = (shares.as_chunks::<64>(), 0);
-    for (word, shares) in words.iter_mut().zip(whole) {
-        *word = bits(shares, floor);
-    }
-    if !rest.is_empty() {
-        words[whole.len()] = bits(rest, floor);
-    }
-    for word in words {
         count += word.count_ones() as usize;
+        if count >= too_many {
+            return None;
+        }
     }
-    count
+    Some(count)
 }
 
 fn gather<'a>(points: Points<'_>, places: &[usize], scratch: &'a mut [f64]) -> Points<'a> {

@@ -54,6 +54,25 @@ pub trait Level: Simd {
         bits
     }
 
+    /// The inverse of [`exponent_bits`](Self::exponent_bits), for the last twelve bits of each lane.
+    #[inline(always)]
+    fn as_exponent(self, mut bits: Self::u64s) -> Self::u64s {
+        for lane in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut bits)) {
+            *lane <<= 52;
+        }
+        bits
+    }
+
+    /// A bit for each lane in which a > b.
+    #[inline(always)]
+    fn bits_above(self, a: Self::f64s, b: f64) -> u64 {
+        let mut bits = 0;
+        for (lane, &a) in bytemuck::cast_slice::<_, f64>(&[a]).iter().enumerate() {
+            bits |= u64::from(a > b) << lane;
+        }
+        bits
+    }
+
     /// Widens as many of `singles` as there are lanes.
     #[inline(always)]
     fn widen(self, singles: &[f32]) -> Self::f64s {
@@ -131,6 +150,17 @@ mod x86 {
         #[inline(always)]
         fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
             self.shr_const_u64x4::<52>(bits)
+        }
+
+        #[inline(always)]
+        fn as_exponent(self, bits: Self::u64s) -> Self::u64s {
+            self.shl_const_u64x4::<52>(bits)
+        }
+
+        #[inline(always)]
+        fn bits_above(self, a: Self::f64s, b: f64) -> u64 {
+            let is_above = self.cmp_gt_f64x4(a, self.splat_f64x4(b));
+            self.avx._mm256_movemask_pd(cast(is_above)) as u64
         }
 
         #[inline(always)]
@@ -213,6 +243,16 @@ mod x86 {
         #[inline(always)]
         fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
             self.shr_const_u64x8::<52>(bits)
+        }
+
+        #[inline(always)]
+        fn as_exponent(self, bits: Self::u64s) -> Self::u64s {
+            self.shl_const_u64x8::<52>(bits)
+        }
+
+        #[inline(always)]
+        fn bits_above(self, a: Self::f64s, b: f64) -> u64 {
+            self.cmp_gt_f64x8(a, self.splat_f64x8(b)).0.into()
         }
 
         #[inline(always)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::points::{Points, with_slice};
 use crate::arguments::Entries;
-use crate::kernel::simd::lanes::{MAX_WIDTH, Wide};
+use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH};
 use crate::kernel::simd::level::{Level, dispatch};
 
 /// A weight for each point, or none for weights of one.
@@ -34,15 +34,20 @@ impl<'a> Stage<'a> {
     /// `shares`, which start as zeros.
     pub fn new(
         points: Points<'a>,
-        weights: Weights<'_>,
+        weights: &'a Weights<'_>,
         first: usize,
         shares: &'a mut [f64],
     ) -> Self {
         let count = points.count();
         let shares = &mut shares[..count.next_multiple_of(MAX_WIDTH)];
+        if let Some(all) = weights.as_ref().and_then(Entries::as_slice)
+            && count == shares.len()
+        {
+            return Self::with_shares(points, &all[first..][..count]);
+        }
         // The last stage's ones serve again.
         if weights.is_some() || count < shares.len() || shares[count - 1] == 0.0 {
-            copy_weights(weights, first..first + count, shares);
+            copy_weights(*weights, first..first + count, shares);
         }
         match weights {
             Some(_) => Self::with_shares(points, shares),
@@ -75,9 +80,11 @@ impl<'a> Stage<'a> {
 
 #[inline(always)]
 fn total<S: Level>(simd: S, shares: &[f64]) -> f64 {
-    let (mut sum, mut least) = (Wide::splat(simd, 0.0), Wide::splat(simd, 0.0));
-    for chunk in shares.chunks_exact(Wide::<S>::WIDTH) {
-        let share = Wide::load(simd, chunk);
+    let chunks = shares.chunks_exact(Lanes::<S, 4>::WIDTH);
+    let mut sum = Lanes::<S, 4>::load_padded(simd, chunks.remainder());
+    let mut least = sum.min(0.0);
+    for chunk in chunks {
+        let share = Lanes::load(simd, chunk);
         (sum, least) = (sum + share, least.min(share));
     }
     if least.sum() < 0.0 {

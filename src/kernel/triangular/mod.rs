@@ -15,6 +15,7 @@ pub mod whitener;
 
 pub use cholesky::factor;
 pub use householder::rank_k_update;
+pub use panels::Panels;
 pub use product::{
     Shape, invert, is_few, mirror, multiply_left, multiply_right, squares_below_diagonal,
     subtract_outer, times_transpose, transform,

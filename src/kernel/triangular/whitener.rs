@@ -45,6 +45,16 @@ impl Whitener {
         }
     }
 
+    /// The `matrix` of more than eight axes, as batches are multiplied by it.
+    pub fn panels(self, matrix: &[f64], dim: usize) -> Panels<'_> {
+        Panels {
+            packed: matrix[self.start..].as_chunks().0,
+            layout: Layout { dim },
+            solve: false,
+            reversed: self.reversed,
+        }
+    }
+
     /// ‖W(x − centre)‖². A result that is not finite may be wrong.
     #[inline(always)]
     pub fn distance(self, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {

@@ -27,8 +27,8 @@ use super::{Allocate, AsVector, IntoDim, IntoMatrix, IntoSpd};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{
-    self, Colouring, Noise, Orientation, PointsMut, Shape, Tall, Triangle, Whitener, dot,
-    with_scratch,
+    self, Colouring, Noise, Orientation, Panels, PointsMut, Shape, Tall, Triangle, Whitener,
+    Whitening, dot, with_scratch,
 };
 use crate::special::LEAST_POSITIVE;
 
@@ -274,6 +274,17 @@ where
         Cow::Owned(Self::from_parts(lower, inverted))
     }
 
+    #[inline(always)]
+    fn whitener<'a>(&self, cache: &'a WhiteningCache<D>) -> &'a (Whitener, OMatrix<f64, D, D>) {
+        cache.whitener.get_or_init(|| {
+            let mut matrix = square_zeros(self.dim_generic());
+            (
+                Whitener::new(self.colouring().inverse(), matrix.as_mut_slice()),
+                matrix,
+            )
+        })
+    }
+
     pub(crate) fn map_columns(&self, map: Map, mut x: PointsMut<'_>) {
         let colouring = self.colouring();
         let last = match map {
@@ -363,14 +374,15 @@ where
         if self.triangle().is_long() {
             return distance_in_scratch(&self.metric(), centre, x);
         }
-        let (whitener, matrix) = cache.whitener.get_or_init(|| {
-            let mut matrix = square_zeros(self.dim_generic());
-            (
-                Whitener::new(self.colouring().inverse(), matrix.as_mut_slice()),
-                matrix,
-            )
-        });
+        let (whitener, matrix) = self.whitener(cache);
         whitener.distance(matrix.as_slice(), centre, x)
+    }
+
+    fn packed_whitening<'a>(&self, cache: &'a Self::Cache) -> Option<Panels<'a>> {
+        Whitening::is_packed_at(self.dim()).then(|| {
+            let (whitener, matrix) = self.whitener(cache);
+            whitener.panels(matrix.as_slice(), self.dim())
+        })
     }
 
     fn draw_batch(&self, centre: &[f64], noise: &mut dyn Noise, out: PointsMut<'_>) {
