@@ -4,7 +4,7 @@ use nalgebra::{DMatrixView, Dim, Matrix, RawStorage};
 
 use crate::check;
 use crate::error::{Error, ErrorKind, Number, Result};
-use crate::kernel::{self, Triangle, View, dot, with_scratch};
+use crate::kernel::{self, Triangle, View, dot, with_fused, with_scratch};
 
 /// A scaled reciprocal condition number below this is singular to working precision.
 const SINGULAR: f64 = 1e-14;
@@ -54,11 +54,15 @@ pub(crate) fn check_symmetric(name: &str, matrix: View<'_>) -> Result<()> {
 
 /// Refuses a square matrix unless it is finite and lower triangular, with a positive diagonal.
 pub(crate) fn check_factor(name: &str, lower: &[f64], dim: usize) -> Result<()> {
+    if with_fused(
+        #[inline(always)]
+        || is_factor(lower, dim),
+    ) {
+        return Ok(());
+    }
     check_finite(name, &DMatrixView::from_slice(lower, dim, dim))?;
-    for j in 0..dim {
-        let column = &lower[j * dim..][..dim];
-        let is_clear = column[..j].iter().fold(true, |all, &x| all & (x == 0.0));
-        for (i, &x) in column.iter().enumerate().take(if is_clear { 0 } else { j }) {
+    for (j, column) in lower.chunks_exact(dim).enumerate() {
+        for (i, &x) in column[..j].iter().enumerate() {
             check::require(
                 x == 0.0,
                 format_args!("{name}[{i}, {j}]"),
@@ -69,6 +73,23 @@ pub(crate) fn check_factor(name: &str, lower: &[f64], dim: usize) -> Result<()> 
         check::positive(format_args!("{name}[{j}, {j}]"), column[j])?;
     }
     Ok(())
+}
+
+/// [`check_factor`], with no branch for an entry.
+#[inline(always)]
+fn is_factor(lower: &[f64], dim: usize) -> bool {
+    // Only a zero has no bits but its sign.
+    let (mut bits, mut is_positive) = (0, true);
+    for x in lower {
+        bits |= (0.0 * x).to_bits();
+    }
+    for j in 0..dim {
+        for x in &lower[j * dim..][..j] {
+            bits |= x.to_bits();
+        }
+        is_positive &= lower[j * (dim + 1)] > 0.0;
+    }
+    bits << 1 == 0 && is_positive
 }
 
 /// Replaces a square matrix by its Cholesky factor, or says why it has none.
