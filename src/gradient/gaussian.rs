@@ -2,14 +2,14 @@
 
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
-use super::products::{Products, Whitened, are_few};
-use super::{finite, finite_for, likelihood_calls, with_roots};
+use super::products::{Products, Whitened};
+use super::{finite, finite_for, likelihood_calls, write_mean_offset};
 use crate::check;
 use crate::error::Result;
 use crate::family::vector::MultivariateGaussian;
-use crate::kernel::{Points, add_lower_product, mirror, write_offsets};
+use crate::kernel::{Points, write_offsets};
 use crate::linalg::{Allocate, square_zeros};
-use crate::stats::{GaussianStats, Summed};
+use crate::stats::{GaussianStats, Summed, factor_batch_plainly};
 
 /// The gradient of a [`MultivariateGaussian`]'s log-likelihood.
 ///
@@ -83,26 +83,15 @@ where
         check::dimension("stats", stats.dim(), self.dim())?;
         let (mean, sums) = (self.parts().0, stats.sums());
         let (dim, weight) = (mean.shape_generic().0, sums.weight());
-        with_roots(sums, mean.as_slice(), |roots| {
-            let (count, offset) = (roots.len() / self.dim(), &roots[roots.len() - self.dim()..]);
-            let products = if are_few(self.dim(), count) {
-                Products::from_terms(dim, count, |terms| terms.copy_from_slice(roots))
-            } else {
-                let mut products = square_zeros(dim);
-                sums.write_scatter(products.as_mut_slice());
-                add_lower_product(offset, offset, self.dim(), products.as_mut_slice());
-                mirror(products.as_mut_slice(), self.dim());
-                Products::Dense(products)
-            };
-            let sum = OVector::<f64, D>::from_column_slice_generic(dim, U1, offset) * weight.sqrt();
-            let (ln_likelihood, whitened) = self.whiten(weight, roots);
-            let gradient = MultivariateGaussianGradient {
-                whitened,
-                sum,
-                products,
-            };
-            Ok((finite(ln_likelihood)?, gradient))
-        })
+        let mut offset = OVector::<f64, D>::zeros_generic(dim, U1);
+        let lower = match write_mean_offset(sums, mean.as_slice(), offset.as_mut_slice()) {
+            true => stats.scatter_factor()?,
+            false => &[],
+        };
+        let sum = &offset * weight.sqrt();
+        let (ln_likelihood, gradient) =
+            self.differentiate(weight, sum, Products::from_factor(lower, offset));
+        Ok((finite(ln_likelihood)?, gradient))
     }
 
     likelihood_calls! { MultivariateGaussianGradient<D>,
@@ -117,38 +106,56 @@ where
     ) -> Result<(f64, MultivariateGaussianGradient<D>)> {
         let (mean, count) = (self.parts().0, points.count());
         let dim = mean.shape_generic().0;
-        // Statistics halve the work for a point, but then have to be factored.
+        // The scatter halves the work for a point, but then has to be factored.
+        if count > 2 * self.dim()
+            && let Some(outcome) = self.differentiate_plainly(points)
+        {
+            return Ok(outcome);
+        }
+        // The offsets are kept, so they must be few.
         if count > D::try_to_usize().unwrap_or((8 * self.dim()).max(256)) {
-            return self
-                .ln_likelihood_with_gradient(&GaussianStats::<D>::from_batch(points, None)?);
+            let stats = GaussianStats::from_batch_exactly(dim, points, None)?;
+            return self.ln_likelihood_with_gradient(&stats);
         }
         let mut sum = OVector::<f64, D>::zeros_generic(dim, U1);
         let offsets = Products::from_terms(dim, count, |offsets| {
             write_offsets(points, mean.as_slice(), offsets, sum.as_mut_slice());
         });
-        let (ln_likelihood, whitened) = self.whiten(count as f64, offsets.entries());
-        let gradient = MultivariateGaussianGradient {
-            whitened,
-            sum,
-            products: offsets,
-        };
+        let (ln_likelihood, gradient) = self.differentiate(count as f64, sum, offsets);
         Ok((finite_for(points, ln_likelihood)?, gradient))
     }
 
-    /// The log-likelihood and the whitened products of data whose offsets x − μ have the products of
-    /// the `roots`.
-    fn whiten(&self, weight: f64, roots: &[f64]) -> (f64, Whitened<D>) {
+    /// From the data's scatter, if plain floats suffice for it and all is finite.
+    fn differentiate_plainly(
+        &self,
+        points: Points<'_>,
+    ) -> Option<(f64, MultivariateGaussianGradient<D>)> {
+        let (dim, weight) = (self.parts().0.shape_generic().0, points.count() as f64);
+        let (mut offset, mut lower) =
+            (OVector::<f64, D>::zeros_generic(dim, U1), square_zeros(dim));
+        factor_batch_plainly(points, offset.as_mut_slice(), lower.as_mut_slice()).then_some(())?;
+        offset -= self.parts().0;
+        let products = Products::Factored(lower, &offset * weight.sqrt());
+        Some(self.differentiate(weight, offset * weight, products))
+            .filter(|(value, _)| value.is_finite())
+    }
+
+    /// For data whose offsets x − μ have this `sum` and these `products`.
+    fn differentiate(
+        &self,
+        weight: f64,
+        sum: OVector<f64, D>,
+        products: Products<D>,
+    ) -> (f64, MultivariateGaussianGradient<D>) {
         let matrix = self.covariance();
-        let products =
-            Products::of_images(matrix.dim_generic(), matrix.colouring().inverse(), roots);
-        let ln_likelihood = weight * self.ln_normalizer() - 0.5 * products.trace();
-        (
-            ln_likelihood,
-            Whitened {
-                matrix,
-                weight,
-                products,
-            },
-        )
+        let whitened = products.mapped(matrix.colouring().inverse());
+        let whitened = Whitened::new(matrix, weight, whitened);
+        let ln_likelihood = weight * self.ln_normalizer() - 0.5 * whitened.products.trace();
+        let gradient = MultivariateGaussianGradient {
+            whitened,
+            sum,
+            products,
+        };
+        (ln_likelihood, gradient)
     }
 }

@@ -5,7 +5,7 @@
 
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
-use super::{finite, finite_for, likelihood_calls, with_roots};
+use super::{finite, finite_for, likelihood_calls, write_mean_offset};
 use crate::check;
 use crate::error::Result;
 use crate::family::vector::LowRankGaussian;
@@ -112,19 +112,21 @@ where
         check::dimension("stats", stats.dim(), self.dim())?;
         let (dim, weight) = (self.dim(), stats.weight());
         let mut gradient = self.gradient_without_data(weight);
-        let origin = gradient.sum.clone();
-        let distances = with_roots(stats.sums(), self.parts().0.as_slice(), |roots| {
-            let (scatter, offset) = roots.split_at(roots.len() - dim);
-            // Only the offset, which comes last, counts in the sum.
-            let [first, second] = [scatter, offset].map(|vectors| {
-                gradient.sum.fill(0.0);
-                gradient.gather(
-                    origin.as_slice(),
-                    Points::from_slice(vectors, dim, Orientation::Columns),
-                )
-            });
-            Ok(first + second + gradient.squares.sum())
-        })?;
+        let (origin, mut offset) = (gradient.sum.clone(), gradient.sum.clone());
+        let mean = self.parts().0.as_slice();
+        let scatter = match write_mean_offset(stats.sums(), mean, offset.as_mut_slice()) {
+            true => stats.scatter_factor()?,
+            false => &[],
+        };
+        // Only the offset, which comes last, counts in the sum.
+        let [first, second] = [scatter, offset.as_slice()].map(|vectors| {
+            gradient.sum.fill(0.0);
+            gradient.gather(
+                origin.as_slice(),
+                Points::from_slice(vectors, dim, Orientation::Columns),
+            )
+        });
+        let distances = first + second + gradient.squares.sum();
         gradient.sum *= weight.sqrt();
         Ok((
             finite(weight * self.ln_normalizer() - 0.5 * distances)?,

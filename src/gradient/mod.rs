@@ -35,7 +35,7 @@ pub use wishart::{InverseWishartGradient, WishartGradient};
 
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{Orientation, Points, read_points, with_scratch};
+use crate::kernel::{Orientation, Points, read_points, with_fused};
 use crate::linalg::{AsVector, saturate};
 use crate::stats::Sums;
 
@@ -80,37 +80,22 @@ fn read_numbers<T>(
     read_points("data", &data.as_entries(), Orientation::Rows, body)
 }
 
-/// Runs `body` on vectors, end to end, whose outer products add up to Σ (x − `centre`)(x − `centre`)ᵀ.
-/// The last is √n (x̄ − `centre`).
-fn with_roots<T>(
-    sums: Sums<'_>,
-    centre: &[f64],
-    body: impl FnOnce(&[f64]) -> Result<T>,
-) -> Result<T> {
-    let (dim, root) = (centre.len(), sums.weight().sqrt());
-    let varies = (0..dim).any(|axis| sums.squares(axis) > 0.0);
-    with_scratch(if varies { dim * dim + dim } else { dim }, |roots| {
-        let mut count = 0;
-        if varies {
-            sums.roots(&mut roots[..dim * dim])?;
-            // Few rows leave most columns zero, and those are dropped.
-            for start in (0..dim * dim).step_by(dim) {
-                if roots[start..][..dim].iter().rev().any(|&x| x != 0.0) {
-                    roots.copy_within(start..start + dim, count * dim);
-                    count += 1;
-                }
+/// Writes √n (x̄ − `centre`). Its outer product and the scatter add up to Σ (x − `centre`)(x − `centre`)ᵀ.
+/// Returns whether there is any scatter.
+fn write_mean_offset(sums: Sums<'_>, centre: &[f64], zeros: &mut [f64]) -> bool {
+    let (root, mut varies) = (sums.weight().sqrt(), false);
+    with_fused(
+        #[inline(always)]
+        || {
+            let moments = sums.moments();
+            for axis in 0..if root > 0.0 { sums.dim() } else { 0 } {
+                let (mean, squares) = moments(axis);
+                zeros[axis] = root * (mean - centre[axis].into()).high;
+                varies |= squares > 0.0;
             }
-        }
-        let roots = &mut roots[..(count + 1) * dim];
-        for (axis, offset) in roots[count * dim..].iter_mut().enumerate() {
-            *offset = if root > 0.0 {
-                root * sums.offset(axis, centre[axis])
-            } else {
-                0.0
-            };
-        }
-        body(roots)
-    })
+        },
+    );
+    varies
 }
 
 /// The greatest float in place of an overflow, so that a count of 0 times it is 0.

@@ -6,8 +6,8 @@
 use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector};
 
 use crate::kernel::{
-    Orientation, Points, PointsMut, Reweighting, Shape, Triangle, add_lower_product, dot, mirror,
-    multiply_left, times_transpose, transform, with_scratch,
+    Orientation, Points, PointsMut, Reweighting, Shape, Triangle, add_lower_product, dot,
+    keep_when_freed, mirror, multiply_left, transform, with_fused, with_scratch,
 };
 use crate::linalg::{Allocate, Spd, saturate, square_zeros};
 
@@ -16,29 +16,12 @@ pub(super) fn are_few(dim: usize, count: usize) -> bool {
     count <= (dim / 16).max(1)
 }
 
-/// Writes the lower triangle of Σ (Mv)(Mv)ᵀ over `zeros`, for `vectors` that lie end to end.
-fn write_images(map: Triangle<'_>, vectors: &[f64], zeros: &mut [f64]) {
-    let dim = map.dim;
-    let is_lower = |square: &[f64]| {
-        let mut columns = square.chunks_exact(dim).enumerate();
-        columns.all(|(j, column)| column[..j].iter().fold(true, |all, &x| all & (x == 0.0)))
-    };
-    if map.transposed || !vectors.get(..zeros.len()).is_some_and(is_lower) {
-        return with_scratch(2 * dim, |scratch| {
-            let ((centre, sum), dof) = (scratch.split_at_mut(dim), f64::INFINITY);
-            let points = Points::from_slice(vectors, dim, Orientation::Columns);
-            Reweighting { map, centre, dof }.add_moments(points, sum, zeros);
-        });
-    }
-    // The first D vectors are a factor. Its image is lower too, and costs a third as much.
-    with_scratch(vectors.len(), |images| {
-        images.copy_from_slice(vectors);
-        let (lower, rest) = images.split_at_mut(zeros.len());
-        multiply_left(map, lower);
-        times_transpose(Triangle::new(lower, dim), zeros);
-        rest.chunks_exact_mut(dim)
-            .for_each(|image| map.apply(image));
-        add_lower_product(rest, rest, dim, zeros);
+/// Adds the lower triangle of Σ (Mv)(Mv)ᵀ to `products`, for `vectors` that lie end to end.
+fn add_images(map: Triangle<'_>, vectors: &[f64], products: &mut [f64]) {
+    with_scratch(2 * map.dim, |scratch| {
+        let ((centre, sum), dof) = (scratch.split_at_mut(map.dim), f64::INFINITY);
+        let points = Points::from_slice(vectors, map.dim, Orientation::Columns);
+        Reweighting { map, centre, dof }.add_moments(points, sum, products);
     });
 }
 
@@ -50,7 +33,10 @@ where
 {
     /// The vectors, as so many columns. A dynamic matrix has no others.
     Terms(OMatrix<f64, D, D>, usize),
-    /// The sum itself.
+    /// The columns of a lower triangle, and one more vector. A lower map keeps that shape, and so
+    /// takes a third of the time.
+    Factored(OMatrix<f64, D, D>, OVector<f64, D>),
+    /// The lower triangle of the sum itself.
     Dense(OMatrix<f64, D, D>),
 }
 
@@ -66,61 +52,108 @@ where
         Self::Terms(terms, count)
     }
 
-    /// Those of the images under `map` of any number of vectors, which lie end to end.
-    pub(super) fn of_images(dim: D, map: Triangle<'_>, vectors: &[f64]) -> Self {
-        let count = vectors.len() / map.dim;
-        if are_few(map.dim, count) {
-            return Self::from_terms(dim, count, |images| {
-                images.copy_from_slice(vectors);
-                let images = PointsMut::from_slice(images, map.dim, Orientation::Columns);
-                transform(map, images, Shape::Dense);
-            });
+    /// The columns of a `lower` triangle, which may be empty, and a `last` vector.
+    pub(super) fn from_factor(lower: &[f64], last: OVector<f64, D>) -> Self {
+        let (dim, size) = (last.shape_generic().0, last.len());
+        // A few rows leave most pivots zero, and their columns with them.
+        let columns = lower.chunks_exact(size).enumerate();
+        let columns = columns.filter_map(|(j, column)| (column[j] != 0.0).then_some(column));
+        let count = columns.clone().count() + 1;
+        if !are_few(size, count) {
+            return Self::Factored(OMatrix::from_column_slice_generic(dim, dim, lower), last);
         }
-        let mut products = square_zeros(dim);
-        write_images(map, vectors, products.as_mut_slice());
-        mirror(products.as_mut_slice(), map.dim);
-        Self::Dense(products)
+        Self::from_terms(dim, count, |terms| {
+            let vectors = columns.chain([last.as_slice()]);
+            (terms.chunks_exact_mut(size).zip(vectors)).for_each(|(to, v)| to.copy_from_slice(v));
+        })
     }
 
-    /// The numbers that are held: the vectors, end to end, or the sum.
-    pub(super) fn entries(&self) -> &[f64] {
+    fn dim(&self) -> D {
+        let (Self::Terms(matrix, _) | Self::Factored(matrix, _) | Self::Dense(matrix)) = self;
+        matrix.shape_generic().0
+    }
+
+    /// The vectors, end to end in two runs.
+    fn vectors(&self) -> [&[f64]; 2] {
         match self {
-            Self::Terms(terms, count) => &terms.as_slice()[..terms.nrows() * count],
-            Self::Dense(sum) => sum.as_slice(),
+            Self::Terms(terms, count) => [&terms.as_slice()[..terms.nrows() * count], &[]],
+            Self::Factored(lower, last) => [lower.as_slice(), last.as_slice()],
+            Self::Dense(_) => unreachable!("the vectors have been multiplied out"),
+        }
+    }
+
+    /// Those of the vectors' images under `map`.
+    pub(super) fn mapped(&self, map: Triangle<'_>) -> Self {
+        let mut images;
+        match self {
+            Self::Terms(_, count) if are_few(map.dim, *count) => {
+                Self::from_terms(self.dim(), *count, |images| {
+                    images.copy_from_slice(self.vectors()[0]);
+                    let images = PointsMut::from_slice(images, map.dim, Orientation::Columns);
+                    transform(map, images, Shape::Dense);
+                })
+            }
+            Self::Factored(lower, last) if !map.transposed => {
+                let mut last = last.clone();
+                images = lower.clone();
+                multiply_left(map, images.as_mut_slice());
+                map.apply(last.as_mut_slice());
+                Self::Factored(images, last)
+            }
+            _ => {
+                images = square_zeros(self.dim());
+                for vectors in self.vectors().into_iter().filter(|run| !run.is_empty()) {
+                    add_images(map, vectors, images.as_mut_slice());
+                }
+                Self::Dense(images)
+            }
         }
     }
 
     pub(super) fn trace(&self) -> f64 {
         match self {
             Self::Dense(sum) => sum.trace(),
-            _ => dot(self.entries(), self.entries()),
+            _ => self.vectors().into_iter().map(squared_length).sum(),
         }
     }
 
-    /// The sum as a symmetric matrix.
-    pub(super) fn to_matrix(&self, dim: D) -> OMatrix<f64, D, D> {
-        let (vectors, size) = (self.entries(), dim.value());
-        let mut sum = match self {
+    /// The sum's lower triangle. What lies above it is arbitrary.
+    fn to_lower(&self) -> OMatrix<f64, D, D> {
+        let (dim, size) = (self.dim(), self.dim().value());
+        let (mut sum, vectors) = match self {
             Self::Dense(sum) => return sum.clone(),
-            Self::Terms(..) => square_zeros(dim),
+            Self::Factored(lower, last) => {
+                let mut sum = lower.clone();
+                let rows = PointsMut::new(&mut sum, Orientation::Rows);
+                transform(
+                    Triangle::new(lower.as_slice(), size),
+                    rows,
+                    Shape::Symmetric,
+                );
+                (sum, last.as_slice())
+            }
+            Self::Terms(..) => (square_zeros(dim), self.vectors()[0]),
         };
         if are_few(size, vectors.len() / size) {
             add_lower_product(vectors, vectors, size, sum.as_mut_slice());
         } else {
             let identity = OMatrix::<f64, D, D>::identity_generic(dim, dim);
-            write_images(
-                Triangle::new(identity.as_slice(), size),
-                vectors,
-                sum.as_mut_slice(),
-            );
+            let identity = Triangle::new(identity.as_slice(), size);
+            add_images(identity, vectors, sum.as_mut_slice());
         }
-        mirror(sum.as_mut_slice(), size);
+        sum
+    }
+
+    /// The sum as a symmetric matrix.
+    pub(super) fn to_matrix(&self) -> OMatrix<f64, D, D> {
+        let mut sum = self.to_lower();
+        mirror(sum.as_mut_slice(), self.dim().value());
         sum
     }
 
     /// ½ (nA − Σ vvᵀ). For A = Σ it is the gradient in the precision.
     pub(super) fn half_shortfall(&self, weight: f64, a: &Spd<D>) -> OMatrix<f64, D, D> {
-        halved(a.to_matrix() * weight - self.to_matrix(a.dim_generic()))
+        halved(a.to_matrix() * weight - self.to_matrix())
     }
 }
 
@@ -139,6 +172,18 @@ impl<D: Dim> Whitened<D>
 where
     DefaultAllocator: Allocate<D>,
 {
+    pub(super) fn new(matrix: Spd<D>, weight: f64, products: Products<D>) -> Self {
+        if D::try_to_usize().is_none() {
+            // Each step of a sampler makes and frees the family, its gradient and some forms.
+            keep_when_freed(8 * matrix.held().len());
+        }
+        Self {
+            matrix,
+            weight,
+            products,
+        }
+    }
+
     /// Wᵀ.
     fn pull_back(&self) -> Triangle<'_> {
         self.matrix.colouring().inverse().transpose()
@@ -156,10 +201,10 @@ where
         let (map, dim) = (self.pull_back(), self.matrix.dim());
         if let Products::Terms(..) = self.products {
             let inverse = self.matrix.inverse();
-            let pulled = Products::of_images(inverse.dim_generic(), map, self.products.entries());
+            let pulled = self.products.mapped(map);
             return -pulled.half_shortfall(self.weight, &inverse);
         }
-        let mut gradient = self.products.to_matrix(self.matrix.dim_generic());
+        let mut gradient = self.products.to_matrix();
         (0..dim).for_each(|i| gradient[(i, i)] -= self.weight);
         // The second side writes only the lower triangle.
         let mut sides = [Orientation::Columns, Orientation::Rows];
@@ -186,20 +231,23 @@ where
         };
         let mut gradient;
         if let Products::Terms(..) = self.products {
-            let image = |terms: &Products<D>, map| Products::of_images(dim, map, terms.entries());
-            let left = image(&self.products, map);
-            let right = rotation
-                .iter()
-                .fold(self.products.clone(), |terms, &map| image(&terms, map));
+            let left = self.products.mapped(map);
+            let right =
+                (rotation.iter()).fold(self.products.clone(), |terms, &map| terms.mapped(map));
             gradient = square_zeros(dim);
             add_lower_product(
-                left.entries(),
-                right.entries(),
+                left.vectors()[0],
+                right.vectors()[0],
                 map.dim,
                 gradient.as_mut_slice(),
             );
         } else {
-            gradient = self.products.to_matrix(dim);
+            // An upper map makes a lower triangle from a lower triangle.
+            let shape;
+            (gradient, shape) = match map.transposed {
+                true => (self.products.to_lower(), Shape::Symmetric),
+                false => (self.products.to_matrix(), Shape::Dense),
+            };
             for &map in rotation {
                 transform(
                     map,
@@ -207,11 +255,6 @@ where
                     Shape::Dense,
                 );
             }
-            let shape = if map.transposed {
-                Shape::Symmetric
-            } else {
-                Shape::Dense
-            };
             transform(
                 map,
                 PointsMut::new(&mut gradient, Orientation::Columns),
@@ -238,6 +281,13 @@ pub(super) fn add_over_roots<D: Dim>(
         column[j] += weight / root;
         saturate(&mut column[j..]);
     }
+}
+
+fn squared_length(x: &[f64]) -> f64 {
+    with_fused(
+        #[inline(always)]
+        || dot(x, x),
+    )
 }
 
 /// Half of the matrix, with what has overflowed replaced by the greatest float.

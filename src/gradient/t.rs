@@ -9,7 +9,7 @@ use super::{finite_for, likelihood_calls, read_numbers, saturated};
 use crate::error::Result;
 use crate::family::scalar::StudentT;
 use crate::family::vector::MultivariateT;
-use crate::kernel::{Points, Reweighting, add_lower_product, mirror, norm, with_scratch};
+use crate::kernel::{Points, Reweighting, add_lower_product, norm, with_scratch};
 use crate::linalg::{Allocate, AsVector, Spd, square_zeros};
 use crate::special::{
     SERIES_RADIUS, digamma_less_ln_difference, half, ln_1p_quotient, x_minus_ln_1p,
@@ -106,11 +106,7 @@ where
         };
         let (weight, [penalty, deviance]) = (count as f64, totals);
         let ln_likelihood = finite_for(points, weight * self.ln_normalizer() - 0.5 * penalty)?;
-        let whitened = Whitened {
-            matrix,
-            weight,
-            products,
-        };
+        let whitened = Whitened::new(matrix, weight, products);
         Ok((
             ln_likelihood,
             MultivariateTGradient {
@@ -123,7 +119,7 @@ where
     }
 }
 
-/// [`Reweighting::add_moments`] to zeros, with both triangles, and also where a distance overflows.
+/// [`Reweighting::add_moments`] to zeros, and also where a distance overflows.
 fn add_moments(
     reweighting: Reweighting<'_>,
     points: Points<'_>,
@@ -142,7 +138,6 @@ fn add_moments(
             }
         });
     }
-    mirror(products, sum.len());
     totals
 }
 

@@ -2,7 +2,7 @@
 //!
 //! In its scale, N draws of a Wishart are Nν points of a centred Gaussian whose scatter is their sum.
 
-use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
 use super::products::{Products, Whitened, add_over_roots};
 use super::{finite, saturated};
@@ -75,13 +75,14 @@ where
         let (dim, whitening) = (matrix.dim_generic(), matrix.colouring().inverse());
         let mut whitened = Total::new(dim);
         for y in data {
-            whitened.add(&Products::of_images(dim, whitening, y.root().as_slice()).to_matrix(dim));
+            let root = match y.is_inverted() {
+                true => Products::Terms(y.root(), self.dim()),
+                false => Products::Factored(y.root(), OVector::zeros_generic(dim, U1)),
+            };
+            whitened.add(&root.mapped(whitening).to_matrix());
         }
-        let whitened = Whitened {
-            weight: data.len() as f64 * self.dof(),
-            products: Products::Dense(whitened.value()),
-            matrix,
-        };
+        let weight = data.len() as f64 * self.dof();
+        let whitened = Whitened::new(matrix, weight, Products::Dense(whitened.value()));
         Ok((ln_likelihood, WishartGradient { whitened, sum, dof }))
     }
 
@@ -202,7 +203,7 @@ where
     pub fn factor(&self) -> OMatrix<f64, D, D> {
         // The log-likelihood is Nν Σ ln Lᵢᵢ − ½ tr(LᵀYL) and a constant, for the sum Y.
         let direct = self.scale.in_form(false);
-        let mut gradient = -self.sum.to_matrix(direct.dim_generic());
+        let mut gradient = -self.sum.to_matrix();
         let rows = PointsMut::new(&mut gradient, Orientation::Rows);
         transform(direct.triangle().transpose(), rows, Shape::Dense);
         gradient.fill_upper_triangle(0.0, 1);

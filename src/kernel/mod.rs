@@ -34,7 +34,7 @@ pub use kalman::*;
 pub use mixture::*;
 pub use moments::*;
 pub use random::*;
-pub use scratch::with_scratch;
+pub use scratch::{keep_when_freed, with_scratch};
 pub use threads::triangle_cost;
 pub use tiles::batch::drawn_together;
 pub use tiles::*;

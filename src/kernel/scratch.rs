@@ -3,6 +3,7 @@
 //! A kernel does not know whether its size is fixed, and so must stay off the heap, or dynamic, and
 //! so must fit a small stack. Short buffers are on the stack, and longer ones in static memory.
 
+use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
@@ -73,6 +74,21 @@ fn free_buffer() -> Option<MutexGuard<'static, Aligned<LONGEST>>> {
             Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
             Err(TryLockError::WouldBlock) => None,
         })
+}
+
+/// Has the allocator keep the memory of so many `numbers` for the next call, once they are freed.
+///
+/// glibc hands free memory back to the system when it exceeds twice the largest block, of up to 32 MiB,
+/// that has been freed so far (mallopt(3), `M_MMAP_THRESHOLD`). A loop that makes two large matrices then
+/// spends most of its time faulting their pages in again. So this frees one untouched block, once.
+pub fn keep_when_freed(numbers: usize) {
+    static LARGEST: AtomicUsize = AtomicUsize::new(64 << 10);
+    let bytes = (numbers / 2).min(31 << 17) * size_of::<f64>();
+    if cfg!(target_env = "gnu") && bytes > LARGEST.load(Ordering::Relaxed) {
+        LARGEST.store(bytes, Ordering::Relaxed);
+        let mut block = Vec::<u8>::new();
+        black_box((block.try_reserve_exact(bytes).is_ok(), block));
+    }
 }
 
 /// How many entries precede the first that starts a cache line.

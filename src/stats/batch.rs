@@ -12,7 +12,8 @@ use super::update::{GREATEST_SQUARES, add_fingerprint};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{
-    BatchSums, Moments, Points, Weights, for_each_weighted, sum_batch, with_scratch, with_slice,
+    BatchSums, Moments, Points, Weights, count_positive, for_each_weighted, sum_batch,
+    with_scratch, with_slice,
 };
 
 /// The most rows that are always summed in two floats.
@@ -35,8 +36,9 @@ impl SumsMut<'_> {
             weights.map_or(points.count(), |w| w.len()),
             points.count(),
         )?;
-        let positive = |weights: &[f64]| weights.iter().filter(|&&weight| weight > 0.0).count();
-        let count = weights.map_or(points.count(), |weights| with_slice(weights, positive));
+        let count = weights.map_or(points.count(), |weights| {
+            with_slice(weights, count_positive)
+        });
         // No more rows than axes have a singular scatter, which plain floats do not keep.
         if count <= if is_diagonal { SMALL } else { SMALL.max(dim) } {
             return self.set_batch_exactly(points, weights, sides);
@@ -62,15 +64,7 @@ impl SumsMut<'_> {
     /// them. It overwrites their scatter.
     pub(super) fn set_plain_moments(&mut self, count: usize, moments: &mut Moments<'_>) -> bool {
         let (dim, weight) = (moments.mean.len(), moments.weight);
-        let is_plain = |axis: usize| {
-            let of_mean = weight * (moments.mean[axis] * f64::EPSILON / PROMISE).powi(2);
-            match squares_of(moments, axis) {
-                // Squares that have underflowed must not pass for those of a constant axis.
-                0.0 => of_mean > 1e-250 || moments.mean[axis] == 0.0,
-                squares => (of_mean.max(1e-280)..=GREATEST_SQUARES).contains(&squares),
-            }
-        };
-        if count <= SMALL || !(0..dim).all(is_plain) {
+        if count <= SMALL || !has_plain_axes(moments) {
             return false;
         }
         with_scratch(2 * dim, |scratch| {
@@ -181,6 +175,35 @@ impl SumsMut<'_> {
             });
         }
     }
+}
+
+/// Whether plain floats have the digits of each axis's sum of squares.
+fn has_plain_axes(moments: &Moments<'_>) -> bool {
+    moments.axes().all(|(mean, squares)| {
+        let of_mean = moments.weight * (mean * f64::EPSILON / PROMISE).powi(2);
+        match squares {
+            // Squares that have underflowed must not pass for those of a constant axis.
+            0.0 => of_mean > 1e-250 || mean == 0.0,
+            squares => (of_mean.max(1e-280)..=GREATEST_SQUARES).contains(&squares),
+        }
+    })
+}
+
+/// Writes a batch's `mean` and the `lower` factor of its scatter over zeros, and returns whether plain
+/// floats keep the promise for them. It serves a call that keeps no statistics.
+pub(crate) fn factor_batch_plainly(
+    points: Points<'_>,
+    mean: &mut [f64],
+    lower: &mut [f64],
+) -> bool {
+    let mut moments = Moments {
+        weight: 0.0,
+        mean,
+        scatter: lower,
+    };
+    moments.add_batch(points, None);
+    has_plain_axes(&moments)
+        && with_scratch(points.dim(), |diagonal| factor_plainly(lower, diagonal))
 }
 
 fn squares_of(moments: &Moments<'_>, axis: usize) -> f64 {

@@ -22,6 +22,7 @@ pub use vector::{
     DiagonalScatter, DiagonalStats, FullScatter, GaussianStats, Scatter, StatsOf, VectorStats,
 };
 
+pub(crate) use batch::factor_batch_plainly;
 pub(crate) use design::{Design, solve_coefficients, with_row};
 pub(crate) use factor::{Factor, Step};
 pub(crate) use sums::{AxisNumbers, CERTAIN, Flat, Header, Store, Summed, Sums};

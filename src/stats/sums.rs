@@ -92,7 +92,7 @@ impl<T: Pod, R: Dim, C: Dim, S: RawStorageMut<T, R, C> + IsContiguous> Flat for 
 pub(crate) struct Store<A, C> {
     header: Header,
     axes: A,
-    cross: C,
+    pub(super) cross: C,
 }
 
 impl<A: Flat, C: Flat> Store<A, C> {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 
 use nalgebra::{Const, DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
@@ -82,49 +83,82 @@ pub(crate) trait Cross<D: Dim>: Flat + Sized {
 }
 
 /// The [`Scatter`] of [`GaussianStats`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct FullScatter<D: Dim>(OMatrix<f64, D, D>)
+#[derive(Clone, Debug)]
+pub struct FullScatter<D: Dim>
 where
-    DefaultAllocator: Allocate<D>;
+    DefaultAllocator: Allocate<D>,
+{
+    cross: OMatrix<f64, D, D>,
+    /// The scatter's factor, from its first use until the sums change.
+    factor_cache: OnceLock<OMatrix<f64, D, D>>,
+}
+
+impl<D: Dim> Scatter<D> for FullScatter<D> where DefaultAllocator: Allocate<D> {}
+
+impl<D: Dim> Cross<D> for FullScatter<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn zeros(name: &str, dim: D) -> Result<Self> {
+        check::allocatable(name, dim.value(), dim.value())?;
+        Ok(Self {
+            cross: square_zeros(dim),
+            factor_cache: OnceLock::new(),
+        })
+    }
+}
+
+impl<D: Dim> Flat for FullScatter<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    #[inline]
+    fn numbers(&self) -> &[f64] {
+        self.cross.numbers()
+    }
+
+    /// Every change of the sums starts here.
+    #[inline]
+    fn numbers_mut(&mut self) -> &mut [f64] {
+        if self.factor_cache.get().is_some() {
+            self.factor_cache = OnceLock::new();
+        }
+        self.cross.numbers_mut()
+    }
+}
+
+impl<D: Dim> PartialEq for FullScatter<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    fn eq(&self, other: &Self) -> bool {
+        self.cross == other.cross
+    }
+}
 
 /// The [`Scatter`] of [`DiagonalStats`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct DiagonalScatter<D: Dim>([f64; 0], PhantomData<D>);
+pub struct DiagonalScatter<D: Dim>(PhantomData<D>);
 
-macro_rules! forward_scatter {
-    ($scatter:ident, |$name:ident, $dim:ident| $zeros:expr) => {
-        impl<D: Dim> Scatter<D> for $scatter<D> where DefaultAllocator: Allocate<D> {}
+impl<D: Dim> Scatter<D> for DiagonalScatter<D> {}
 
-        impl<D: Dim> Cross<D> for $scatter<D>
-        where
-            DefaultAllocator: Allocate<D>,
-        {
-            fn zeros($name: &str, $dim: D) -> Result<Self> {
-                $zeros
-            }
-        }
-
-        impl<D: Dim> Flat for $scatter<D>
-        where
-            DefaultAllocator: Allocate<D>,
-        {
-            #[inline]
-            fn numbers(&self) -> &[f64] {
-                self.0.numbers()
-            }
-
-            #[inline]
-            fn numbers_mut(&mut self) -> &mut [f64] {
-                self.0.numbers_mut()
-            }
-        }
-    };
+impl<D: Dim> Cross<D> for DiagonalScatter<D> {
+    fn zeros(_: &str, _: D) -> Result<Self> {
+        Ok(Self(PhantomData))
+    }
 }
 
-forward_scatter!(FullScatter, |name, dim| {
-    check::allocatable(name, dim.value(), dim.value()).map(|()| Self(square_zeros(dim)))
-});
-forward_scatter!(DiagonalScatter, |_name, _dim| Ok(Self([], PhantomData)));
+impl<D: Dim> Flat for DiagonalScatter<D> {
+    #[inline]
+    fn numbers(&self) -> &[f64] {
+        &[]
+    }
+
+    #[inline]
+    fn numbers_mut(&mut self) -> &mut [f64] {
+        &mut []
+    }
+}
 
 /// What a prior whose statistics are `T` can learn from: a `T`, or the same statistics at a dynamic
 /// size in place of a fixed one, or the reverse. Other crates cannot implement it.
@@ -148,6 +182,17 @@ where
         let mut scatter = square_zeros(D::from_usize(self.dim()));
         self.sums().write_scatter(scatter.as_mut_slice());
         scatter
+    }
+
+    /// The lower-triangular factor of the scatter. A column is zero if its pivot is.
+    pub(crate) fn scatter_factor(&self) -> Result<&[f64]> {
+        let cache = &self.store.cross.factor_cache;
+        if let Some(lower) = cache.get() {
+            return Ok(lower.as_slice());
+        }
+        let mut lower = square_zeros(D::from_usize(self.dim()));
+        self.sums().roots(lower.as_mut_slice())?;
+        Ok(cache.get_or_init(|| lower).as_slice())
     }
 }
 

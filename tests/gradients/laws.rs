@@ -284,6 +284,54 @@ fn a_weight_counts_as_repeats() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_gradient_follows_every_change_of_its_statistics() -> Result<()> {
+    let rng = &mut rng(9);
+    let (rows, a) = (
+        inputs::matrix(rng, 12, 4),
+        inputs::positive_definite(rng, 4),
+    );
+    let gaussian = MultivariateGaussian::from_covariance(inputs::vector(rng, 4), a)?;
+    let changes: [fn(&mut GaussianStats) -> Result<()>; 4] = [
+        |stats| stats.push(&[3.0, -1.0, 0.5, 2.0]),
+        |stats| stats.remove(&[3.0, -1.0, 0.5, 2.0]),
+        |stats| stats.merge(&stats.clone()),
+        |stats| stats.discount(0.3),
+    ];
+    let gradient = |stats: &GaussianStats| forms(gaussian.ln_likelihood_with_gradient(stats));
+    let [mut used, mut unused] = [(); 2].map(|()| GaussianStats::from_rows(&rows).unwrap());
+    for change in changes {
+        gradient(&used)?;
+        change(&mut used)?;
+        change(&mut unused)?;
+        assert_eq!(gradient(&used)?, gradient(&unused.clone())?);
+    }
+    Ok(())
+}
+
+/// Plain floats suffice for the scatter of only the first of these batches.
+#[test]
+fn a_batch_is_the_sum_of_its_points_under_an_offset_or_collinear_columns() -> Result<()> {
+    let rng = &mut rng(10);
+    for (offset, width) in [(30.0, 1.0), (1e9, 1.0), (0.0, 1e-3)] {
+        let lower = dmatrix![2.0, 0.0, 0.0; 0.5, 1.0, 0.0; 1.0, -1.0, width];
+        let model = MultivariateGaussian::from_covariance([offset; 3], Spd::from_cholesky(lower)?)?;
+        for count in [40, 300] {
+            let rows = model.sample_rows(rng, count);
+            let of_row = |i| forms(model.ln_likelihood_with_gradient_rows(&rows.rows(i, 1)));
+            let each = Result::<Vec<_>>::from_iter((0..count).map(of_row))?;
+            let got = forms(model.ln_likelihood_with_gradient_rows(&rows))?;
+            for &(name, _) in &got.0 {
+                got.assert_has(
+                    name,
+                    each.iter().map(|one| one.get(name)).sum::<DMatrix<f64>>(),
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The outcome of each kernel on a batch.
 fn on_each_kernel(
     rows: &(impl bartlett::linalg::AsBatch + ?Sized),

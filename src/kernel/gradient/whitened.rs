@@ -6,13 +6,13 @@
 use bytemuck::cast_slice_mut;
 
 use super::deviance::{first_lanes, unit_deviance};
+use crate::kernel::moments::centred::add_product;
 use crate::kernel::moments::gram::{Block, SIDE};
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{fold_parts, triangle_cost};
-use crate::kernel::tiles::points::{Orientation, Points};
-use crate::kernel::tiles::points_mut::PointsMut;
+use crate::kernel::tiles::points::Points;
 use crate::kernel::triangular::panels::{Layout, Panels};
 use crate::kernel::triangular::product::is_few;
 use crate::kernel::triangular::triangle::{Triangle, add_multiple};
@@ -101,33 +101,51 @@ impl Reweighting<'_> {
     ) {
         let (dim, width, dof) = (self.map.dim, Wide::<S>::WIDTH, self.dof);
         let (tile, (totals, sums)) = (&mut tile[..dim], sums.split_at_mut(2));
-        let (size, ln_greatest_weight) = (dim as f64, ln_1p_quotient(dim as f64, dof));
-        for first in (0..points.count()).step_by(width) {
-            let present = first_lanes(simd, points.count() - first);
+        let (centre, size, mut distances) = (&self.centre[..dim], dim as f64, [0.0; BLOCK]);
+        let tiles = points.count().div_ceil(width);
+        for index in 0..tiles.min(stride / width) {
+            let present = first_lanes(simd, points.count() - index * width);
             points.load(
                 simd,
-                first,
+                index * width,
                 #[inline(always)]
-                |axis, x| tile[panels.row_of(axis)] = ((x - self.centre[axis]) * present).raw,
+                |axis, x| tile[axis] = ((x - centre[axis]) * present).raw,
             );
+            if panels.reversed {
+                tile.reverse();
+            }
             let q = panels.apply(simd, tile, 0..dim, None);
-            let (mut root, mut penalty) = (present, q);
+            if panels.reversed {
+                tile.reverse();
+            }
+            q.store(&mut distances[index * width..]);
+            let root = match dof {
+                f64::INFINITY => present,
+                _ => (present * (dof + size) / (q + dof)).sqrt(),
+            };
+            let lines = axes.chunks_exact_mut(stride / width).zip(&mut *sums);
+            for (&z, (line, [sum, _])) in tile.iter().zip(lines) {
+                let weighted = Wide::new(simd, z) * root;
+                line[index] = weighted.raw;
+                add_product(sum, weighted, root);
+            }
+        }
+        // The logs are long chains, which overlap only in a loop of their own.
+        let ln_greatest_weight = ln_1p_quotient(size, dof);
+        for first in (0..points.count()).step_by(width) {
+            let q = Wide::load(simd, &distances[first..]);
+            let mut penalty = q;
             if dof < f64::INFINITY {
                 let ln_growth = (q * dof.recip()).ln_1p();
-                let reciprocal = present / (q + dof);
+                let reciprocal = first_lanes(simd, points.count() - first) / (q + dof);
                 let deviance = unit_deviance(
                     (Wide::splat(simd, size) - q) * reciprocal,
                     Wide::splat(simd, ln_greatest_weight) - ln_growth,
                 );
                 totals[1] = (deviance + Wide::new(simd, totals[1])).raw;
-                (root, penalty) = ((reciprocal * (dof + size)).sqrt(), ln_growth * (dof + size));
+                penalty = ln_growth * (dof + size);
             }
             totals[0] = (penalty + Wide::new(simd, totals[0])).raw;
-            for axis in 0..dim {
-                let weighted = Wide::new(simd, tile[panels.row_of(axis)]) * root;
-                axes[(axis * stride + first) / width] = weighted.raw;
-                sums[axis] = weighted.mul_add(root, Wide::new(simd, sums[axis])).raw;
-            }
         }
     }
 }
@@ -140,26 +158,12 @@ pub fn write_offsets(points: Points<'_>, centre: &[f64], offsets: &mut [f64], su
             points.with_point(point, |x| copy.copy_from_slice(x));
         }
     } else {
-        let mut copies = PointsMut::from_slice(offsets, dim, Orientation::Columns);
-        with_scratch(dim * MAX_WIDTH, |tile| {
-            points.in_dense_blocks(&mut |start, block| {
-                let mut copies = copies.part(0..dim, start..start + block.count());
-                dispatch!(simd => copy_tiles(simd, block, &mut copies, cast_slice_mut(tile)));
-            });
-        });
+        points.copy_to_columns(offsets);
     }
     dispatch!(_simd => for offset in offsets.chunks_exact_mut(dim) {
         add_multiple(offset, -1.0, centre);
         add_multiple(sum, 1.0, offset);
     });
-}
-
-#[inline(always)]
-fn copy_tiles<S: Level>(simd: S, from: Points<'_>, to: &mut PointsMut<'_>, tile: &mut [Row<S>]) {
-    for first in (0..from.count()).step_by(Wide::<S>::WIDTH) {
-        from.load_tile(simd, first, tile, false);
-        to.store_tile(simd, first, tile, false);
-    }
 }
 
 /// Adds the lower triangle of ABᵀ to a square matrix of `dim` rows. A and B have few columns.
