@@ -14,6 +14,7 @@ use crate::error::Result;
 impl<T: Element> AsBatch for ArrayRef2<T> {
     type RowDim = Dyn;
     type ColumnDim = Dyn;
+    type RowCount = Dyn;
 }
 
 /// Whether an array's rows run along its memory, more than its columns do.
@@ -91,6 +92,7 @@ impl Write for ArrayRef2<f64> {
 impl<T: Element> AsBatch for ArrayRef1<T> {
     type RowDim = U1;
     type ColumnDim = U1;
+    type RowCount = Dyn;
 }
 
 impl<T: Element> Read for ArrayRef1<T> {

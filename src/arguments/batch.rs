@@ -38,6 +38,8 @@ pub trait AsBatch: Read {
     type RowDim: Dim;
     /// The dimension of a point in a `_columns` call.
     type ColumnDim: Dim;
+    /// The number of points in a `_rows` call.
+    type RowCount: Dim;
 }
 
 /// A batch of points to write: any [`AsBatch`] of `f64` that can be changed.
@@ -156,6 +158,7 @@ where
 {
     type RowDim = C;
     type ColumnDim = R;
+    type RowCount = R;
 }
 
 impl<T: Element, R: Dim, C: Dim, S: RawStorage<T, R, C>> Read for Matrix<T, R, C, S> {
@@ -190,6 +193,7 @@ macro_rules! forward_batch {
         impl<$($generics)*> AsBatch for $pointer where $target: AsBatch {
             type RowDim = <$target as AsBatch>::RowDim;
             type ColumnDim = <$target as AsBatch>::ColumnDim;
+            type RowCount = <$target as AsBatch>::RowCount;
         }
 
         impl<$($generics)*> Read for $pointer where $target: AsBatch {

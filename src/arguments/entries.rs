@@ -93,6 +93,7 @@ impl<T: Scalar> Index<usize> for Entries<'_, T> {
 impl AsBatch for Entries<'_> {
     type RowDim = U1;
     type ColumnDim = U1;
+    type RowCount = Dyn;
 }
 
 impl Read for Entries<'_> {

@@ -44,6 +44,7 @@ pub(crate) trait ItemMut: Item {
 impl<P: AsPoint> AsBatch for [P] {
     type RowDim = P::Dim;
     type ColumnDim = P::Dim;
+    type RowCount = Dyn;
 }
 
 impl<P: AsPoint> Read for [P] {

@@ -133,8 +133,13 @@ where
         let (dim, weight) = (self.parts().0.shape_generic().0, points.count() as f64);
         let (mut offset, mut lower) =
             (OVector::<f64, D>::zeros_generic(dim, U1), square_zeros(dim));
-        factor_batch_plainly(points, offset.as_mut_slice(), lower.as_mut_slice()).then_some(())?;
-        offset -= self.parts().0;
+        factor_batch_plainly(
+            points,
+            self.parts().0.as_slice(),
+            offset.as_mut_slice(),
+            lower.as_mut_slice(),
+        )
+        .then_some(())?;
         let products = Products::Factored(lower, &offset * weight.sqrt());
         Some(self.differentiate(weight, offset * weight, products))
             .filter(|(value, _)| value.is_finite())

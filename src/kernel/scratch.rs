@@ -91,6 +91,13 @@ pub fn keep_when_freed(numbers: usize) {
     }
 }
 
+/// Aligns the caller's stack frame. A register that is spilled across two cache lines, or two
+/// pages, takes several times as long to read back.
+#[inline(always)]
+pub fn align_stack() {
+    black_box(&mut Aligned([0.0; 0]));
+}
+
 /// How many entries precede the first that starts a cache line.
 pub fn to_cache_line(values: &[f64]) -> usize {
     values.as_ptr().addr().wrapping_neg() % 64 / 8

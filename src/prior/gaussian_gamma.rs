@@ -231,7 +231,7 @@ impl GaussianGamma {
     update_methods!(all "constant time", x: f64);
 
     pub(super) fn step(&mut self, x: f64, weight: f64) -> Result<()> {
-        self.joint.step(&[check::finite("x", x)?], weight)?;
+        self.joint.step_slice(&[check::finite("x", x)?], weight)?;
         if weight != 0.0 {
             self.gamma = self.joint.gamma();
         }

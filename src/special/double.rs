@@ -64,6 +64,16 @@ impl<T: Float> Double<T> {
         }
     }
 
+    /// [`times`](Self::times), by one float.
+    #[inline(always)]
+    pub fn scaled(self, factor: T) -> Self {
+        let Self { high, low } = Self::product(self.high, factor);
+        Self {
+            high,
+            low: self.low.fused(factor, low),
+        }
+    }
+
     /// The product, whose `high` may be an ulp from the nearest float. That does for a term of a sum.
     #[inline(always)]
     pub fn times(self, other: Self) -> Self {

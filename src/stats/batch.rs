@@ -5,7 +5,7 @@
 //! come out again exactly.
 
 use super::SumsMut;
-use super::bound::{DOUBLE_ROUNDING, PROMISE};
+use super::bound::DOUBLE_ROUNDING;
 use super::factor::factor_plainly;
 use super::sums::for_each_pair;
 use super::update::{GREATEST_SQUARES, add_fingerprint};
@@ -40,21 +40,31 @@ impl SumsMut<'_> {
             with_slice(weights, count_positive)
         });
         // No more rows than axes have a singular scatter, which plain floats do not keep.
-        if count <= if is_diagonal { SMALL } else { SMALL.max(dim) } {
-            return self.set_batch_exactly(points, weights, sides);
-        }
-        with_scratch(dim + if is_diagonal { dim } else { dim * dim }, |scratch| {
-            let (mean, scatter) = scratch.split_at_mut(dim);
-            let mut moments = Moments {
-                weight: 0.0,
-                mean,
-                scatter,
-            };
+        let is_small = count <= if is_diagonal { SMALL } else { SMALL.max(dim) };
+        self.sum_batch(points, weights, sides, (!is_small).then_some(count))
+    }
+
+    /// [`set_batch`](Self::set_batch), in two floats unless it is given the `count` of the rows that
+    /// have a weight, and plain floats then prove enough.
+    pub(super) fn sum_batch(
+        &mut self,
+        points: Points<'_>,
+        weights: Weights<'_>,
+        sides: &[Side<'_>],
+        count: Option<usize>,
+    ) -> Result<()> {
+        let (dim, is_full) = (
+            points.dim(),
+            count.is_some() && !self.read().cross.is_empty(),
+        );
+        with_scratch(1 + dim * (4 + if is_full { dim } else { 1 }), |scratch| {
+            let (values, plan) = scratch.split_at_mut(scratch.len() - 2 * dim - 1);
+            let (mut moments, (origin, lengths)) =
+                (Moments::new(0.0, dim, values), plan.split_at_mut(dim));
             moments.add_batch(points, weights);
-            self.choose_origin(&moments)
-                .ok_or_else(|| blame(sides, weights))?;
-            if !self.set_plain_moments(count, &mut moments) {
-                self.sum_exactly(points, weights);
+            choose_origin(&moments, origin, lengths).ok_or_else(|| blame(sides, weights))?;
+            if !count.is_some_and(|count| self.set_plain_moments(count, &mut moments)) {
+                self.sum_exactly(points, weights, origin, lengths);
             }
             Ok(())
         })
@@ -63,86 +73,32 @@ impl SumsMut<'_> {
     /// Sets empty sums to the `moments` of `count` rows, unless plain floats have too few digits for
     /// them. It overwrites their scatter.
     pub(super) fn set_plain_moments(&mut self, count: usize, moments: &mut Moments<'_>) -> bool {
-        let (dim, weight) = (moments.mean.len(), moments.weight);
+        let dim = moments.mean.len();
         if count <= SMALL || !has_plain_axes(moments) {
             return false;
         }
-        with_scratch(2 * dim, |scratch| {
-            let (origin, diagonal) = scratch.split_at_mut(dim);
-            origin.copy_from_slice(self.axes().origin);
-            self.set_moments(count, weight, moments.mean, moments.scatter);
-            let is_sound =
-                moments.scatter.len() == dim || factor_plainly(moments.scatter, diagonal);
-            if !is_sound {
-                self.clear();
-                self.axes().origin.copy_from_slice(origin);
-            }
-            is_sound
-        })
+        self.set_moments(count, moments);
+        let is_sound = moments.scatter.len() == dim
+            || with_scratch(dim, |diagonal| factor_plainly(moments.scatter, diagonal));
+        if !is_sound {
+            self.clear();
+        }
+        is_sound
     }
 
-    /// [`set_batch`](Self::set_batch), in two floats.
-    pub(super) fn set_batch_exactly(
+    /// Sums a batch about the `origin` of [`choose_origin`], with its `lengths`.
+    fn sum_exactly(
         &mut self,
         points: Points<'_>,
         weights: Weights<'_>,
-        sides: &[Side<'_>],
-    ) -> Result<()> {
-        with_scratch(2 * points.dim(), |scratch| {
-            let (mean, scatter) = scratch.split_at_mut(points.dim());
-            let mut moments = Moments {
-                weight: 0.0,
-                mean,
-                scatter,
-            };
-            moments.add_batch(points, weights);
-            self.choose_origin(&moments)
-                .ok_or_else(|| blame(sides, weights))
-        })?;
-        self.sum_exactly(points, weights);
-        Ok(())
-    }
-
-    /// Sets the origin of each axis, if the plain moments are finite. Any bad input
-    /// spoils those, so the input is searched only once they show it.
-    fn choose_origin(&mut self, moments: &Moments<'_>) -> Option<()> {
-        for (axis, (origin, &mean)) in self
-            .axes()
-            .origin
-            .iter_mut()
-            .zip(&*moments.mean)
-            .enumerate()
-        {
-            let squares = squares_of(moments, axis);
-            if !(mean.is_finite()
-                && moments.weight <= GREATEST_SQUARES
-                && squares <= GREATEST_SQUARES)
-            {
-                return None;
-            }
-            // Offsets from zero take one float, which halves the work.
-            let about_zero = moments.weight * mean * mean;
-            *origin = if about_zero <= 9.0 * squares
-                && squares > 0.0
-                && about_zero + squares <= GREATEST_SQUARES
-            {
-                0.0
-            } else {
-                mean
-            };
-        }
-        Some(())
-    }
-
-    /// Sums a batch about the origin that has been chosen.
-    fn sum_exactly(&mut self, points: Points<'_>, weights: Weights<'_>) {
+        origin: &[f64],
+        lengths: &[f64],
+    ) {
         let (dim, is_full) = (self.read().dim(), !self.read().cross.is_empty());
-        with_scratch(dim, |origin| {
-            origin.copy_from_slice(self.axes().origin);
-            for_each_weighted(points, weights, &mut |points, weights| {
-                sum_batch(points, weights, (origin, is_full), &mut |part| {
-                    self.add_part(&part)
-                });
+        self.axes().origin.copy_from_slice(origin);
+        for_each_weighted(points, weights, &mut |points, weights| {
+            sum_batch(points, weights, (origin, lengths, is_full), &mut |part| {
+                self.add_part(&part)
             });
         });
         let (weight, rounding) = (self.read().weight(), BatchSums::rounding(points.count()));
@@ -155,6 +111,7 @@ impl SumsMut<'_> {
             axes.square_error[axis] = rounding * axes.squares.high[axis];
             axes.sum_error[axis] = rounding * axes.squares.high[axis].sqrt() * weight.sqrt();
         }
+        self.recentre();
     }
 
     fn add_part(&mut self, part: &BatchSums<'_>) {
@@ -177,42 +134,58 @@ impl SumsMut<'_> {
     }
 }
 
+/// Writes the origin of each axis, and the `lengths` of the weighted (1, x − origin), if the plain
+/// moments are finite. Any bad input spoils those, so the input is searched only once they show it.
+fn choose_origin(moments: &Moments<'_>, origin: &mut [f64], lengths: &mut [f64]) -> Option<()> {
+    lengths[0] = moments.weight.sqrt();
+    for (axis, (mean, squares)) in moments.axes().enumerate() {
+        if !(mean.is_finite() && moments.weight <= GREATEST_SQUARES && squares <= GREATEST_SQUARES)
+        {
+            return None;
+        }
+        // Offsets from zero take one float, which halves the work.
+        let about_zero = moments.weight * mean * mean;
+        let is_near = about_zero <= 100.0 * squares
+            && squares > 0.0
+            && about_zero + squares <= GREATEST_SQUARES;
+        origin[axis] = if is_near { 0.0 } else { mean };
+        lengths[axis + 1] =
+            squares.sqrt() + lengths[0] * (mean - origin[axis] + moments.low[axis]).abs();
+    }
+    Some(())
+}
+
 /// Whether plain floats have the digits of each axis's sum of squares.
 fn has_plain_axes(moments: &Moments<'_>) -> bool {
-    moments.axes().all(|(mean, squares)| {
-        let of_mean = moments.weight * (mean * f64::EPSILON / PROMISE).powi(2);
-        match squares {
-            // Squares that have underflowed must not pass for those of a constant axis.
-            0.0 => of_mean > 1e-250 || mean == 0.0,
-            squares => (of_mean.max(1e-280)..=GREATEST_SQUARES).contains(&squares),
-        }
+    moments.axes().all(|(mean, squares)| match squares {
+        // Squares that have underflowed must not pass for those of a constant axis.
+        0.0 => moments.weight * mean * mean > 1e-240 || mean == 0.0,
+        _ => (1e-280..=GREATEST_SQUARES).contains(&squares),
     })
 }
 
-/// Writes a batch's `mean` and the `lower` factor of its scatter over zeros, and returns whether plain
-/// floats keep the promise for them. It serves a call that keeps no statistics.
+/// Writes a batch's mean less `centre`, and the `lower` factor of its scatter, over zeros. Returns
+/// whether plain floats keep the promise for them. It serves a call that keeps no statistics.
 pub(crate) fn factor_batch_plainly(
     points: Points<'_>,
-    mean: &mut [f64],
+    centre: &[f64],
+    offset: &mut [f64],
     lower: &mut [f64],
 ) -> bool {
-    let mut moments = Moments {
-        weight: 0.0,
-        mean,
-        scatter: lower,
-    };
-    moments.add_batch(points, None);
-    has_plain_axes(&moments)
-        && with_scratch(points.dim(), |diagonal| factor_plainly(lower, diagonal))
-}
-
-fn squares_of(moments: &Moments<'_>, axis: usize) -> f64 {
-    let dim = moments.mean.len();
-    moments.scatter[if moments.scatter.len() == dim {
-        axis
-    } else {
-        axis * (dim + 1)
-    }]
+    with_scratch(points.dim(), |low| {
+        let mut moments = Moments {
+            weight: 0.0,
+            mean: offset,
+            low,
+            scatter: lower,
+        };
+        moments.add_batch(points, None);
+        let is_plain = has_plain_axes(&moments);
+        for axis in 0..centre.len() {
+            offset[axis] = (offset[axis] - centre[axis]) + low[axis];
+        }
+        is_plain && factor_plainly(lower, low)
+    })
 }
 
 /// Why the sums of a batch are not finite.

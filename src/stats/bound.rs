@@ -51,7 +51,7 @@ impl Sums<'_> {
     #[inline(always)]
     fn error_bounds(self) -> impl Fn(usize) -> f64 {
         let (axes, header) = (self.axes(), self.header);
-        let total = header.total().high;
+        let total = header.rounded_total();
         let [sums, sum_error, square_error, shift_error] = [
             axes.sums.high,
             axes.sum_error,
@@ -109,34 +109,40 @@ impl Sums<'_> {
         self.header.count.max(1) as f64
     }
 
-    /// The [`length`](Self::length) that an axis has but for its outliers.
+    /// A bound on the [`length`](Self::length) that an axis has but for its outliers.
     ///
     /// An ulp of a lone outlier hardly moves what the other rows determine, so it excuses no error
     /// there. The fingerprints give the rows' geometric mean, and a row that is more than ε^(-1/4)
     /// times that, which takes half of a float's digits from a sum of squares, is an outlier.
+    #[inline]
     fn typical_length(self, axis: usize) -> f64 {
         let [bits, .., count] = self
             .axes()
             .fingerprints
             .map(|row| row[axis].to_bits() as i64 as f64);
-        let mean_log2 = |bits: f64, count: f64| bits / count / f64::from(1 << 21) - 1023.0;
-        let of_weights = mean_log2(self.header.weight_bits as i64 as f64, self.rows());
-        let typical = (mean_log2(bits, count) + 0.5 * of_weights + 13.0).exp2() * count.sqrt();
-        if count > 0.0 && !self.is_folded() {
-            typical.min(self.length(axis))
-        } else {
-            self.length(axis)
+        if count <= 0.0 || self.is_folded() {
+            return f64::INFINITY;
         }
+        // The mean of some floats' bits is near the bits of their geometric mean.
+        let mean = |bits: f64, count: f64| {
+            f64::from_bits(u64::from((bits / count) as u32) << 31).min(f64::MAX)
+        };
+        let weight = mean(self.header.weight_bits as i64 as f64, self.rows());
+        8192.0 * (weight.sqrt() * count.sqrt()) * mean(bits, count)
     }
 
     /// Whether some rows may be too light beside others, or too small, for the sums to hold them.
     pub(super) fn is_lopsided(self) -> bool {
-        (0..self.dim())
-            .any(|axis| self.typical_length(axis) < self.length(axis) || self.has_underflowed(axis))
+        let (axes, root_weight) = (self.axes(), self.weight().abs().sqrt());
+        (0..self.dim()).any(|axis| {
+            let longest = axes.squares.high[axis].sqrt() + root_weight * axes.origin[axis].abs();
+            self.typical_length(axis) < longest || self.has_underflowed(axis)
+        })
     }
 
     fn allowance(self, axis: usize) -> Allowance {
-        let (rounding, root_count) = (f64::EPSILON * self.typical_length(axis), self.rows().sqrt());
+        let length = self.typical_length(axis).min(self.length(axis));
+        let (rounding, root_count) = (f64::EPSILON * length, self.rows().sqrt());
         Allowance {
             ulp: rounding / root_count,
             afresh: 4.0 * rounding * root_count,
@@ -223,7 +229,7 @@ impl Sums<'_> {
     /// Whether the sums hold more than this weight at x, so that it may be one of their rows.
     #[inline]
     pub fn can_give_up(self, x: &[f64], weight: f64) -> bool {
-        let (axes, left) = (self.axes(), self.header.total().high - weight);
+        let (axes, left) = (self.axes(), self.header.rounded_total() - weight);
         let fits = (x.iter().zip(axes.origin).zip(axes.squares.high))
             .fold(true, |all, ((x, origin), &squares)| {
                 all & (weight * (x - origin) * (x - origin) <= squares)
@@ -257,10 +263,10 @@ impl Sums<'_> {
         let (moments, root_weight) = (self.moments(), self.weight().sqrt());
         (0..self.dim()).try_for_each(|axis| {
             let (mean, squares) = moments(axis);
-            self.check_squares(axis, squares)?;
             if squares < -self.error_bound(axis) {
                 return Err(never_in(format_args!("the scatter of axis {axis}")));
             }
+            self.check_squares(axis, squares)?;
             self.check_mean(axis, mean.high, squares.max(0.0).sqrt() / root_weight)
         })
     }

@@ -9,7 +9,7 @@ use crate::arguments::{AsBatch, Memory, Read, Scattered};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{
-    AXIS_ROWS, Orientation, Points, copy_axes, with_doubles, with_fused, with_scratch,
+    AXIS_ROWS, Orientation, Points, copy_axes, substitute_back, with_doubles, with_scratch,
 };
 use crate::linalg::{Allocate, AsVector, nan_to_infinity, with_checked_copy};
 use crate::special::Double;
@@ -139,6 +139,7 @@ pub(super) struct Joined<'x, 'y>(pub Points<'x>, pub Points<'y>);
 impl AsBatch for Joined<'_, '_> {
     type RowDim = Dyn;
     type ColumnDim = Dyn;
+    type RowCount = Dyn;
 }
 
 impl Read for Joined<'_, '_> {
@@ -177,21 +178,11 @@ impl Scattered for Joined<'_, '_> {
 pub(crate) fn solve_coefficients(factor: &Factor<'_>, k: usize, out: &mut [f64]) -> Result<()> {
     let (size, lower) = (factor.dim(), factor.lower.tail(0));
     with_doubles(k, |mut solved| {
-        with_fused(
-            #[inline(always)]
-            || {
-                for (response, column) in (k..).zip(out.chunks_exact_mut(k)) {
-                    for j in (0..k).rev() {
-                        let mut rest = lower.get(response + j * size);
-                        for i in j + 1..k {
-                            rest = rest - lower.get(i + j * size).times(solved.get(i));
-                        }
-                        solved.set(j, rest / lower.get(j * (size + 1)));
-                    }
-                    column.copy_from_slice(solved.high);
-                }
-            },
-        );
+        for (response, column) in (k..).zip(out.chunks_exact_mut(k)) {
+            solved.update(|j, _| lower.get(response + j * size));
+            substitute_back(lower, size, solved.reborrow());
+            column.copy_from_slice(solved.high);
+        }
     });
     out.iter()
         .try_for_each(|&x| check::finite("a coefficient", nan_to_infinity(x)).map(drop))

@@ -213,13 +213,10 @@ impl Factor<'_> {
             if self.lower.high.iter().any(|&x| x != 0.0) {
                 kernel::times_transpose(Triangle::new(self.lower.high, dim), sum);
             }
-            sums.add_scatter_to(sum);
-            let moments = sums.moments();
+            let is_positive = sums.add_scatter_to(sum);
             let has_underflowed =
                 |axis| sum[axis * (dim + 1)] == 0.0 && self.pivot(axis).high > 0.0;
-            if (0..dim).any(|axis| moments(axis).1 < 0.0 || has_underflowed(axis))
-                || !factor_plainly(sum, diagonal)
-            {
+            if !is_positive || (0..dim).any(has_underflowed) || !factor_plainly(sum, diagonal) {
                 return false;
             }
             let least = 0.05 * watched.len() as f64;

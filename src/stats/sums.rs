@@ -41,6 +41,12 @@ impl Header {
     pub fn total(&self) -> Double {
         self.weight + self.prior_weight.into()
     }
+
+    /// [`total`](Self::total), in one float.
+    #[inline(always)]
+    pub fn rounded_total(&self) -> f64 {
+        (self.weight.high + self.prior_weight) + self.weight.low
+    }
 }
 
 /// Numbers in one run of memory.
@@ -168,10 +174,16 @@ impl<'a> Sums<'a> {
     #[inline(always)]
     pub fn axes(self) -> Axes<&'a [f64]> {
         // A split that cannot fail costs nothing for the rows that go unused.
+        let dim = self.dim();
         Axes::cut(
-            self.rows,
+            (0, self.rows),
             #[inline(always)]
-            |row| row.split_at(self.dim().min(row.len())),
+            |(k, rows)| {
+                (
+                    rows.get(k * dim..(k + 1) * dim).unwrap_or(&[]),
+                    (k + 1, rows),
+                )
+            },
         )
     }
 
@@ -220,7 +232,7 @@ impl<'a> Sums<'a> {
     /// never in leaves the second negative. It is for a loop under [`with_fused`].
     #[inline(always)]
     pub fn moments(self) -> impl Fn(usize) -> (Double, f64) {
-        let (axes, centring, total) = (self.axes(), self.centring(), self.header.total().high);
+        let (axes, centring, total) = (self.axes(), self.centring(), self.header.rounded_total());
         let [origin, sum_error, square_error] = [axes.origin, axes.sum_error, axes.square_error]
             .map(
                 #[inline(always)]
@@ -238,6 +250,38 @@ impl<'a> Sums<'a> {
                 if is_flat { 0.0 } else { squares.high },
             )
         }
+    }
+
+    /// Runs `body` on the [`moments`](Self::moments) of all the axes.
+    pub fn with_moments<T>(self, body: impl FnOnce(Doubles<'_>, &mut [f64]) -> T) -> T {
+        with_scratch(3 * self.dim(), |scratch| {
+            let (squares, means) = scratch.split_at_mut(self.dim());
+            self.write_moments(Double::halves_mut(means), squares);
+            body(Double::halves(means), squares)
+        })
+    }
+
+    fn write_moments(self, means: DoublesMut<'_>, squares: &mut [f64]) {
+        with_fused(
+            #[inline(always)]
+            || {
+                let (moments, dim) = (self.moments(), self.dim());
+                let (high, low, squares) = (
+                    &mut means.high[..dim],
+                    &mut means.low[..dim],
+                    &mut squares[..dim],
+                );
+                for axis in 0..dim {
+                    (
+                        Double {
+                            high: high[axis],
+                            low: low[axis],
+                        },
+                        squares[axis],
+                    ) = moments(axis);
+                }
+            },
+        );
     }
 
     /// The mean of an axis, or 0 if there is no weight.
@@ -258,10 +302,17 @@ impl<'a> Sums<'a> {
 
     /// The root of an axis's sum of squares about zero.
     pub fn length(self, axis: usize) -> f64 {
-        let root_weight = self.weight().abs().sqrt();
-        self.squares(axis)
+        let (axes, total) = (self.axes(), self.header.rounded_total());
+        let offset = if total == 0.0 {
+            0.0
+        } else {
+            axes.sums.high[axis] / total
+        };
+        // The origin is so near the mean that plain floats will do.
+        let squares = (axes.squares.high[axis] - offset * axes.sums.high[axis]).max(0.0);
+        squares
             .sqrt()
-            .hypot(root_weight * self.mean(axis))
+            .hypot(self.weight().abs().sqrt() * (axes.origin[axis] + offset))
     }
 
     /// The value that every row has on an axis, if they all agree.
@@ -301,35 +352,69 @@ impl<'a> Sums<'a> {
         })
     }
 
-    /// Runs `body` on the scatter's entries off the diagonal, rounded to floats.
-    fn with_rounded_cross<T>(self, body: impl FnOnce(&[f64]) -> T) -> T {
-        if self.cross.is_empty() {
-            return body(&[]);
-        }
-        self.with_scatter(|Double { high: noise, .. }, cross| {
-            let (dim, length) = (noise.len(), cross.len() / 2);
-            (0..dim).for_each(|axis| noise[axis] = self.axes().square_error[axis].sqrt());
-            for (apart, diagonal) in (1..).zip(cross[..length].chunks_mut(dim)) {
-                let partners = noise[apart..].iter().chain(&noise[..apart]);
-                for ((entry, own), other) in diagonal.iter_mut().zip(&*noise).zip(partners) {
-                    *entry = if entry.abs() <= own * other {
-                        0.0
-                    } else {
-                        *entry
-                    };
-                }
-            }
-            body(&cross[..length])
+    /// Adds the scatter to the lower triangle of a D×D `matrix`, and says whether no entry of its
+    /// diagonal is negative.
+    pub(super) fn add_scatter_to(self, matrix: &mut [f64]) -> bool {
+        let dim = self.dim();
+        self.add_cross_to(matrix);
+        self.with_moments(|_, squares| {
+            (0..dim).for_each(|axis| matrix[axis * (dim + 1)] += squares[axis]);
+            !squares.iter().any(|&squares| squares < 0.0)
         })
     }
 
-    /// Adds the scatter to the lower triangle of a D×D `matrix`.
-    pub(super) fn add_scatter_to(self, matrix: &mut [f64]) {
-        let (dim, moments) = (self.dim(), self.moments());
-        (0..dim).for_each(|axis| matrix[axis * (dim + 1)] += moments(axis).1);
-        self.with_rounded_cross(|cross| {
-            for_each_pair(dim, |i, j, at| matrix[i + j * dim] += cross[at])
+    /// Adds the entries below the diagonal, a diagonal at a time. What cannot be told from 0 is 0.
+    fn add_cross_to(self, matrix: &mut [f64]) {
+        let (dim, axes, cross) = (self.dim(), self.axes(), self.cross());
+        if self.cross.is_empty() {
+            return;
+        }
+        with_scratch(4 * dim, |scratch| {
+            let (offsets, rest) = scratch.split_at_mut(2 * dim);
+            let (mut offsets, (noise, entries)) =
+                (Double::halves_mut(offsets), rest.split_at_mut(dim));
+            with_fused(
+                #[inline(always)]
+                || {
+                    let centring = self.centring();
+                    for axis in 0..dim {
+                        offsets.set(axis, centring(axis).0);
+                        noise[axis] = axes.square_error[axis].sqrt();
+                    }
+                    for apart in 1..dim {
+                        let length = dim - apart;
+                        let own = cross.tail(cross_index(dim, apart, 0)).truncated(length);
+                        let (offsets, sums) = (
+                            offsets.tail(0).truncated(length),
+                            axes.sums.tail(apart).truncated(length),
+                        );
+                        let (entries, other_noise) =
+                            (&mut entries[..length], &noise[apart..][..length]);
+                        for j in 0..length {
+                            let entry = (own.get(j) - offsets.get(j).times(sums.get(j))).high;
+                            entries[j] = if entry.abs() <= noise[j] * other_noise[j] {
+                                0.0
+                            } else {
+                                entry
+                            };
+                        }
+                        for (to, entry) in matrix[apart..].iter_mut().step_by(dim + 1).zip(entries)
+                        {
+                            *to += *entry;
+                        }
+                    }
+                },
+            );
         });
+    }
+
+    /// Runs `body` on a D×D matrix with the entries below the scatter's diagonal, or on none.
+    fn with_rounded_cross<T>(self, body: impl FnOnce(&[f64]) -> T) -> T {
+        let side = self.dim().min(self.cross.len());
+        with_scratch(side * side, |matrix| {
+            self.add_cross_to(matrix);
+            body(matrix)
+        })
     }
 
     /// Writes the scatter over a D×D matrix of `zeros`.
@@ -368,17 +453,11 @@ impl fmt::Debug for Sums<'_> {
     }
 }
 
-/// Calls `body(i, j, cross_index)` for each pair of axes i > j, in squares that stay in cache.
+/// Calls `body(i, j, cross_index)` for each pair of axes i > j.
 #[inline(always)]
 pub(super) fn for_each_pair(dim: usize, mut body: impl FnMut(usize, usize, usize)) {
-    const SIDE: usize = 16;
-    for left in (0..dim).step_by(SIDE) {
-        for top in (left..dim).step_by(SIDE) {
-            for j in left..dim.min(left + SIDE) {
-                for i in top.max(j + 1)..dim.min(top + SIDE) {
-                    body(i, j, cross_index(dim, i, j));
-                }
-            }
-        }
+    for apart in 1..dim {
+        let start = cross_index(dim, apart, 0);
+        (0..dim - apart).for_each(|j| body(j + apart, j, start + j));
     }
 }

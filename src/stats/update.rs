@@ -8,8 +8,8 @@ use super::{Header, Sums};
 use crate::check;
 use crate::error::{Error, Result};
 use crate::kernel::{
-    AXIS_ROWS, Axes, add_outer, add_point, cross_index, fingerprint, with_doubles, with_fused,
-    with_scratch,
+    AXIS_ROWS, Axes, Factors, Moments, add_outer, add_point, cross_index, diagonal_distance,
+    fingerprint, with_doubles, with_fused, with_scratch,
 };
 use crate::special::{Double, Doubles, DoublesMut};
 
@@ -50,7 +50,7 @@ impl<'a> SumsMut<'a> {
     pub fn axes(&mut self) -> Axes<&mut [f64]> {
         let dim = self.rows.len() / AXIS_ROWS;
         Axes::cut(
-            self.rows,
+            &mut *self.rows,
             #[inline(always)]
             |row| row.split_at_mut(dim),
         )
@@ -83,6 +83,7 @@ impl<'a> SumsMut<'a> {
 
     /// Adds a row, or for a negative weight takes it out if what remains passes `check`. A failure
     /// changes nothing.
+    #[inline]
     pub fn step(
         &mut self,
         x: &[f64],
@@ -106,7 +107,7 @@ impl<'a> SumsMut<'a> {
     /// Adds a row that has passed [`Sums::check_room`], or for a negative weight takes it out.
     #[inline]
     pub fn add(&mut self, x: &[f64], weight: f64) {
-        if weight > HEAVY * self.header.total().high.abs() {
+        if weight > HEAVY * self.header.rounded_total().abs() {
             self.move_origin(&|_, axis| x[axis]);
         }
         let (header, bits) = (&mut *self.header, fingerprint(weight.abs())[0]);
@@ -126,7 +127,7 @@ impl<'a> SumsMut<'a> {
             );
             header.has_removed = true;
         }
-        let total = header.total().high;
+        let total = header.rounded_total();
         let is_settled = add_point(self.rows, self.cross, x, (weight, total), PROMISE);
         if weight < 0.0 && !(is_settled && self.header.count > 1 && total > 0.0) {
             self.restore_exact_values(x, -weight);
@@ -191,7 +192,7 @@ impl<'a> SumsMut<'a> {
     /// Moves the origin to the mean, on the axes where it has been left far behind.
     pub(super) fn recentre(&mut self) {
         self.move_origin(&|sums, axis| {
-            let (axes, total) = (sums.axes(), sums.header.total().high);
+            let (axes, total) = (sums.axes(), sums.header.rounded_total());
             let (origin, sum) = (axes.origin[axis], axes.sums.high[axis]);
             let is_far = total > 0.0 && sum / total * sum > 0.9 * axes.squares.high[axis];
             // The removal of rows that were never in can leave a mean beyond the floats.
@@ -237,7 +238,7 @@ impl<'a> SumsMut<'a> {
                 }
             },
         );
-        if !self.cross.is_empty() {
+        if !self.cross.is_empty() && step.high.iter().any(|&step| step != 0.0) {
             add_outer(self.cross, step, middle);
             add_outer(self.cross, middle, step);
         }
@@ -248,12 +249,12 @@ impl<'a> SumsMut<'a> {
         if other.is_empty() {
             return Ok(());
         }
-        let (dim, theirs, weight) = (other.dim(), other.axes(), other.header.total().high);
+        let (dim, theirs, weight) = (other.dim(), other.axes(), other.header.rounded_total());
         self.read()
             .check_room_beside(name, theirs.origin, weight, |axis| {
                 theirs.squares.high[axis]
             })?;
-        if weight > self.header.total().high {
+        if weight > self.header.rounded_total() {
             self.move_origin(&|_, axis| theirs.origin[axis]);
         }
         with_scratch(dim * SHIFT_ROWS, |shift| {
@@ -401,10 +402,10 @@ impl<'a> SumsMut<'a> {
         Ok(())
     }
 
-    /// Sets empty sums to moments in plain floats. `scatter` is the lower triangle of a D×D matrix,
-    /// or a diagonal.
-    pub fn set_moments(&mut self, count: usize, weight: f64, mean: &[f64], scatter: &[f64]) {
-        let (dim, rows) = (mean.len(), count as u64);
+    /// Sets empty sums to the `moments` of `count` rows, which have been summed in plain floats.
+    pub fn set_moments(&mut self, count: usize, moments: &Moments<'_>) {
+        let (dim, rows, weight) = (moments.mean.len(), count as u64, moments.weight);
+        let low = &*moments.low;
         *self.header = Header {
             weight: weight.into(),
             weight_error: if weight == count as f64 {
@@ -417,17 +418,14 @@ impl<'a> SumsMut<'a> {
             ..Header::default()
         };
         let mut axes = self.axes();
-        for (axis, &mean) in mean.iter().enumerate() {
-            let squares = scatter[if scatter.len() == dim {
-                axis
-            } else {
-                axis * (dim + 1)
-            }];
-            (axes.origin[axis], axes.squares.high[axis]) = (mean, squares);
+        for (axis, (mean, squares)) in moments.axes().enumerate() {
+            axes.origin[axis] = mean;
+            axes.sums.high[axis] = weight * low[axis];
+            axes.squares.high[axis] = squares + weight * low[axis] * low[axis];
             let mut typical = mean;
             if squares > 0.0 {
                 typical = mean.abs() + squares.sqrt() / weight.sqrt();
-                axes.sum_error[axis] = 0.5 * PLAIN_ROUNDING * weight * typical;
+                axes.sum_error[axis] = PLAIN_ROUNDING * weight.sqrt() * squares.sqrt();
                 axes.square_error[axis] = PLAIN_ROUNDING * squares;
                 add_fingerprint(&mut axes, axis, VARIED);
             }
@@ -438,7 +436,9 @@ impl<'a> SumsMut<'a> {
             );
         }
         if !self.cross.is_empty() {
-            for_each_pair(dim, |i, j, at| self.cross[at] = scatter[i + j * dim]);
+            for_each_pair(dim, |i, j, at| {
+                self.cross[at] = moments.scatter[i + j * dim] + weight * low[i] * low[j]
+            });
         }
     }
 }
@@ -483,13 +483,18 @@ fn write_shift(sums: Sums<'_>, new: &[f64], shift: &mut [f64]) {
 
 impl Sums<'_> {
     /// Refuses a row that is not finite, or with which a sum would not be.
-    #[inline]
+    #[inline(always)]
     pub fn check_room(self, name: &str, x: &[f64], weight: f64) -> Result<()> {
-        self.check_room_beside(name, x, weight, |_| 0.0)
+        let distance = diagonal_distance(Factors::All(1.0), &self.rows[..x.len()], x);
+        // So little is below the rounding of any sum that is near the greatest.
+        if weight.abs() * (1.0 + distance) <= f64::EPSILON * f64::EPSILON * GREATEST_SQUARES {
+            return Ok(());
+        }
+        Self::new(self.header, self.rows, &[]).check_room_beside(name, x, weight, |_| 0.0)
     }
 
     /// [`check_room`](Self::check_room), for a group of rows with these `squares` about x.
-    #[inline]
+    #[inline(never)]
     fn check_room_beside(
         self,
         name: &str,
@@ -497,7 +502,7 @@ impl Sums<'_> {
         weight: f64,
         squares: impl Fn(usize) -> f64,
     ) -> Result<()> {
-        let (axes, total) = (self.axes(), self.header.total().high.abs());
+        let (axes, total) = (self.axes(), self.header.rounded_total().abs());
         let coupling = weight.min(HEAVY * total).abs();
         let (origin, own) = (&axes.origin[..x.len()], &axes.squares.high[..x.len()]);
         let weight_fits = total + weight.abs() <= GREATEST_SQUARES;

@@ -283,7 +283,7 @@ where
         stats
             .store
             .write()
-            .set_batch_exactly(points, weights, &[("data", points)])
+            .sum_batch(points, weights, &[("data", points)], None)
             .map(|()| stats)
     }
 
@@ -309,14 +309,14 @@ where
 
     /// The weighted mean x̄, or zeros if there is no weight.
     pub fn mean(&self) -> OVector<f64, D> {
-        let moments = self.sums().moments();
-        self.vector_of(|axis| moments(axis).0.high)
+        self.sums()
+            .with_moments(|means, _| self.vector_of(|axis| means.high[axis]))
     }
 
     /// Each axis's weighted sum of squares about its mean.
     pub fn scatter_diagonal(&self) -> OVector<f64, D> {
-        let moments = self.sums().moments();
-        self.vector_of(|axis| moments(axis).1.max(0.0))
+        self.sums()
+            .with_moments(|_, squares| self.vector_of(|axis| squares[axis].max(0.0)))
     }
 
     fn vector_of(&self, entry: impl Fn(usize) -> f64) -> OVector<f64, D> {

@@ -86,6 +86,7 @@ pub(super) struct GammaSpreadForm<P> {
     first_rate: P,
     shape: f64,
     rate: P,
+    error_bound: f64,
 }
 
 impl<P: Precisions + Numbers> StoredSpread for GammaSpread<P> {
@@ -98,6 +99,7 @@ impl<P: Precisions + Numbers> StoredSpread for GammaSpread<P> {
             first_rate: self.first_rates.form(),
             shape: self.shape,
             rate: self.rates.form(),
+            error_bound: self.error_bound,
         }
     }
 
@@ -117,6 +119,7 @@ impl<P: Precisions + Numbers> StoredSpread for GammaSpread<P> {
             shape: check::positive("shape", form.shape)?,
             rates: rates("rate", form.rate)?,
             group: if P::IS_NUMBER { sums.dim() } else { 1 },
+            error_bound: check::non_negative("error_bound", form.error_bound)?,
         })
     }
 }

@@ -10,6 +10,7 @@ use super::{Stored, forward_serde};
 use crate::check;
 use crate::error::Result;
 use crate::linalg::Allocate;
+use crate::stats::regression::check_lengths;
 use crate::stats::*;
 
 macro_rules! forward_sums {
@@ -93,6 +94,7 @@ where
         stats.keeps_factor = state.factor.is_some();
         stats.design.revise(|sums, factor| {
             state.sums.load_rows(sums)?;
+            check_lengths(sums.read())?;
             state.factor.map_or(Ok(()), |form| form.load(factor, false))
         })?;
         Ok(stats)

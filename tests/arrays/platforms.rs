@@ -103,6 +103,8 @@ fn one_long_point_is_scored_as_in_a_batch_and_with_no_inverse() -> bartlett::Res
             let mut score = 0.0;
             let heap = allocation_counter::measure(|| score = gaussian.ln_pdf(&rows.row(3)));
             assert_eq!(heap.count_total, 0);
+            // Later points read a packed copy of the factor.
+            assert_eq!(gaussian.ln_pdf(&rows.row(3)), score);
             approx::assert_relative_eq!(
                 score,
                 gaussian.ln_pdf_rows(&rows)?[3],

@@ -87,6 +87,8 @@ fn the_evidence_is_the_matrix_t() -> Result<()> {
             prior.predictive_rows(&x)?.ln_pdf(&y),
             max_relative = 1e-12
         );
+        let list = Vec::from_iter(x.row_iter().map(|row| row.transpose()));
+        assert_eq!(prior.predictive_rows(&list)?, prior.predictive_rows(&x)?);
     }
     Ok(())
 }

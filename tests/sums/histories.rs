@@ -233,7 +233,7 @@ fn of_data_in_large_batches() {
 fn the_lower_simd_levels_agree() {
     for level in ["scalar", "avx2"] {
         crate::support::rerun(
-            &["histories::of_data"],
+            &["::of_data"],
             &[("BARTLETT_SIMD", level), ("HISTORIES", "2")],
         );
     }

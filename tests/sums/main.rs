@@ -6,4 +6,5 @@ mod support;
 mod exact;
 mod histories;
 mod ordinary;
+mod sizes;
 mod subjects;

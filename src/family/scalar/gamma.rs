@@ -98,10 +98,12 @@ impl Gamma {
         Self::from_rate(shape, check::positive("the fitted rate", shape / mean)?)
     }
 
+    #[inline]
     pub(crate) fn from_valid_rate(shape: f64, rate: f64) -> Self {
         Self::new(shape, Unit::Rate(rate))
     }
 
+    #[inline]
     fn new(shape: f64, given: Unit) -> Self {
         Self {
             kernel: GammaKernel::new(shape),

@@ -8,14 +8,14 @@ use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
+use super::short::{FEW, add_short};
 use super::sums::fingerprint;
-use crate::kernel::scratch::with_scratch;
+use crate::kernel::scratch::{align_stack, with_scratch};
 use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{fold_parts, triangle_cost};
 use crate::kernel::tiles::points::Points;
 use crate::kernel::tiles::weights::{Weights, copy_weights};
-use crate::kernel::triangular::triangle::dot;
 use crate::special::{Double, Float};
 
 /// The most points whose products are summed at once.
@@ -50,7 +50,7 @@ impl BatchSums<'_> {
 
     /// A bound on the error of a sum of squares over `count` points, as a share of that sum.
     pub fn rounding(count: usize) -> f64 {
-        (BLOCK / 4 + count / BLOCK) as f64 * f64::EPSILON * f64::EPSILON
+        (16 + 8 * count.isqrt() + count / BLOCK) as f64 * f64::EPSILON * f64::EPSILON
     }
 }
 
@@ -60,11 +60,11 @@ fn place(size: usize, is_full: bool, i: usize, j: usize) -> usize {
 }
 
 /// Hands `take` the sums of each part of a batch in order. The weights are valid, and the sums of
-/// squares finite.
+/// squares finite. `lengths` has √Σ wz² for each entry of z, to a few digits.
 pub fn sum_batch(
     points: Points<'_>,
     weights: Weights<'_>,
-    (origin, is_full): (&[f64], bool),
+    (origin, lengths, is_full): (&[f64], &[f64], bool),
     take: &mut (dyn FnMut(BatchSums<'_>) + Send),
 ) {
     let (size, count) = (origin.len() + 1, points.count());
@@ -72,6 +72,7 @@ pub fn sum_batch(
         points,
         weights,
         origin,
+        lengths,
         is_full,
     };
     fold_parts(
@@ -89,16 +90,61 @@ pub fn sum_batch(
     );
 }
 
-struct Batch<'a, 'p, 'w> {
-    points: Points<'p>,
-    weights: Weights<'w>,
-    origin: &'a [f64],
-    is_full: bool,
+pub(super) struct Batch<'a, 'p, 'w> {
+    pub points: Points<'p>,
+    pub weights: Weights<'w>,
+    pub origin: &'a [f64],
+    pub lengths: &'a [f64],
+    pub is_full: bool,
+}
+
+/// A running sum of products, which starts at four times the most that it can reach.
+#[derive(Clone, Copy)]
+pub(super) struct Biased<S: Level>(Double<Lanes<S>>);
+
+impl<S: Level> Biased<S> {
+    /// `most` bounds the sum of the products' sizes.
+    #[inline(always)]
+    pub fn new(simd: S, most: f64) -> Self {
+        Self(Double::splat(simd, (4.0 * most).into()))
+    }
+
+    /// Adds xy to the high part, and returns what that has left.
+    #[inline(always)]
+    fn take(&mut self, x: Lanes<S>, y: Lanes<S>) -> Lanes<S> {
+        let old = self.0.high;
+        self.0.high = x.fused(y, old);
+        x.fused(y, old - self.0.high)
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, x: Lanes<S>, y: Lanes<S>) {
+        self.0.low = self.take(x, y) + self.0.low;
+    }
+
+    /// [`add`](Self::add), for factors in two floats.
+    #[inline(always)]
+    pub fn add_product(&mut self, x: Double<Lanes<S>>, y: Double<Lanes<S>>) {
+        let left = x.high.mul_add(y.low, self.take(x.high, y.high));
+        self.0.low = y.high.mul_add(x.low, left) + self.0.low;
+    }
+
+    /// The lanes' gains are multiples of one small ulp, so their sum is exact.
+    #[inline(always)]
+    pub fn total(self, most: f64) -> Double {
+        Double {
+            high: (self.0.high - 4.0 * most).sum(),
+            low: self.0.low.sum(),
+        }
+    }
 }
 
 impl Batch<'_, '_, '_> {
     fn add_part(&self, range: Range<usize>, slot: &mut [f64]) {
         let dim = self.origin.len();
+        if dim <= FEW {
+            return add_short(self, range, slot);
+        }
         let band = if self.is_full { dim } else { dim.min(BAND) };
         // While it can, a block stays within the first cache, and the scratch that needs no heap.
         let longest = match band {
@@ -114,12 +160,14 @@ impl Batch<'_, '_, '_> {
                 let points = first..range.end.min(first + length);
                 for start in (0..dim).step_by(band) {
                     let axes = start..dim.min(start + band);
+                    lengths[0] = self.lengths[0];
+                    lengths[1..=axes.len()].copy_from_slice(&self.lengths[1..][axes.clone()]);
                     let mut block = Block {
                         plane: (band + 1) * stride,
                         planes: &mut *planes,
                         stride,
                         length: points.len().next_multiple_of(MAX_WIDTH),
-                        lengths: &mut lengths[..=axes.len()],
+                        lengths: &lengths[..=axes.len()],
                         start,
                         weighted: if self.weights.is_some() { 2 } else { 0 },
                     };
@@ -141,6 +189,7 @@ impl Batch<'_, '_, '_> {
 
     #[inline(always)]
     fn add_block<S: Level>(&self, simd: S, block: &mut Block<'_>, count: usize, slot: &mut [f64]) {
+        align_stack();
         let size = self.origin.len() + 1;
         let (origin, totals) = (
             &self.origin[block.start..],
@@ -186,16 +235,16 @@ fn width<S: Level>(_: S) -> usize {
 }
 
 /// The sums of a part, as a block whose axes begin at `start` sees them.
-struct Slot<'a> {
-    values: &'a mut [f64],
-    size: usize,
-    is_full: bool,
-    start: usize,
+pub(super) struct Slot<'a> {
+    pub values: &'a mut [f64],
+    pub size: usize,
+    pub is_full: bool,
+    pub start: usize,
 }
 
 impl Slot<'_> {
     #[inline(always)]
-    fn add(&mut self, i: usize, j: usize, term: Double) {
+    pub fn add(&mut self, i: usize, j: usize, term: Double) {
         if i == 0 && self.start > 0 {
             return;
         }
@@ -217,7 +266,7 @@ struct Block<'a> {
     /// The points, with some of no weight to fill the last tile.
     length: usize,
     /// √Σ wz² for each row.
-    lengths: &'a mut [f64],
+    lengths: &'a [f64],
     start: usize,
     /// The first plane of wz, which without weights is that of z.
     weighted: usize,
@@ -270,15 +319,13 @@ impl Block<'_> {
             Double::halves_mut(z),
             Double::halves_mut(&mut wz[..2 * plane]),
         );
-        self.lengths[0] = (count as f64).sqrt();
         if WEIGHTED {
             wz.high[..length].copy_from_slice(&z.high[..length]);
             z.high[..length].fill(1.0);
-            self.lengths[0] = dot(&z.high[..length], &wz.high[..length]).sqrt();
         }
         let (weights, rest) = wz.high.split_at_mut(stride);
         for (row, &centre) in origin[..self.lengths.len() - 1].iter().enumerate() {
-            let (start, mut squares) = ((row + 1) * stride, zero);
+            let start = (row + 1) * stride;
             let own = z.part(start..start + length);
             own.high[count..].fill(centre);
             let offsets = cast_slice_mut(own.high)
@@ -291,18 +338,13 @@ impl Block<'_> {
                 offsets.zip(weighted).zip(cast_slice(&weights[..length]))
             {
                 let z = Double::sum(Lanes::new(simd, [*high]), zero - centre);
-                let mut wz = z;
                 (*high, *low) = (z.high.raw[0], z.low.raw[0]);
                 if WEIGHTED {
-                    wz = z.times(Double {
-                        high: Lanes::new(simd, [weight]),
-                        low: zero,
-                    });
+                    let wz = z.scaled(Lanes::new(simd, [weight]));
                     (*weighted.0, *weighted.1) = (wz.high.raw[0], wz.low.raw[0]);
                 }
-                (squares, lows) = (wz.high.mul_add(z.high, squares), lows + z.low.abs());
+                lows = lows.max(z.low.abs());
             }
-            self.lengths[row + 1] = squares.sum().sqrt();
         }
         lows.sum() != 0.0
     }
@@ -375,8 +417,7 @@ impl Block<'_> {
         columns: [usize; N],
     ) -> [[Double; N]; M] {
         let (mut a, mut b) = ([[&[][..]; 2]; M], [[&[][..]; 2]; N]);
-        let mut starts = [[0.0; N]; M];
-        let mut sums = [[Double::splat(simd, Double::ZERO); N]; M];
+        let (mut most, mut sums) = ([[0.0; N]; M], [[Biased::new(simd, 0.0); N]; M]);
         for m in 0..M {
             a[m] = [
                 self.registers::<S>(self.weighted, rows[m]),
@@ -387,8 +428,8 @@ impl Block<'_> {
                     self.registers::<S>(0, columns[n]),
                     self.registers::<S>(1, columns[n]),
                 ];
-                starts[m][n] = 4.0 * self.lengths[rows[m]] * self.lengths[columns[n]];
-                sums[m][n].high = Lanes::splat(simd, starts[m][n]);
+                most[m][n] = self.lengths[rows[m]] * self.lengths[columns[n]];
+                sums[m][n] = Biased::new(simd, most[m][n]);
             }
         }
         let length = self.length / S::F64_LANES;
@@ -398,31 +439,25 @@ impl Block<'_> {
         for k in 0..length {
             for n in 0..N {
                 for m in 0..M {
-                    let (x, y) = (
-                        Lanes::new(simd, [a[m][0][k]]),
-                        Lanes::new(simd, [b[n][0][k]]),
+                    let [x, y] = [a[m], b[n]].map(
+                        #[inline(always)]
+                        |[high, low]| Double {
+                            high: Lanes::new(simd, [high[k]]),
+                            low: Lanes::new(simd, [low[k]]),
+                        },
                     );
-                    let high = x.fused(y, sums[m][n].high);
-                    let mut left = x.fused(y, sums[m][n].high - high);
                     if LOW {
-                        left = x.mul_add(Lanes::new(simd, [b[n][1][k]]), left);
-                        left = y.mul_add(Lanes::new(simd, [a[m][1][k]]), left);
+                        sums[m][n].add_product(x, y);
+                    } else {
+                        sums[m][n].add(x.high, y.high);
                     }
-                    sums[m][n] = Double {
-                        high,
-                        low: sums[m][n].low + left,
-                    };
                 }
             }
         }
         let mut dots = [[Double::ZERO; N]; M];
         for m in 0..M {
             for n in 0..N {
-                // The lanes' gains are multiples of one small ulp, so their sum is exact.
-                dots[m][n] = Double {
-                    high: (sums[m][n].high - starts[m][n]).sum(),
-                    low: sums[m][n].low.sum(),
-                };
+                dots[m][n] = sums[m][n].total(most[m][n]);
             }
         }
         dots

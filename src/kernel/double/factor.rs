@@ -1,5 +1,7 @@
 //! Changes of rank one to a triangular factor held in two floats, and solves by it.
 
+use bytemuck::cast_slice;
+
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::special::{Double, Doubles, DoublesMut};
 
@@ -64,6 +66,37 @@ pub fn substitute(lower: Doubles<'_>, mut v: DoublesMut<'_>) {
         v.set(j, solved);
         subtract_multiple(simd, v.part(j + 1..dim), solved, lower.tail(j * (dim + 1) + 1));
     });
+}
+
+/// Replaces v by L⁻ᵀv, for the top left corner of a factor whose columns lie `stride` apart.
+pub fn substitute_back(lower: Doubles<'_>, stride: usize, mut v: DoublesMut<'_>) {
+    let dim = v.len();
+    dispatch!(simd => for j in (0..dim).rev() {
+        let column = lower.tail(j * (stride + 1));
+        let known = dot(simd, column.tail(1).truncated(dim - j - 1), v.tail(j + 1));
+        v.set(j, (v.get(j) - known) / column.get(0));
+    });
+}
+
+#[inline(always)]
+fn dot<S: Level>(simd: S, x: Doubles<'_>, y: Doubles<'_>) -> Double {
+    let (mut sum, mut total) = (Double::splat(simd, Double::ZERO), Double::ZERO);
+    // The chunks are cut from the end, so that the entry just solved is the last to be needed.
+    let odd = x.len().min(1 + x.len().saturating_sub(1) % S::F64_LANES);
+    for first in (odd..x.len()).step_by(S::F64_LANES) {
+        sum = sum + Double::load(simd, x, first).times(Double::load(simd, y, first));
+    }
+    let lanes = Double {
+        high: cast_slice(&sum.high.raw),
+        low: cast_slice(&sum.low.raw),
+    };
+    for lane in 0..S::F64_LANES.min(x.len() - odd) {
+        total = total + lanes.get(lane);
+    }
+    for i in (0..odd).rev() {
+        total = total + x.get(i).times(y.get(i));
+    }
+    total
 }
 
 #[inline(always)]

@@ -2,11 +2,14 @@
 
 mod batch;
 mod factor;
+mod point;
+mod short;
 mod sums;
 
 pub use batch::{BatchSums, copy_axes, sum_batch};
-pub use factor::{rotate_in, rotate_out, substitute};
-pub use sums::{AXIS_ROWS, Axes, add_outer, add_point, cross_index, fingerprint};
+pub use factor::{rotate_in, rotate_out, substitute, substitute_back};
+pub use point::{add_outer, add_point};
+pub use sums::{AXIS_ROWS, Axes, cross_index, fingerprint};
 
 use super::scratch::with_scratch;
 use super::simd::lanes::Lanes;
@@ -71,23 +74,3 @@ impl<S: Level> Double<Lanes<S>> {
         self.low.store(&mut out.low[first..out.high.len()]);
     }
 }
-
-/// [`dispatch!`], for a body that loops over `$dim` numbers. So few that a register would be mostly
-/// empty are taken one at a time, by code compiled for their number.
-macro_rules! dispatch_for {
-    ($length:expr, ($simd:ident, $dim:ident) => $body:expr) => {
-        match $length {
-            1 => dispatch_for!(@ 1, ($simd, $dim) => $body),
-            2 => dispatch_for!(@ 2, ($simd, $dim) => $body),
-            3 => dispatch_for!(@ 3, ($simd, $dim) => $body),
-            $dim => dispatch!($simd => $body),
-        }
-    };
-    (@ $size:literal, ($simd:ident, $dim:ident) => $body:expr) => {
-        dispatch!(_widest => {
-            let ($simd, $dim) = (pulp::Scalar, $size);
-            $body
-        })
-    };
-}
-use dispatch_for;

@@ -60,7 +60,7 @@ impl Outline {
     }
 }
 
-/// One component's slot: its weight, its number of points, its mean, and then its scatter.
+/// One component's slot: its weight, its number of points, and then the rest of its [`Moments`].
 #[derive(Clone, Copy)]
 struct Layout {
     dim: usize,
@@ -69,18 +69,13 @@ struct Layout {
 
 impl Layout {
     fn size(self) -> usize {
-        2 + self.dim + self.entries
+        2 + 2 * self.dim + self.entries
     }
 
     /// The first two numbers of a slot, and its moments, whose weight is a copy of the first.
     fn open(self, slot: &mut [f64]) -> (&mut [f64; 2], Moments<'_>) {
         let (front, rest) = slot.split_first_chunk_mut().expect("a slot has a weight");
-        let (mean, scatter) = rest.split_at_mut(self.dim);
-        let moments = Moments {
-            weight: front[0],
-            mean,
-            scatter,
-        };
+        let moments = Moments::new(front[0], self.dim, rest);
         (front, moments)
     }
 }
@@ -126,7 +121,7 @@ impl MixturePass<'_> {
                 let parts = slot[1..].chunks_exact(layout.size());
                 for (own, part) in values.chunks_exact_mut(layout.size()).zip(parts) {
                     let (front, mut moments) = layout.open(own);
-                    moments.pool(part[0], &part[2..2 + dim], &part[2 + dim..]);
+                    moments.pool(part[0], &part[2..]);
                     *front = [moments.weight, front[1] + part[1]];
                 }
             },

@@ -16,6 +16,8 @@ use crate::kernel::threads::{fold_parts, in_pool, triangle_cost, workers};
 use crate::kernel::tiles::points::Points;
 use crate::kernel::tiles::short::SHORT;
 use crate::kernel::tiles::weights::{Stage, Weights};
+use crate::kernel::triangular::triangle::add_multiple;
+use crate::special::Double;
 
 /// The most points in a stage. It bounds the terms of any one running sum.
 pub const STAGE: usize = 2048;
@@ -25,60 +27,66 @@ pub const STAGE: usize = 2048;
 pub struct Moments<'a> {
     pub weight: f64,
     pub mean: &'a mut [f64],
+    /// What the mean has rounded off. With it, the data's distance from zero costs no digits.
+    pub low: &'a mut [f64],
     pub scatter: &'a mut [f64],
 }
 
-impl Moments<'_> {
+impl<'a> Moments<'a> {
+    /// `values` holds the mean, its low parts and then the scatter.
+    #[inline]
+    pub fn new(weight: f64, dim: usize, values: &'a mut [f64]) -> Self {
+        let (mean, rest) = values.split_at_mut(dim);
+        let (low, scatter) = rest.split_at_mut(dim);
+        Self {
+            weight,
+            mean,
+            low,
+            scatter,
+        }
+    }
+
     #[inline(always)]
     fn is_diagonal(&self) -> bool {
         self.scatter.len() == self.mean.len()
     }
 
-    /// Pools in another group (Chan, Golub and LeVeque 1979), or with a negative weight takes it
-    /// out. `scatter` may be empty, for a group of one point.
-    #[inline]
-    pub fn pool(&mut self, weight: f64, mean: &[f64], scatter: &[f64]) {
+    /// Pools in another group (Chan, Golub and LeVeque 1979). Its `values` lie as for
+    /// [`new`](Self::new), and may end before the scatter.
+    pub fn pool(&mut self, weight: f64, values: &[f64]) {
         if weight == 0.0 {
             return;
         }
-        let total = self.weight + weight;
-        self.add_outer(self.weight * (weight / total), mean, |new, old| new - old);
-        self.scatter
-            .iter_mut()
-            .zip(scatter)
-            .for_each(|(sum, other)| *sum += other);
-        for (old, &new) in self.mean.iter_mut().zip(mean) {
-            *old = weighted_mean((self.weight, *old), (weight, new));
-        }
+        let (dim, total) = (self.mean.len(), self.weight + weight);
+        let (mean, low) = (&values[..dim], &values[dim..2 * dim]);
+        add(self.scatter, &values[2 * dim..]);
+        with_scratch(dim, |gap| {
+            for axis in 0..dim {
+                gap[axis] = (mean[axis] - self.mean[axis]) + (low[axis] - self.low[axis]);
+            }
+            add_outer(self.scatter, self.weight * (weight / total), gap);
+            // The new mean is a step from the heavier of the two.
+            let mut share = weight / total;
+            if weight > self.weight {
+                self.mean.copy_from_slice(mean);
+                self.low.copy_from_slice(low);
+                share = -self.weight / total;
+            }
+            for (gap, low) in gap.iter_mut().zip(&*self.low) {
+                *gap = share * *gap + low;
+            }
+            self.move_mean(gap);
+        });
         self.weight = total;
     }
 
-    /// Adds `coupling` · vvᵀ to the scatter, where v is `entry` of `values` and of the mean.
-    #[inline]
-    fn add_outer(&mut self, coupling: f64, values: &[f64], entry: impl Fn(f64, f64) -> f64) {
-        if coupling != 0.0 {
-            dispatch!(_simd => self.add_outer_inline(coupling, values, entry));
-        }
-    }
-
-    #[inline(always)]
-    fn add_outer_inline(&mut self, coupling: f64, values: &[f64], entry: impl Fn(f64, f64) -> f64) {
-        let (dim, mean) = (values.len(), &self.mean[..values.len()]);
-        if self.scatter.len() == dim {
-            for i in 0..dim {
-                let v = entry(values[i], mean[i]);
-                self.scatter[i] += coupling * v * v;
-            }
-            return;
-        }
-        for (j, column) in self.scatter.chunks_exact_mut(dim).enumerate() {
-            let factor = coupling * entry(values[j], mean[j]);
-            for (sum, (&x, &mean)) in column[j..]
-                .iter_mut()
-                .zip(values[j..].iter().zip(&mean[j..]))
-            {
-                *sum += factor * entry(x, mean);
-            }
+    /// Puts the mean a `step` from its high parts.
+    fn move_mean(&mut self, step: &[f64]) {
+        for ((mean, low), &step) in self.mean.iter_mut().zip(&mut *self.low).zip(step) {
+            Double {
+                high: *mean,
+                low: *low,
+            } = Double::sum(*mean, step);
         }
     }
 
@@ -103,19 +111,14 @@ impl Moments<'_> {
         fold_parts(
             (count, part),
             cost,
-            1 + dim + self.scatter.len(),
+            1 + 2 * dim + self.scatter.len(),
             &|range, slot| {
-                let (mean, scatter) = slot[1..].split_at_mut(dim);
-                let mut moments = Moments {
-                    weight: 0.0,
-                    mean,
-                    scatter,
-                };
+                let mut moments = Moments::new(0.0, dim, &mut slot[1..]);
                 moments.add_part(points, weights, range);
                 slot[0] = moments.weight;
             },
             &mut |slot| {
-                self.pool(slot[0], &slot[1..=dim], &slot[dim + 1..]);
+                self.pool(slot[0], &slot[1..]);
                 // A part of no weight must still report a bad value.
                 self.weight += slot[1..=dim].iter().map(|x| 0.0 * x).sum::<f64>();
             },
@@ -194,10 +197,20 @@ impl Moments<'_> {
         let (room, vectors) = room.split_at_mut(room.len() - 2 * self.mean.len());
         let (centre, step) = vectors.split_at_mut(self.mean.len());
         if stage.weight <= 2.0 * self.weight {
-            self.weight += stage.weight;
-            measure(stage, self.mean, self.weight, step, self.scatter, room);
-            self.take_out(self.weight, step);
-            return add(self.mean, step);
+            let (before, total) = (self.weight, self.weight + stage.weight);
+            measure(stage, self.mean, total, step, self.scatter, room);
+            // The earlier points, too, are measured from the high parts.
+            let matters =
+                |((_, squares), low): ((f64, f64), &f64)| before * low * low > 1e-18 * squares;
+            if self.is_diagonal() || self.axes().zip(&*self.low).any(matters) {
+                add_outer(self.scatter, before, self.low);
+            }
+            if before > 0.0 {
+                add_multiple(step, before / total, self.low);
+            }
+            self.weight = total;
+            self.take_out(total, step);
+            return self.move_mean(step);
         }
         // Offsets from a heavy point are small, and are exactly zero on a constant axis.
         stage
@@ -207,13 +220,12 @@ impl Moments<'_> {
         add(centre, step);
         measure(stage, centre, stage.weight, step, self.scatter, room);
         self.take_out(stage.weight, step);
-        add(centre, step);
-        self.pool(stage.weight, centre, &[]);
+        self.pool(stage.weight, vectors);
     }
 
     /// Takes `weight` · step · stepᵀ from the scatter.
     fn take_out(&mut self, weight: f64, step: &[f64]) {
-        self.add_outer(-weight, step, |step, _| step);
+        add_outer(self.scatter, -weight, step);
         // Squares that underflowed leave nothing to take from.
         let apart = if self.is_diagonal() {
             1
@@ -224,6 +236,23 @@ impl Moments<'_> {
             *squares = squares.clamp(0.0, f64::INFINITY);
         }
     }
+}
+
+/// Adds `coupling` · vvᵀ to a lower triangle or a diagonal.
+#[inline]
+fn add_outer(scatter: &mut [f64], coupling: f64, v: &[f64]) {
+    if coupling == 0.0 {
+        return;
+    }
+    dispatch!(_simd => if scatter.len() == v.len() {
+        for (sum, v) in scatter.iter_mut().zip(v) {
+            *sum += coupling * v * v;
+        }
+    } else {
+        for (j, column) in scatter.chunks_exact_mut(v.len()).enumerate() {
+            add_multiple(&mut column[j..], coupling * v[j], &v[j..]);
+        }
+    });
 }
 
 /// Lends `body` the room for stages of up to `longest` points.

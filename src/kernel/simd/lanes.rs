@@ -55,7 +55,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         }
         let mut result = Self::splat(simd, 0.0);
         for n in 0..N {
-            result.raw[n] = simd.partial_load_f64s(&values[values.len().min(n * S::F64_LANES)..]);
+            result.raw[n] = simd.load_first(&values[values.len().min(n * S::F64_LANES)..]);
         }
         result
     }
@@ -68,7 +68,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         }
         for n in 0..N {
             let start = out.len().min(n * S::F64_LANES);
-            self.simd.partial_store_f64s(&mut out[start..], self.raw[n]);
+            self.simd.store_first(&mut out[start..], self.raw[n]);
         }
     }
 

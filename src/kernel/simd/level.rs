@@ -18,6 +18,24 @@ pub trait Level: Simd {
         self.select_f64s(self.less_than_f64s(b, a), a, b)
     }
 
+    /// The level that suits vectors of up to four numbers.
+    #[inline(always)]
+    fn narrow(self) -> impl Level {
+        self
+    }
+
+    /// Reads as many `values` as fit, and zeros past their end.
+    #[inline(always)]
+    fn load_first(self, values: &[f64]) -> Self::f64s {
+        self.partial_load_f64s(values)
+    }
+
+    /// Writes as many lanes as `out` has room for.
+    #[inline(always)]
+    fn store_first(self, out: &mut [f64], lanes: Self::f64s) {
+        self.partial_store_f64s(out, lanes);
+    }
+
     /// Splits two consecutive vectors into their even and their odd lanes.
     #[inline(always)]
     fn unzip(self, pair: [Self::f64s; 2]) -> [Self::f64s; 2] {
@@ -107,12 +125,47 @@ impl Level for pulp::aarch64::Neon {}
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use std::arch::x86_64::_MM_HINT_T0;
+    use std::arch::x86_64::{__m128d, _MM_HINT_T0};
 
     use bytemuck::cast;
     use pulp::x86::{V3, V4};
 
+    #[inline(always)]
+    fn load_half(simd: V3, values: &[f64]) -> __m128d {
+        match *values {
+            [] => simd.sse2._mm_setzero_pd(),
+            [a] => simd.sse2._mm_set_sd(a),
+            [a, b, ..] => cast([a, b]),
+        }
+    }
+
+    #[inline(always)]
+    fn store_half(simd: V3, out: &mut [f64], half: __m128d) {
+        match out {
+            [] => {}
+            [a] => *a = simd.sse2._mm_cvtsd_f64(half),
+            [a, b, ..] => [*a, *b] = cast(half),
+        }
+    }
+
     impl super::Level for V3 {
+        // At this level `pulp` makes an indirect call for each partial load and store.
+        #[inline(always)]
+        fn load_first(self, values: &[f64]) -> Self::f64s {
+            let (low, high) = values.split_at(values.len().min(2));
+            cast(
+                self.avx
+                    ._mm256_set_m128d(load_half(self, high), load_half(self, low)),
+            )
+        }
+
+        #[inline(always)]
+        fn store_first(self, out: &mut [f64], lanes: Self::f64s) {
+            let (low, high) = out.split_at_mut(out.len().min(2));
+            store_half(self, low, self.avx._mm256_castpd256_pd128(cast(lanes)));
+            store_half(self, high, self.avx._mm256_extractf128_pd::<1>(cast(lanes)));
+        }
+
         #[inline(always)]
         fn lesser(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
             cast(self.avx._mm256_min_pd(cast(a), cast(b)))
@@ -178,6 +231,11 @@ mod x86 {
     }
 
     impl super::Level for V4 {
+        #[inline(always)]
+        fn narrow(self) -> impl super::Level {
+            *self
+        }
+
         #[inline(always)]
         fn lesser(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
             cast(self.avx512f._mm512_min_pd(cast(a), cast(b)))

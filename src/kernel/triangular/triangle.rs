@@ -95,8 +95,7 @@ impl<'a> Triangle<'a> {
     /// Maps one vector in place.
     pub fn apply(self, x: &mut [f64]) {
         match (self.dim, self.transposed, self.solve) {
-            (LONG.., false, true) => dispatch!(simd => self.solve_long(simd, x)),
-            (LONG.., true, false) => dispatch!(simd => self.transposed_long(simd, x)),
+            (LONG.., false, true) | (LONG.., true, false) => self.whiten_long(None, x),
             _ => by_size!(self.dim, dim => self.sized(dim).apply_inline(x)),
         }
     }

@@ -3,12 +3,13 @@
 
 use super::panels::{Column, HEIGHT, Layout, Panels};
 use super::product::invert;
-use super::triangle::Triangle;
+use super::triangle::{Triangle, dot};
 use crate::kernel::scratch::{to_cache_line, with_scratch};
 use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::{Level, dispatch};
 
 /// Where and how a whitening matrix lies in its D² numbers: dense up to D = 8, and then in panels.
+/// A [long](Triangle::is_long) factor is only packed.
 #[derive(Clone, Copy, Debug)]
 pub struct Whitener {
     start: usize,
@@ -28,6 +29,9 @@ impl Whitener {
                 whitening.apply(column);
                 (0..dim).for_each(|i| zeros[i + pairs.column(i, j) * dim] = column[i]);
             }
+        } else if whitening.is_long() {
+            start = to_cache_line(zeros);
+            whitening.pack_bands(&mut zeros[start..]);
         } else {
             start = to_cache_line(zeros).min(zeros.len() - Layout { dim }.size());
             if whitening.solve {
@@ -53,6 +57,24 @@ impl Whitener {
             solve: false,
             reversed: self.reversed,
         }
+    }
+
+    /// [`distance`](Self::distance), for a `whitening` that is long.
+    pub fn long_distance(
+        self,
+        whitening: Triangle<'_>,
+        matrix: &[f64],
+        centre: &[f64],
+        x: &[f64],
+    ) -> f64 {
+        with_scratch(x.len(), |z| {
+            z.iter_mut()
+                .zip(x)
+                .zip(centre)
+                .for_each(|((z, x), centre)| *z = x - centre);
+            whitening.whiten_long(Some(&matrix[self.start..]), z);
+            dot(z, z)
+        })
     }
 
     /// ‖W(x − centre)‖². A result that is not finite may be wrong.

@@ -285,6 +285,16 @@ where
         })
     }
 
+    /// The first point prepares nothing, since a Gaussian process scores one for each matrix.
+    #[inline(never)]
+    fn long_distance(&self, cache: &WhiteningCache<D>, centre: &[f64], x: &[f64]) -> f64 {
+        if cache.has_scored.set(()).is_ok() {
+            return distance_in_scratch(&self.metric(), centre, x);
+        }
+        let (whitener, matrix) = self.whitener(cache);
+        whitener.long_distance(self.colouring().inverse(), matrix.as_slice(), centre, x)
+    }
+
     pub(crate) fn map_columns(&self, map: Map, mut x: PointsMut<'_>) {
         let colouring = self.colouring();
         let last = match map {
@@ -309,6 +319,7 @@ where
 {
     /// The matrix itself, for single points.
     whitener: OnceLock<(Whitener, OMatrix<f64, D, D>)>,
+    has_scored: OnceLock<()>,
     /// Each axis's regression on the others, for Gibbs sweeps.
     regressions: OnceLock<OMatrix<f64, D, D>>,
 }
@@ -321,6 +332,7 @@ where
     fn default() -> Self {
         Self {
             whitener: OnceLock::new(),
+            has_scored: OnceLock::new(),
             regressions: OnceLock::new(),
         }
     }
@@ -372,7 +384,7 @@ where
     #[inline(always)]
     fn distance(&self, cache: &Self::Cache, centre: &[f64], x: &[f64]) -> f64 {
         if self.triangle().is_long() {
-            return distance_in_scratch(&self.metric(), centre, x);
+            return self.long_distance(cache, centre, x);
         }
         let (whitener, matrix) = self.whitener(cache);
         whitener.distance(matrix.as_slice(), centre, x)

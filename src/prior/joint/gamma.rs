@@ -6,14 +6,17 @@ use crate::error::Result;
 use crate::family::scalar::{Gamma, StudentT};
 use crate::family::vector::StudentRadial;
 use crate::family::vector::product_t::ln_kernel_product;
-use crate::kernel::{with_fused, with_scratch};
+use crate::kernel::with_scratch;
 use crate::linalg::{ln_product, nan_to_infinity};
 use crate::prior::Precisions;
 use crate::special::{
     Double, LN_2PI, clamp_positive, ln_1p_quotient, ln_gamma_ratio_scaled, ln_quotient,
 };
-use crate::stats::bound::never_in;
-use crate::stats::{Sums, SumsMut};
+use crate::stats::bound::{PROMISE, never_in};
+use crate::stats::{Step, Sums, SumsMut};
+
+/// What a step in plain floats and its undoing round off, as a share of a rate.
+const ROUNDING: f64 = 8.0 * f64::EPSILON;
 
 /// Independent gammas of one shape α. Each is the prior of the precision of a group of axes.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +27,8 @@ pub(crate) struct GammaSpread<P> {
     pub rates: P,
     /// The number of axes in a group.
     pub group: usize,
+    /// A bound on the share of a rate that steps have rounded off since it was made from the sums.
+    pub error_bound: f64,
 }
 
 impl<P: Precisions> GammaSpread<P> {
@@ -35,6 +40,7 @@ impl<P: Precisions> GammaSpread<P> {
             shape,
             rates,
             group,
+            error_bound: 0.0,
         }
     }
 
@@ -55,8 +61,26 @@ impl<P: Precisions> GammaSpread<P> {
         (share.sqrt() * self.shape.sqrt() / rate.sqrt()).clamp(f64::MIN_POSITIVE, f64::MAX)
     }
 
+    /// Runs `body` on what each rate gains from a `weight` at x, before that joins the `sums`.
+    #[inline(always)]
+    fn with_gains<T>(
+        &mut self,
+        sums: Sums<'_>,
+        first: Centre<'_>,
+        x: &[f64],
+        weight: f64,
+        body: impl FnOnce(&mut Self, &mut [f64]) -> T,
+    ) -> T {
+        with_scratch(x.len(), |gains| {
+            let factor = 0.5 * first.write_offset(sums, x, weight, gains).copysign(weight);
+            gains.iter_mut().for_each(|z| *z *= factor * *z);
+            let gains = pool(gains, self.group);
+            body(self, gains)
+        })
+    }
+
     /// The shape after data of this weight.
-    #[inline]
+    #[inline(always)]
     fn shape_with(&self, weight: Double) -> Result<f64> {
         let half_group = 0.5 * self.group as f64;
         let shape = self.first_shape + half_group * weight.high;
@@ -98,34 +122,58 @@ fn pool(gains: &mut [f64], group: usize) -> &mut [f64] {
 }
 
 impl<P: Precisions> Spread for GammaSpread<P> {
+    #[inline(always)]
+    fn step(&mut self, sums: Sums<'_>, first: Centre<'_>, x: &[f64], weight: f64) -> Result<Step> {
+        let shape = self.shape_with(sums.header.weight + weight.into())?;
+        self.with_gains(sums, first, x, weight, |this, gains| {
+            // The share of the rates that the step moves, which bounds what a removal magnifies.
+            let (rates, mut fits, mut moved) = (this.rates.numbers_mut(), true, 0.0);
+            for (rate, gain) in rates.iter().zip(&*gains) {
+                fits &= (1e-290..1e290).contains(&(rate + gain));
+                moved = if weight < 0.0 && gain / rate < moved {
+                    gain / rate
+                } else {
+                    moved
+                };
+            }
+            let error_bound = (this.error_bound + ROUNDING) / (1.0 + moved);
+            if !(fits && error_bound <= 0.1 * PROMISE && weight <= sums.weight()) {
+                return Ok(Step::Declined);
+            }
+            rates
+                .iter_mut()
+                .zip(gains)
+                .for_each(|(rate, gain)| *rate += *gain);
+            (this.shape, this.error_bound) = (shape, error_bound);
+            Ok(Step::Done)
+        })
+    }
+
     #[inline]
+    fn restore(&mut self, sums: Sums<'_>, first: Centre<'_>, x: &[f64], weight: f64) {
+        self.shape = self.shape_with(sums.header.weight).unwrap_or(self.shape);
+        self.with_gains(sums, first, x, -weight, |this, gains| {
+            this.rates
+                .numbers_mut()
+                .iter_mut()
+                .zip(gains)
+                .for_each(|(rate, gain)| *rate -= *gain);
+        });
+    }
+
+    #[inline(never)]
     fn rebuild(&mut self, sums: Sums<'_>, first: Centre<'_>, location: &mut [f64]) -> Result<()> {
         let (dim, shape) = (location.len(), self.shape_with(sums.header.weight)?);
-        let (strength, weight) = (first.strength_beside(sums), sums.header.total().high);
-        with_scratch(2 * dim, |scratch| {
-            let (means, gains) = scratch.split_at_mut(dim);
-            let (coupling, mut is_negative) = (plain_coupling(strength, weight), false);
-            with_fused(
-                #[inline(always)]
-                || {
-                    let (moments, dim) = (sums.moments(), sums.dim());
-                    let (means, gains, first) = (
-                        &mut means[..dim],
-                        &mut gains[..dim],
-                        Centre {
-                            location: &first.location[..dim],
-                            ..first
-                        },
-                    );
-                    for axis in 0..dim {
-                        let (mean, squares) = moments(axis);
-                        let offset = (mean.high - first.location[axis]) + mean.low;
-                        means[axis] = first.pooled(axis, strength, weight, mean.high);
-                        gains[axis] = 0.5 * (squares + coupling * offset * offset);
-                        is_negative |= squares < 0.0;
-                    }
-                },
+        let (strength, weight) = (first.strength_beside(sums), sums.header.rounded_total());
+        sums.with_moments(|means, gains| {
+            let (coupling, is_negative) = (
+                plain_coupling(strength, weight),
+                gains.iter().any(|&squares| squares < 0.0),
             );
+            for (axis, gain) in gains.iter_mut().enumerate() {
+                let offset = (means.high[axis] - first.location[axis]) + means.low[axis];
+                *gain = 0.5 * (*gain + coupling * offset * offset);
+            }
             let rates = pool(gains, self.group);
             if !sums.is_folded() {
                 rates
@@ -146,9 +194,11 @@ impl<P: Precisions> Spread for GammaSpread<P> {
                     (0..dim).try_for_each(|axis| sums.check_squares(axis, squares(axis)))?;
                 }
             }
-            self.shape = shape;
+            (self.shape, self.error_bound) = (shape, 0.0);
             self.rates.numbers_mut().copy_from_slice(rates);
-            location.copy_from_slice(means);
+            (0..dim).for_each(|axis| {
+                location[axis] = first.pooled(axis, strength, weight, means.high[axis])
+            });
             Ok(())
         })
     }
@@ -161,15 +211,14 @@ impl<P: Precisions> Spread for GammaSpread<P> {
     fn ln_evidence(&self, sums: Sums<'_>, first: Centre<'_>, batch: Sums<'_>) -> Result<f64> {
         self.shape_with(sums.header.weight + batch.header.weight)?;
         let (strength, locations) = (first.strength_after(sums), first.locations(sums));
-        let (coupling, moments) = (plain_coupling(strength, batch.weight()), batch.moments());
+        let coupling = plain_coupling(strength, batch.weight());
         // The h ln α of the gamma functions meets ln β′ before h scales it.
         let (shape, h) = (self.shape, 0.5 * self.group as f64 * batch.weight());
         let ratio = ln_gamma_ratio_scaled(shape, h);
-        with_scratch(sums.dim(), |gains| {
+        batch.with_moments(|means, gains| {
             for (axis, gain) in gains.iter_mut().enumerate() {
-                let (mean, squares) = moments(axis);
-                let offset = (mean - locations(axis)).high;
-                *gain = 0.5 * nan_to_infinity(squares.max(0.0) + coupling * offset * offset);
+                let offset = (means.get(axis) - locations(axis)).high;
+                *gain = 0.5 * nan_to_infinity(gain.max(0.0) + coupling * offset * offset);
             }
             let loss = |(&rate, &mut gain): (&f64, &mut f64)| {
                 let grown = check::finite("the rate with the squares of the data", rate + gain)?;

@@ -23,17 +23,16 @@ use crate::stats::{Flat, Step, Store, Sums, SumsMut};
 /// A belief about a Gaussian's spread: degrees of freedom ν and a rate R, to which centred data add.
 pub(crate) trait Spread: Clone + fmt::Debug + PartialEq {
     /// Offers a row, before it joins the `sums` or for a negative weight leaves them.
-    fn step(&mut self, _: Sums<'_>, _: Centre<'_>, _row: &[f64], _weight: f64) -> Result<Step> {
-        Ok(Step::Declined)
-    }
+    fn step(&mut self, sums: Sums<'_>, first: Centre<'_>, row: &[f64], weight: f64)
+    -> Result<Step>;
 
     /// Whether the removal that it has just taken can be undone by [`restore`](Self::restore).
     fn can_restore(&self) -> bool {
-        false
+        true
     }
 
     /// Takes back in a row that it has given up, and that the `sums` still hold.
-    fn restore(&mut self, _: Sums<'_>, _: Centre<'_>, _row: &[f64], _weight: f64) {}
+    fn restore(&mut self, sums: Sums<'_>, first: Centre<'_>, row: &[f64], weight: f64);
 
     /// Makes ν and R afresh, from the first ones and the `sums`, and writes the location. A failure
     /// changes nothing.
@@ -86,22 +85,22 @@ impl Centre<'_> {
         (sums.header.weight.high + self.strength) + sums.header.weight.low
     }
 
-    /// Writes the v whose outer product the rate gains from a `weight` at x, or loses. It is
-    /// measured from the origin of the `sums`, which spares it the rounding of the location.
+    /// Writes x − m for the location m after the `sums`, and returns the [`coupling`] of a `weight`
+    /// at x. It measures from the origin of the sums, which spares it the rounding of m.
     #[inline(always)]
-    fn write_offset(self, sums: Sums<'_>, x: &[f64], weight: f64, v: &mut [f64]) {
-        let (axes, total) = (sums.axes(), self.strength_after(sums));
-        let (root, share) = (
-            plain_coupling(total, weight).sqrt(),
-            divide(self.strength_beside(sums), total),
+    fn write_offset(self, sums: Sums<'_>, x: &[f64], weight: f64, v: &mut [f64]) -> f64 {
+        let (axes, total, dim) = (sums.axes(), self.strength_after(sums), v.len());
+        let (x, origin, own, first) = (
+            &x[..dim],
+            &axes.origin[..dim],
+            &axes.sums.high[..dim],
+            &self.location[..dim],
         );
-        for ((v, x), ((origin, sum), first)) in v
-            .iter_mut()
-            .zip(x)
-            .zip(axes.origin.iter().zip(axes.sums.high).zip(self.location))
-        {
-            *v = root * ((x - origin) - (share * (first - origin) + divide(*sum, total)));
+        let share = self.strength_beside(sums) / total;
+        for i in 0..dim {
+            v[i] = (x[i] - origin[i]) - (share * (first[i] - origin[i]) + divide(own[i], total));
         }
+        plain_coupling(total, weight)
     }
 
     /// The location after the `sums` on each axis, in two floats.
@@ -197,7 +196,7 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn parts(&mut self) -> Update<'_, S> {
         Update {
             first: Centre {
@@ -216,7 +215,14 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
     pub fn step(&mut self, x: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
         let x = x.as_entries();
         check::length("x", x.len(), self.dim())?;
-        with_slice(x, |x| self.parts().step(x, weight))
+        with_slice(x, |x| self.step_slice(x, weight))
+    }
+
+    /// [`step`](Self::step), for a point of the right length. It is compiled for a length that is fixed.
+    #[inline(always)]
+    pub fn step_slice(&mut self, x: &[f64], weight: f64) -> Result<()> {
+        let x = &x[..self.dim()];
+        self.parts().step(x, weight)
     }
 
     /// The prior after a batch.
@@ -348,7 +354,7 @@ struct Update<'a, S> {
 }
 
 impl<S: Spread> Update<'_, S> {
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, x: &[f64], weight: f64) -> Result<()> {
         if weight > 0.0 && weight == *self.leaving.1 && x == self.leaving.0 {
             self.spread.restore(
@@ -365,9 +371,10 @@ impl<S: Spread> Update<'_, S> {
         sums.check_room("x", x, weight)?;
         let strength = self.first.strength + sums.weight();
         check::finite("strength with the weight", strength + weight)?;
-        sums.check_removable(-weight, strength, "the strength")?;
         if weight == 0.0 {
             return Ok(());
+        } else if weight < 0.0 {
+            sums.check_removable(-weight, strength, "the strength")?;
         }
         let step = match weight > 0.0 || sums.can_give_up(x, -weight) {
             true => self.spread.step(sums, self.first, x, weight)?,
@@ -381,6 +388,11 @@ impl<S: Spread> Update<'_, S> {
                 (*location, *leaving) = (weighted_mean((strength, *location), (weight, x)), x);
             }
             (*self.leaving.1, self.sums.header.has_removed) = (-weight, true);
+            return Ok(());
+        }
+        if step == Step::Done {
+            self.sums.add(x, weight);
+            write_location(self.sums.read(), self.first, self.location);
             return Ok(());
         }
         self.finish(step, |sums| {
@@ -399,7 +411,7 @@ impl<S: Spread> Update<'_, S> {
     }
 
     /// Makes a `change` to the sums, which the spread has been offered.
-    #[inline]
+    #[inline(never)]
     fn finish(
         &mut self,
         step: Step,
@@ -461,19 +473,25 @@ fn fold(sums: &mut SumsMut<'_>, first: Centre<'_>, spread: &impl Spread) -> Resu
         .map_err(|_| never_in(format_args!("the data")))
 }
 
-#[inline]
+#[inline(always)]
 fn write_location(sums: Sums<'_>, first: Centre<'_>, location: &mut [f64]) {
-    let (axes, weight, strength) = (
-        sums.axes(),
-        sums.header.total().high,
+    let (axes, weight, dim) = (sums.axes(), sums.header.rounded_total(), location.len());
+    let (origin, own, strength) = (
+        &axes.origin[..dim],
+        &axes.sums.high[..dim],
         first.strength_beside(sums),
     );
-    for (axis, (location, (origin, sum))) in location
-        .iter_mut()
-        .zip(axes.origin.iter().zip(axes.sums.high))
-        .enumerate()
-    {
-        *location = first.pooled(axis, strength, weight, origin + divide(*sum, weight));
+    let first = Centre {
+        location: &first.location[..dim],
+        ..first
+    };
+    for axis in 0..dim {
+        location[axis] = first.pooled(
+            axis,
+            strength,
+            weight,
+            origin[axis] + divide(own[axis], weight),
+        );
     }
 }
 

@@ -89,7 +89,7 @@ where
     #[inline]
     pub fn dof_with(&self, weight: Double) -> Result<f64> {
         let (dof, least) = (
-            (weight + self.first_dof.into()).high,
+            (weight.high + self.first_dof) + weight.low,
             self.first_lengths.len() - 1,
         );
         check::finite("dof with the weight", nan_to_infinity(dof))?;
@@ -218,10 +218,11 @@ where
         } else {
             sums.tolerance()
         };
-        let pull = plain_coupling(first.strength_beside(sums), sums.header.total().high).sqrt();
+        let pull = plain_coupling(first.strength_beside(sums), sums.header.rounded_total()).sqrt();
         with_scratch(2 * dim, |scratch| {
             let ((v, lengths), axes) = (scratch.split_at_mut(dim), sums.axes());
-            first.write_offset(sums, x, weight, v);
+            let root = first.write_offset(sums, x, weight, v).sqrt();
+            v.iter_mut().for_each(|v| *v *= root);
             check_squarable("the weighted offset of x", v)?;
             let (squares, origin, location) = (
                 &axes.squares.high[..dim],
@@ -283,10 +284,10 @@ where
     #[inline]
     fn restore(&mut self, sums: Sums<'_>, first: Centre<'_>, x: &[f64], weight: f64) {
         with_scratch(self.first_lengths.len(), |v| {
-            first.write_offset(sums, x, -weight, v);
-            self.revise((sums.header.weight + self.first_dof.into()).high, |scale| {
-                scale.add_outer(v)
-            });
+            let root = first.write_offset(sums, x, -weight, v).sqrt();
+            v.iter_mut().for_each(|v| *v *= root);
+            let Double { high, low } = sums.header.weight;
+            self.revise((high + self.first_dof) + low, |scale| scale.add_outer(v));
         });
     }
 
@@ -314,13 +315,11 @@ where
                 0..0,
             )?;
             self.keep(&mut factor, dof, sums.tolerance());
-            let (strength, weight, moments) = (
-                first.strength_beside(sums),
-                sums.header.total().high,
-                sums.moments(),
-            );
-            (0..dim).for_each(|axis| {
-                location[axis] = first.pooled(axis, strength, weight, moments(axis).0.high)
+            let (strength, weight) = (first.strength_beside(sums), sums.header.rounded_total());
+            sums.with_moments(|means, _| {
+                (0..dim).for_each(|axis| {
+                    location[axis] = first.pooled(axis, strength, weight, means.high[axis])
+                });
             });
             Ok(())
         })
@@ -423,7 +422,7 @@ fn is_plain(lower: &[f64], lengths: &[f64], tolerance: f64) -> bool {
         .fold(true, |all, row| all & is_wide(row))
 }
 
-/// [`Centre::write_offset`], in two floats.
+/// Writes the v whose outer product the rate gains from a `weight` at x, or loses, in two floats.
 fn write_precise_offset(
     sums: Sums<'_>,
     first: Centre<'_>,
@@ -475,11 +474,19 @@ fn add_centred(
 ) -> Result<()> {
     factor.add_scatter(batch, watched)?;
     with_doubles(batch.dim(), |mut v| {
-        let (root, moments) = (
-            coupling(strength, batch.header.total()).sqrt(),
-            batch.moments(),
-        );
-        v.update(|axis, _| root * (moments(axis).0 - centre(axis)));
+        let root = coupling(strength, batch.header.total()).sqrt();
+        batch.with_moments(|means, _| {
+            v.update(|axis, _| means.get(axis) - centre(axis));
+            with_fused(
+                #[inline(always)]
+                || {
+                    v.update(
+                        #[inline(always)]
+                        |_, offset| root * offset,
+                    )
+                },
+            );
+        });
         check_squarable("the weighted offset of the mean", v.high).map(|()| factor.add(v))
     })?;
     if !factor.is_definite() {

@@ -1,6 +1,6 @@
 //! What the regression prior says of new responses.
 
-use nalgebra::{DefaultAllocator, Dim, Matrix, OMatrix, OVector, RawStorage, U1};
+use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
 
 use super::MatrixGaussianInverseWishart;
 use crate::check;
@@ -8,10 +8,10 @@ use crate::error::Result;
 use crate::family::matrix::{MatrixGaussian, MatrixT};
 use crate::family::vector::{MultivariateT, Rescaled, StudentRadial, evaluate_once};
 use crate::kernel::{
-    Factors, Orientation, Points, dot, read_points_of, substitute, with_doubles, with_scratch,
+    Factors, Orientation, Points, dot, read_points, substitute, with_doubles, with_scratch,
     with_slice,
 };
-use crate::linalg::{Allocate, AsVector, Spd, nan_to_infinity, with_checked_copy};
+use crate::linalg::{Allocate, AsBatch, AsVector, Spd, nan_to_infinity, with_checked_copy};
 use crate::prior::joint::{predictive_dof, student};
 
 impl<K: Dim, P: Dim> MatrixGaussianInverseWishart<K, P>
@@ -42,17 +42,18 @@ where
         Ok(student(self.wishart(), centre, (1.0 + leverage).sqrt()))
     }
 
-    /// The joint law of the N×p responses at the rows of an N×k matrix: a matrix t with the location
+    /// The joint law of the N×p responses at the rows of an N×k [batch](AsBatch): a matrix t with the location
     /// XB and the row scale I + XVXᵀ. It takes O(N²) memory.
     pub fn predictive_rows<N: Dim>(
         &self,
-        x: &Matrix<f64, N, K, impl RawStorage<f64, N, K>>,
+        x: &(impl AsBatch<RowDim = K, RowCount = N> + ?Sized),
     ) -> Result<MatrixT<N, P>>
     where
         DefaultAllocator: Allocate<N, P>,
     {
-        check::shape("x", x.shape(), (x.nrows(), self.shape().0))?;
-        read_points_of("x", x, Orientation::Rows, self.shape().0, |points| {
+        read_points("x", x, Orientation::Rows, |points| {
+            let count = points.count();
+            check::shape("x", (count, points.dim()), (count, self.shape().0))?;
             self.predictive_batch(points)
         })
     }

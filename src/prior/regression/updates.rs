@@ -153,7 +153,7 @@ where
             }
             if !sums.is_empty() {
                 fresh.add_products(sums, 0..0)?;
-                if !fresh.is_definite() || sums.header.total().high <= 0.0 {
+                if !fresh.is_definite() || sums.header.rounded_total() <= 0.0 {
                     return Err(never_in(format_args!("the sums of products")));
                 }
                 sums.check_factor(fresh.lower.high, sums.dim())?;

@@ -66,16 +66,19 @@ where
     #[track_caller]
     #[inline]
     pub fn expected_ln_likelihood(&self, x: &(impl AsVector + ?Sized)) -> f64 {
-        let (x, (radial, metric), location) = (
-            x.as_entries(),
-            self.expected(),
-            self.joint.location.as_slice(),
-        );
+        let (x, location) = (x.as_entries(), self.joint.location.as_slice());
         check::assert_point_length(x.len(), self.dim());
-        with_slice(x, |x| match diagonal_distance(metric, location, x) {
-            distance @ ..f64::INFINITY => radial.offset + radial.slope * distance,
-            _ => evaluate_once(&metric, location, x, &radial),
-        })
+        with_slice(
+            x,
+            #[inline(always)]
+            |x| {
+                let (radial, metric) = self.expected();
+                match diagonal_distance(metric, location, x) {
+                    distance @ ..f64::INFINITY => radial.offset + radial.slope * distance,
+                    _ => evaluate_once(&self.expected().1, location, x, &radial),
+                }
+            },
+        )
     }
 
     batch_values!("The [`expected_ln_likelihood`](Self::expected_ln_likelihood)", expected_batch: expected_ln_likelihood_columns, expected_ln_likelihood_columns_into, expected_ln_likelihood_rows, expected_ln_likelihood_rows_into);

@@ -13,7 +13,9 @@ use serde::Deserialize;
 
 use crate::check;
 use crate::error::Result;
+use crate::kernel::Moments;
 use crate::stats::SumsMut;
+use crate::stats::bound::PLAIN_ROUNDING;
 
 /// How much data a statistic held.
 #[derive(Clone, Copy, Deserialize)]
@@ -61,12 +63,15 @@ impl Ledger {
     /// Sets empty sums to rows of this weight, `mean` and `scatter`.
     fn write(self, sums: &mut SumsMut<'_>, mean: &[f64], scatter: &[f64]) {
         if self.weight > 0.0 {
-            sums.set_moments(
-                self.count.clamp(1, 1 << 31) as usize,
-                self.weight,
-                mean,
-                scatter,
-            );
+            let mut values = [mean, &vec![0.0; mean.len()], scatter].concat();
+            let moments = Moments::new(self.weight, mean.len(), &mut values);
+            sums.set_moments(self.count.clamp(1, 1 << 31) as usize, &moments);
+            // The mean was rounded too, unless every row agreed.
+            for (error, (mean, squares)) in sums.axes().sum_error.iter_mut().zip(moments.axes()) {
+                if squares > 0.0 {
+                    *error += 0.5 * PLAIN_ROUNDING * self.weight * mean.abs();
+                }
+            }
             sums.header.weight_error += f64::EPSILON * (self.peak - self.weight).abs();
         }
     }

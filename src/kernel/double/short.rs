@@ -1,0 +1,210 @@
+//! The two-float sums of a batch of very short points, which stay in registers.
+
+use std::ops::Range;
+
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+
+use super::batch::{Batch, Biased, Slot};
+use super::sums::{fingerprint, fingerprints};
+use crate::kernel::scratch::{align_stack, with_scratch};
+use crate::kernel::simd::lanes::Lanes;
+use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::tiles::points::Points;
+use crate::kernel::tiles::short::{GROUP, by_dim, for_each_offset, in_groups};
+use crate::kernel::tiles::weights::copy_weights;
+use crate::special::Double;
+
+/// The most axes that this kernel takes.
+pub const FEW: usize = 6;
+
+/// The most points whose products are summed at once.
+const RUN: usize = 1024;
+
+/// Adds the points of a `range` to the `slot` of its part.
+pub fn add_short(batch: &Batch<'_, '_, '_>, range: Range<usize>, slot: &mut [f64]) {
+    let dim = batch.origin.len();
+    let slot = Slot {
+        values: slot,
+        size: dim + 1,
+        is_full: batch.is_full,
+        start: 0,
+    };
+    let mut kernel = Kernel {
+        origin: batch.origin,
+        lengths: batch.lengths,
+        slot,
+    };
+    with_scratch(range.len().min(RUN).next_multiple_of(GROUP), |shares| {
+        for first in range.clone().step_by(RUN) {
+            let run = batch.points.part(0..dim, first..range.end.min(first + RUN));
+            run.in_dense_blocks(&mut |start, block| {
+                in_groups(block, |points, own| {
+                    // The points that fill the last group have no weight.
+                    let (from, shares) = (
+                        first + start + own.start,
+                        &mut shares[..own.len().next_multiple_of(GROUP)],
+                    );
+                    let is_plain = batch.weights.is_none() && shares.len() == own.len();
+                    if !(is_plain && kernel.run(points, (shares, false))) {
+                        copy_weights(batch.weights, from..from + own.len(), shares);
+                        kernel.run(points, (shares, true));
+                    }
+                });
+            });
+        }
+    });
+}
+
+/// Entry 0 of each list is for the 1 of z.
+struct Kernel<'a, 's> {
+    origin: &'a [f64],
+    lengths: &'a [f64],
+    slot: Slot<'s>,
+}
+
+impl Kernel<'_, '_> {
+    /// Adds as many points as there are shares. Unless it is to read those, it takes each offset for
+    /// one float, and declines if that may be too few.
+    fn run(&mut self, points: Points<'_>, shares: (&[f64], bool)) -> bool {
+        let Some((sums, prints)) =
+            by_dim!(self.origin.len(), [1 2 3 4 5 6], self.sweep(points, shares))
+        else {
+            return false;
+        };
+        for i in 0..self.slot.size {
+            for j in (0..=i).step_by(if self.slot.is_full { 1 } else { i.max(1) }) {
+                self.slot.add(i, j, sums[i][j]);
+            }
+            let totals: &mut [u64] = cast_slice_mut(&mut self.slot.values[4 * i..]);
+            for (total, term) in totals.iter_mut().zip(prints[i]) {
+                *total = total.wrapping_add(term);
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn sweep<S: Level, const DIM: usize>(
+        &self,
+        simd: S,
+        points: Points<'_>,
+        (shares, is_weighted): (&[f64], bool),
+    ) -> Option<Totals> {
+        align_stack();
+        match is_weighted {
+            true => self.sum::<S, DIM, true>(simd, points, shares),
+            false => self.sum::<S, DIM, false>(simd, points, shares),
+        }
+    }
+
+    #[inline(always)]
+    fn sum<S: Level, const DIM: usize, const WEIGHTED: bool>(
+        &self,
+        simd: S,
+        points: Points<'_>,
+        shares: &[f64],
+    ) -> Option<Totals> {
+        let (one, lengths, origin) = (
+            Double::splat(simd, Double::ONE),
+            &self.lengths[..=DIM],
+            &self.origin[..DIM],
+        );
+        let (mut weights, mut greatest) =
+            (Biased::new(simd, lengths[0] * lengths[0]), [one.low; DIM]);
+        let (mut sums, mut products) = ([weights; DIM], [[weights; DIM]; DIM]);
+        let mut negated = [one.low; DIM];
+        for i in 0..DIM {
+            negated[i] = one.low - origin[i];
+            sums[i] = Biased::new(simd, lengths[0] * lengths[i + 1]);
+            for j in 0..DIM {
+                products[i][j] = Biased::new(simd, lengths[i + 1] * lengths[j + 1]);
+            }
+        }
+        let (zero, mut prints) = (one.low.raw[0], [[S::u64s::zeroed(); 4]; FEW + 1]);
+        for_each_offset(
+            simd,
+            points,
+            &[0.0; DIM],
+            shares.chunks_exact(S::F64_LANES),
+            #[inline(always)]
+            |mut x: [Lanes<S>; DIM], shares| {
+                // Each loop is small enough to be unrolled, which one up to i would not be.
+                let (weight, mut z, mut weighted) =
+                    (Lanes::load(simd, shares), [one; DIM], [one; DIM]);
+                for i in 0..DIM {
+                    z[i] = Double::sum(x[i], negated[i]);
+                    weighted[i] = z[i].scaled(weight);
+                }
+                for i in 0..DIM {
+                    if WEIGHTED {
+                        sums[i].add_product(weighted[i], one);
+                    } else {
+                        sums[i].add(z[i].high, one.high);
+                        greatest[i] = greatest[i].max(z[i].high.abs());
+                    }
+                }
+                for i in 0..DIM {
+                    for j in 0..DIM {
+                        match j <= i {
+                            true if WEIGHTED => products[i][j].add_product(weighted[i], z[j]),
+                            true => products[i][j].add(z[i].high, z[j].high),
+                            false => {}
+                        }
+                    }
+                }
+                if WEIGHTED {
+                    weights.add(weight, one.high);
+                    add_fingerprints(&mut prints[0], weight);
+                    for x in &mut x {
+                        x.raw = [simd.select_f64s(
+                            simd.equal_f64s(weight.raw[0], zero),
+                            zero,
+                            x.raw[0],
+                        )];
+                    }
+                }
+                for i in 0..DIM {
+                    add_fingerprints(&mut prints[i + 1], x[i]);
+                }
+            },
+        );
+        // An offset from 0, or of less than half the origin, is exact (Sterbenz 1974).
+        let (mut excess, mut totals) = (one.low, [[Double::ZERO; FEW + 1]; FEW + 1]);
+        totals[0][0] = if WEIGHTED {
+            weights.total(lengths[0] * lengths[0])
+        } else {
+            (shares.len() as f64).into()
+        };
+        for i in 0..DIM {
+            excess =
+                excess.max((greatest[i] - 0.499 * origin[i].abs()) * f64::from(origin[i] != 0.0));
+            totals[i + 1][0] = sums[i].total(lengths[0] * lengths[i + 1]);
+            for j in 0..DIM {
+                if j <= i {
+                    totals[i + 1][j + 1] = products[i][j].total(lengths[i + 1] * lengths[j + 1]);
+                }
+            }
+        }
+        let mut bits =
+            [fingerprint(1.0).map(|term| term.wrapping_mul(shares.len() as u64)); FEW + 1];
+        for i in usize::from(!WEIGHTED)..DIM + 1 {
+            for k in 0..4 {
+                bits[i][k] = cast_slice(&[prints[i][k]])
+                    .iter()
+                    .fold(0, |sum: u64, &x| sum.wrapping_add(x));
+            }
+        }
+        (excess.sum() == 0.0).then_some((totals, bits))
+    }
+}
+
+/// The lower triangle of Σ wzzᵀ, and the sums of the fingerprints.
+type Totals = ([[Double; FEW + 1]; FEW + 1], [[u64; 4]; FEW + 1]);
+
+#[inline(always)]
+fn add_fingerprints<S: Level>(sums: &mut [S::u64s; 4], x: Lanes<S>) {
+    let terms = fingerprints(x);
+    for k in 0..4 {
+        sums[k] = x.simd.add_u64s(sums[k], terms[k]);
+    }
+}
