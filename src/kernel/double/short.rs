@@ -8,7 +8,7 @@ use super::batch::{Batch, Biased, Slot};
 use super::sums::{fingerprint, fingerprints};
 use crate::kernel::scratch::{align_stack, with_scratch};
 use crate::kernel::simd::lanes::Lanes;
-use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::simd::level::{Level, at_level, dispatch};
 use crate::kernel::tiles::points::Points;
 use crate::kernel::tiles::short::{GROUP, by_dim, for_each_offset, in_groups};
 use crate::kernel::tiles::weights::copy_weights;
@@ -66,35 +66,41 @@ impl Kernel<'_, '_> {
     /// Adds as many points as there are shares. Unless it is to read those, it takes each offset for
     /// one float, and declines if that may be too few.
     fn run(&mut self, points: Points<'_>, shares: (&[f64], bool)) -> bool {
-        let Some((sums, prints)) =
-            by_dim!(self.origin.len(), [1 2 3 4 5 6], self.sweep(points, shares))
-        else {
-            return false;
-        };
-        for i in 0..self.slot.size {
-            for j in (0..=i).step_by(if self.slot.is_full { 1 } else { i.max(1) }) {
-                self.slot.add(i, j, sums[i][j]);
-            }
-            let totals: &mut [u64] = cast_slice_mut(&mut self.slot.values[4 * i..]);
-            for (total, term) in totals.iter_mut().zip(prints[i]) {
-                *total = total.wrapping_add(term);
-            }
-        }
-        true
+        by_dim!(self.origin.len(), [1 2 3 4 5 6], self.sweep(points, shares))
     }
 
     #[inline(always)]
     fn sweep<S: Level, const DIM: usize>(
-        &self,
+        &mut self,
         simd: S,
         points: Points<'_>,
         (shares, is_weighted): (&[f64], bool),
-    ) -> Option<Totals> {
+    ) -> bool {
         align_stack();
-        match is_weighted {
+        let totals = match is_weighted {
             true => self.sum::<S, DIM, true>(simd, points, shares),
             false => self.sum::<S, DIM, false>(simd, points, shares),
-        }
+        };
+        let ones = if is_weighted { 0 } else { shares.len() };
+        totals
+            .map(|totals| self.add_totals(simd, &totals, ones))
+            .is_some()
+    }
+
+    /// `ones` counts the points whose weights of one are not in the `totals`.
+    #[inline(never)]
+    fn add_totals<S: Level>(&mut self, simd: S, (sums, prints): &Totals<S>, ones: usize) {
+        at_level!(simd => for i in 0..self.slot.size {
+            for j in (0..i + 1).step_by(if self.slot.is_full { 1 } else { i.max(1) }) {
+                self.slot.add(i, j, sums[i][j].total(self.lengths[i] * self.lengths[j]));
+            }
+            let totals: &mut [u64] = cast_slice_mut(&mut self.slot.values[4 * i..][..4]);
+            for k in 0..4 {
+                let start = totals[k].wrapping_add(if i == 0 { fingerprint(1.0)[k].wrapping_mul(ones as u64) } else { 0 });
+                totals[k] = cast_slice(&[prints[i][k]]).iter().fold(start, |sum, &x| sum.wrapping_add(x));
+            }
+        });
+        self.slot.add(0, 0, (ones as f64).into());
     }
 
     #[inline(always)]
@@ -103,7 +109,7 @@ impl Kernel<'_, '_> {
         simd: S,
         points: Points<'_>,
         shares: &[f64],
-    ) -> Option<Totals> {
+    ) -> Option<Totals<S>> {
         let (one, lengths, origin) = (
             Double::splat(simd, Double::ONE),
             &self.lengths[..=DIM],
@@ -168,38 +174,33 @@ impl Kernel<'_, '_> {
                 }
             },
         );
-        // An offset from 0, or of less than half the origin, is exact (Sterbenz 1974).
-        let (mut excess, mut totals) = (one.low, [[Double::ZERO; FEW + 1]; FEW + 1]);
-        totals[0][0] = if WEIGHTED {
-            weights.total(lengths[0] * lengths[0])
-        } else {
-            (shares.len() as f64).into()
-        };
+        // What is indexed in a long loop stays in memory, so the sums move out first.
+        let (mut ends, mut bits) = ([[weights; FEW + 1]; FEW + 1], [prints[0]; FEW + 1]);
+        let mut excess = one.low;
         for i in 0..DIM {
-            excess =
-                excess.max((greatest[i] - 0.499 * origin[i].abs()) * f64::from(origin[i] != 0.0));
-            totals[i + 1][0] = sums[i].total(lengths[0] * lengths[i + 1]);
+            (ends[i + 1][0], bits[i + 1]) = (sums[i], prints[i + 1]);
             for j in 0..DIM {
-                if j <= i {
-                    totals[i + 1][j + 1] = products[i][j].total(lengths[i + 1] * lengths[j + 1]);
-                }
+                ends[i + 1][j + 1] = products[i][j];
             }
         }
-        let mut bits =
-            [fingerprint(1.0).map(|term| term.wrapping_mul(shares.len() as u64)); FEW + 1];
-        for i in usize::from(!WEIGHTED)..DIM + 1 {
-            for k in 0..4 {
-                bits[i][k] = cast_slice(&[prints[i][k]])
-                    .iter()
-                    .fold(0, |sum: u64, &x| sum.wrapping_add(x));
-            }
+        // An offset from 0, or of less than half the origin, is exact (Sterbenz 1974).
+        for i in 0..DIM {
+            let limit = if origin[i] == 0.0 {
+                f64::INFINITY
+            } else {
+                0.499 * origin[i].abs()
+            };
+            excess = excess.max(greatest[i] - limit);
         }
-        (excess.sum() == 0.0).then_some((totals, bits))
+        (excess.sum() == 0.0).then_some((ends, bits))
     }
 }
 
 /// The lower triangle of Σ wzzᵀ, and the sums of the fingerprints.
-type Totals = ([[Double; FEW + 1]; FEW + 1], [[u64; 4]; FEW + 1]);
+type Totals<S> = (
+    [[Biased<S>; FEW + 1]; FEW + 1],
+    [[<S as pulp::Simd>::u64s; 4]; FEW + 1],
+);
 
 #[inline(always)]
 fn add_fingerprints<S: Level>(sums: &mut [S::u64s; 4], x: Lanes<S>) {
