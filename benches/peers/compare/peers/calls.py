@@ -113,7 +113,9 @@ def of_data(dim: int, count: int) -> dict[str, Callable[[], object]]:
         for _ in range(5):
             slope = special.digamma(alpha.sum()) - special.digamma(alpha) + mean_ln
             curve, whole = special.polygamma(1, alpha), special.polygamma(1, alpha.sum())
-            alpha = alpha + (slope + (slope / curve).sum() / (1 / whole - (1 / curve).sum())) / curve
+            alpha = (
+                alpha + (slope + (slope / curve).sum() / (1 / whole - (1 / curve).sum())) / curve
+            )
         return alpha
 
     return {
