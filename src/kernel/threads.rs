@@ -89,10 +89,15 @@ pub fn fold_parts(
     };
     let part = count.div_ceil(parts).max(1).next_multiple_of(MAX_WIDTH);
     let threads = workers(count * cost_of_point).min(parts);
+    // Threads wait for each other after a round, so a round of short parts has several for each.
+    let round = match threads {
+        1 => 1,
+        _ => parts.min(threads * (16 * GRAIN / (part * cost_of_point)).clamp(1, 8)),
+    };
     in_pool(threads, || {
-        with_scratch(threads * size, |slots| {
-            for start in (0..count).step_by(threads * part) {
-                let slots = &mut slots[..threads.min((count - start).div_ceil(part)) * size];
+        with_scratch(round * size, |slots| {
+            for start in (0..count).step_by(round * part) {
+                let slots = &mut slots[..round.min((count - start).div_ceil(part)) * size];
                 share_chunks(slots, size, &|offset, slot| {
                     let first = start + offset / size * part;
                     slot.fill(0.0);
