@@ -209,6 +209,35 @@ fn a_dirichlet_follows_the_plain_formulas() -> Result<()> {
     Ok(())
 }
 
+/// Many points share a logarithm, unless their product underflows.
+#[test]
+fn positive_data_keep_their_digits_in_a_batch() -> Result<()> {
+    fn check<X>(data: &[X], likelihood: impl Fn(&[X]) -> Result<Forms>) -> Result<()> {
+        let each = Result::<Vec<_>>::from_iter(data.chunks(1).map(&likelihood))?;
+        let terms = DVector::from_fn(data.len(), |i, _| each[i].get("ln_likelihood")[0]);
+        let got = likelihood(data)?;
+        let error = got.get("ln_likelihood")[0] - terms.sum();
+        assert!(error.abs() < 1e-14 * terms.abs().sum(), "{error:e}");
+        for &(name, _) in &got.0 {
+            let terms = each.iter().map(|one| one.get(name));
+            got.assert_has(name, terms.sum::<DMatrix<f64>>());
+        }
+        Ok(())
+    }
+    let rng = &mut rng(11);
+    for shape in [0.01, 0.3, 4.0, 30.0, 200.0, 1e4, 1e12] {
+        let gamma = Gamma::from_rate(shape, shape.max(1.0))?;
+        let data: Vec<_> = gamma.sample_iter(&mut *rng).take(301).collect();
+        check(&data, |x| forms(gamma.ln_likelihood_with_gradient(x)))?;
+        let dirichlet = Dirichlet::new(vec![shape, 2.0 * shape, 0.5 * shape + 1.0])?;
+        let data: Vec<_> = (0..301).map(|_| dirichlet.sample(rng)).collect();
+        check(&data, |x| {
+            forms(dirichlet.ln_likelihood_with_gradient_rows(x))
+        })?;
+    }
+    Ok(())
+}
+
 #[test]
 fn a_scalar_family_is_the_case_of_one_dimension() -> Result<()> {
     for count in [1, 37] {
