@@ -2,16 +2,18 @@
 //!
 //! In its scale, N draws of a Wishart are Nν points of a centred Gaussian whose scatter is their sum.
 
-use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix};
 
 use super::products::{Products, Whitened, add_over_roots};
 use super::{finite, saturated};
 use crate::check;
 use crate::error::Result;
 use crate::family::matrix::{InverseWishart, Wishart};
-use crate::kernel::{Orientation, PointsMut, Shape, transform};
-use crate::linalg::{Allocate, Spd, ln_product};
-use crate::special::{Sum, digamma_less_ln, ln_1p_quotient};
+use crate::kernel::{
+    Orientation, PointsMut, Shape, Triangle, multiply_left, times_transpose, transform, with_fused,
+};
+use crate::linalg::{Allocate, Spd, ln_product, square_zeros};
+use crate::special::{Double, Sum, digamma_less_ln, finite_or_zero, ln_1p_quotient};
 
 /// The gradient of a [`Wishart`]'s log-likelihood.
 ///
@@ -73,13 +75,21 @@ where
     ) -> Result<(f64, WishartGradient<D>)> {
         let ((ln_likelihood, sum, dof), matrix) = (self.sum_over(data, false)?, self.scale());
         let (dim, whitening) = (matrix.dim_generic(), matrix.colouring().inverse());
-        let mut whitened = Total::new(dim);
+        let (mut whitened, mut term) = (Total::new(dim), square_zeros(dim));
         for y in data {
-            let root = match y.is_inverted() {
-                true => Products::Terms(y.root(), self.dim()),
-                false => Products::Factored(y.root(), OVector::zeros_generic(dim, U1)),
-            };
-            whitened.add(&root.mapped(whitening).to_matrix());
+            let mut root = y.root();
+            if y.is_inverted() || whitening.transposed {
+                term = Products::Terms(root, self.dim())
+                    .mapped(whitening)
+                    .to_matrix();
+            } else {
+                multiply_left(whitening, root.as_mut_slice());
+                times_transpose(
+                    Triangle::new(root.as_slice(), self.dim()),
+                    term.as_mut_slice(),
+                );
+            }
+            whitened.add(&term);
         }
         let weight = data.len() as f64 * self.dof();
         let whitened = Whitened::new(matrix, weight, Products::Dense(whitened.value()));
@@ -99,8 +109,9 @@ where
             let inverted = point.is_inverted() != of_inverses;
             ln_likelihood
                 .add(self.ln_kernel(point, inverted) - self.jacobian_power() * point.ln_det());
-            let draw = Spd::from_parts(point.held().clone(), inverted);
-            ln_ratios.add(self.ln_root_of_ratio(&draw));
+            let inverse = of_inverses.then(|| point.inverse());
+            let draw = inverse.as_ref().unwrap_or(point);
+            ln_ratios.add(self.ln_root_of_ratio(draw));
             sum.add(&draw.to_matrix());
         }
         // E ln |Y/νS| is the sum of ψ(a − h) − ln a over the axes, for a = ν/2.
@@ -135,29 +146,41 @@ where
 
 /// A sum of matrices that keeps what its additions round off. At large ν, the gradient is the small
 /// difference between such a sum and its mean.
-struct Total<D: Dim>(OMatrix<Sum, D, D>)
+struct Total<D: Dim>
 where
-    DefaultAllocator: Allocate<D>;
+    DefaultAllocator: Allocate<D>,
+{
+    rounded: OMatrix<f64, D, D>,
+    lost: OMatrix<f64, D, D>,
+}
 
 impl<D: Dim> Total<D>
 where
     DefaultAllocator: Allocate<D>,
 {
     fn new(dim: D) -> Self {
-        Self(OMatrix::<Sum, D, D>::from_element_generic(
-            dim,
-            dim,
-            Sum::default(),
-        ))
+        Self {
+            rounded: square_zeros(dim),
+            lost: square_zeros(dim),
+        }
     }
 
     fn add(&mut self, term: &OMatrix<f64, D, D>) {
-        let entries = self.0.as_mut_slice().iter_mut().zip(term.as_slice());
-        entries.for_each(|(sum, &x)| sum.add(x));
+        let sums = (self.rounded.as_mut_slice().iter_mut()).zip(self.lost.as_mut_slice());
+        let entries = sums.zip(term.as_slice());
+        with_fused(
+            #[inline(always)]
+            || {
+                for ((rounded, lost), &x) in entries {
+                    let sum = Double::sum(*rounded, x);
+                    (*rounded, *lost) = (sum.high, *lost + sum.low);
+                }
+            },
+        );
     }
 
-    fn value(&self) -> OMatrix<f64, D, D> {
-        self.0.map(|sum| sum.value())
+    fn value(self) -> OMatrix<f64, D, D> {
+        self.rounded + self.lost.map(finite_or_zero)
     }
 }
 
