@@ -114,7 +114,12 @@ impl Reweighting<'_> {
             if panels.reversed {
                 tile.reverse();
             }
-            let q = panels.apply(simd, tile, 0..dim, None);
+            let q = panels.apply(
+                simd,
+                tile,
+                0..dim,
+                Some(points.ahead::<S>((index + 2) * width)),
+            );
             if panels.reversed {
                 tile.reverse();
             }

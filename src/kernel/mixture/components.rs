@@ -7,6 +7,9 @@ use crate::kernel::simd::lanes::Wide;
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::tiles::points::{Orientation, Points};
 
+/// The tiles whose logs are taken together. A log is a long chain, and only then do they overlap.
+const RUN: usize = 16;
+
 /// One component, as the kernel sees it.
 pub trait Score: Sync {
     /// Writes the log-density of each of some dense points.
@@ -109,18 +112,25 @@ impl Components<'_> {
     ) -> f64 {
         let (width, count) = (Wide::<S>::WIDTH, shares.count);
         let ((lines, stride), mut total) = (shares.tiles::<S>(), Wide::splat(simd, 0.0));
-        for (tile, out) in ln_sums[..count].chunks_mut(width).enumerate() {
-            let (rows, terms) = ((&mut lines[tile..], stride), self.ln_weights);
-            softmax_tile(
-                simd,
-                rows,
-                terms.len(),
-                #[inline(always)]
-                |k| terms[k],
-                normalize,
-            )
-            .store(out);
-            total = total + Wide::load_padded(simd, out);
+        let (terms, mut sums) = (self.ln_weights, [total; RUN]);
+        for (run, out) in ln_sums[..count].chunks_mut(RUN * width).enumerate() {
+            for (tile, out) in out.chunks_mut(width).enumerate() {
+                let rows = (&mut lines[run * RUN + tile..], stride);
+                let (greatest, sum) = softmax_tile(
+                    simd,
+                    rows,
+                    terms.len(),
+                    #[inline(always)]
+                    |k| terms[k],
+                    normalize,
+                );
+                greatest.store(out);
+                sums[tile] = sum;
+            }
+            for (out, sum) in out.chunks_mut(width).zip(&sums) {
+                (Wide::load_padded(simd, out) + sum.ln()).store(out);
+                total = total + Wide::load_padded(simd, out);
+            }
         }
         total.sum()
     }

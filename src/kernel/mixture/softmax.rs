@@ -52,22 +52,22 @@ fn softmax_tiles<S: Level>(
     let dim = points.read().dim();
     for first in (0..ln_sums.len()).step_by(Wide::<S>::WIDTH) {
         points.read().load_tile(simd, first, tile, false);
-        softmax_tile(
+        let (greatest, sum) = softmax_tile(
             simd,
             (tile, 1),
             dim,
             #[inline(always)]
             |_| -0.0,
             true,
-        )
-        .store(&mut ln_sums[first..]);
+        );
+        (greatest + sum.ln()).store(&mut ln_sums[first..]);
         points.store_tile(simd, first, tile, false);
     }
 }
 
-/// Returns the log of the sum of the exponentials of `count` rows that lie `stride` apart, each plus its
-/// `term`. That is not finite if the greatest is not, or if all are NaN. If it is to `normalize`, it
-/// replaces the rows by their softmax.
+/// Takes `count` rows that lie `stride` apart, each plus its `term`. Returns the greatest, which is not
+/// finite if all are NaN, and the sum of the exponentials of the rows less that. If it is to `normalize`,
+/// it replaces the rows by their softmax.
 #[inline(always)]
 pub fn softmax_tile<S: Level>(
     simd: S,
@@ -75,7 +75,7 @@ pub fn softmax_tile<S: Level>(
     count: usize,
     term: impl Fn(usize) -> f64,
     normalize: bool,
-) -> Wide<S> {
+) -> (Wide<S>, Wide<S>) {
     let mut greatest = Wide::splat(simd, f64::NEG_INFINITY);
     for k in 0..count {
         greatest = greatest.max(Wide::new(simd, rows[k * stride]) + term(k));
@@ -100,7 +100,7 @@ pub fn softmax_tile<S: Level>(
             rows[k * stride] = (Wide::new(simd, rows[k * stride]) * reciprocal).raw;
         }
     }
-    greatest + sum.ln()
+    (greatest, sum)
 }
 
 /// eˣ, for x ≤ 0. Below 2^−1022.5, where floats are subnormal, it is 0.

@@ -106,13 +106,19 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         )
     }
 
+    /// The sum of the registers, lane by lane.
     #[inline(always)]
-    pub fn sum(self) -> f64 {
+    pub fn folded(self) -> S::f64s {
         let mut sum = self.raw[0];
         for n in 1..N {
             sum = self.simd.add_f64s(sum, self.raw[n]);
         }
-        self.simd.reduce_sum_f64s(sum)
+        sum
+    }
+
+    #[inline(always)]
+    pub fn sum(self) -> f64 {
+        self.simd.reduce_sum_f64s(self.folded())
     }
 
     /// The polynomial with these coefficients, lowest first.

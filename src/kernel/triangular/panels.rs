@@ -212,7 +212,7 @@ struct Panel<'a, const SOLVE: bool> {
     columns: &'a [Column],
     height: usize,
     ahead: Option<Ahead>,
-    /// What is taken from the rows as they are read. With one, they are not written.
+    /// With a centre, the rows are read as offsets from it, and are not written.
     centre: Option<&'a [f64]>,
 }
 
@@ -221,7 +221,7 @@ impl<const SOLVE: bool> Panel<'_, SOLVE> {
     /// to `norms`. Sixteen registers hold the sums of only half of the rows.
     #[inline(always)]
     fn apply<S: Level>(self, tile: &mut [Row<S>], norms: Wide<S>) -> Wide<S> {
-        if S::REGISTER_COUNT >= 32 {
+        if const { S::REGISTER_COUNT >= 32 } {
             self.finish::<S, 0, HEIGHT>(tile, norms)
         } else if SOLVE {
             let norms = self.finish::<S, 0, 4>(tile, norms);
@@ -257,7 +257,7 @@ impl<const SOLVE: bool> Panel<'_, SOLVE> {
         // Each row is spelt out, so that `sums` stays in registers.
         macro_rules! each_row {
             ($($k:literal)*) => {$(
-                if (FROM..TO.min(self.height)).contains(&$k) {
+                if const { matches!(usize::checked_sub($k, FROM), Some(at) if at < TO - FROM) } && $k < self.height {
                     let at = usize::wrapping_sub($k, FROM);
                     let input = offset(simd, own, centre, at);
                     let output = eliminate::<S, SOLVE, $k, TO>(&mut sums, &diagonal_block[at], input);
@@ -302,7 +302,8 @@ fn eliminate<S: Level, const SOLVE: bool, const K: usize, const TO: usize>(
 #[inline(always)]
 fn offset<S: Level>(simd: S, tile: &[Row<S>], centre: Option<&[f64]>, row: usize) -> Wide<S> {
     match centre {
-        Some(centre) => Wide::new(simd, tile[row]) - centre[row],
+        // Only norms are wanted, and this way round the subtraction reads the row from memory.
+        Some(centre) => Wide::splat(simd, centre[row]) - Wide::new(simd, tile[row]),
         None => Wide::new(simd, tile[row]),
     }
 }
