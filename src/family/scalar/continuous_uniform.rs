@@ -181,8 +181,13 @@ impl ContinuousUniform {
 impl Distribution<f64> for ContinuousUniform {
     #[inline]
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
-        let shrunk = self.shrink * self.low + rng.random::<f64>() * self.width();
-        (shrunk / self.shrink).min(self.high)
+        let (share, width) = (rng.random::<f64>(), self.high - self.low);
+        let x = self.low + share * width;
+        if x <= self.high {
+            return x;
+        }
+        // It has rounded past the end, or the width has overflowed.
+        ((self.shrink * self.low + share * self.width()) / self.shrink).min(self.high)
     }
 }
 
