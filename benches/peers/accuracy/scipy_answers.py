@@ -22,9 +22,18 @@ def diagonal_gaussian(mean: Any, variances: Any) -> Any:
     return stats.multivariate_normal(mean, stats.Covariance.from_diagonal(diagonal))
 
 
+def truncated_gaussian(mean: float, std_dev: float, lower: float, upper: float) -> Any:
+    return stats.truncnorm((lower - mean) / std_dev, (upper - mean) / std_dev, mean, std_dev)
+
+
 FAMILIES: dict[str, Callable[..., Any]] = {
     "Gaussian::from_std_dev": stats.norm,
     "Laplace::new": stats.laplace,
+    "LogNormal::new": lambda mean_ln, std_dev_ln: stats.lognorm(std_dev_ln, scale=np.exp(mean_ln)),
+    "ContinuousUniform::new": lambda low, high: stats.uniform(low, high - low),
+    "Gamma::exponential": lambda rate: stats.expon(scale=1 / rate),
+    "StudentT::cauchy": stats.cauchy,
+    "Truncated::Gaussian::from_std_dev": truncated_gaussian,
     "Gamma::from_rate": lambda shape, rate: stats.gamma(shape, scale=1 / rate),
     "ChiSquared::new": stats.chi2,
     "InverseGamma::new": lambda shape, scale: stats.invgamma(shape, scale=scale),

@@ -23,6 +23,12 @@ TOTAL = "**All**"
 
 Case = dict[str, Any]
 
+# The cases of the worked examples belong to no one family, and the fits are not from mpmath.
+LEFT_OUT = ("example_", "penguins", "mixture_fits")
+
+# Files whose cases have a row of their own, since their calls are not those of the family in `make`.
+OWN_ROWS = {"gradients": "gradient", "kalman": "KalmanSmoother", "truncated": "Truncated"}
+
 # Constructors that the peers lack, in terms of one that they have. Each costs one or two
 # roundings of the inputs, which the tolerance allows for.
 EQUIVALENTS: dict[str, tuple[str, Callable[..., list[Any]]]] = {
@@ -110,11 +116,15 @@ def cells(errors: list[float]) -> str:
     return f"{sum(e <= 1 for e in errors)}/{len(errors)} | {text}{f' ({lost})' if lost else ''}"
 
 
+def read(file: Path) -> Iterator[Case]:
+    prefix = f"{OWN_ROWS[file.stem]}::" if file.stem in OWN_ROWS else ""
+    for case in map(json.loads, file.read_text().splitlines()):
+        yield case | {"make": prefix + case["make"]}
+
+
 def main() -> None:
-    # The cases of the worked examples belong to no one family.
     files = sorted(Path(sys.argv[1]).glob("*.jsonl"))
-    files = [file for file in files if not file.name.startswith(("example_", "penguins"))]
-    cases = [json.loads(line) for file in files for line in file.read_text().splitlines()]
+    cases = [case for file in files if not file.name.startswith(LEFT_OUT) for case in read(file)]
     errors: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
 
     def record(side: str, case: Case, got: Any) -> None:

@@ -44,6 +44,10 @@ fn answer(case: &Value) -> Answer {
     Ok(match (case["make"].as_str().ok_or("no make")?, call) {
         ("Gaussian::from_std_dev", _) => continuous(Normal::new(real(0), real(1))?, call, at),
         ("Laplace::new", _) => continuous(Laplace::new(real(0), real(1))?, call, at),
+        ("LogNormal::new", _) => continuous(LogNormal::new(real(0), real(1))?, call, at),
+        ("ContinuousUniform::new", _) => continuous(Uniform::new(real(0), real(1))?, call, at),
+        ("Gamma::exponential", _) => continuous(Exp::new(real(0))?, call, at),
+        ("StudentT::cauchy", _) => continuous(Cauchy::new(real(0), real(1))?, call, at),
         ("Gamma::from_rate", _) => continuous(Gamma::new(real(0), real(1))?, call, at),
         ("ChiSquared::new", _) => continuous(ChiSquared::new(real(0))?, call, at),
         ("InverseGamma::new", _) => continuous(InverseGamma::new(real(0), real(1))?, call, at),

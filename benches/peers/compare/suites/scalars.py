@@ -11,6 +11,8 @@ from ..sides import without_answer
 ONE_DIMENSIONAL: list[tuple[str, tuple[float, float], tuple[float, ...]]] = [
     ("Gaussian", (-5, 7), (1, 2)),
     ("Laplace", (-7, 9), (1, 2)),
+    ("LogNormal", (0.2, 20), (0.7, 0.8)),
+    ("ContinuousUniform", (-3, 5), (-3, 5)),
     ("Gamma", (0.001, 3), (0.6, 1.5)),
     ("Gamma", (0.2, 8), (3.5, 1.5)),
     ("Gamma", (70, 130), (150, 1.5)),

@@ -23,6 +23,8 @@ fn time_statrs(bench: &mut Bench) {
     match bench.variant.as_str() {
         "Gaussian" => continuous(bench, statrs::Normal::new(a, b).unwrap()),
         "Laplace" => continuous(bench, statrs::Laplace::new(a, b).unwrap()),
+        "LogNormal" => continuous(bench, statrs::LogNormal::new(a, b).unwrap()),
+        "ContinuousUniform" => continuous(bench, statrs::Uniform::new(a, b).unwrap()),
         "Gamma" => continuous(bench, statrs::Gamma::new(a, b).unwrap()),
         "InverseGamma" => continuous(bench, statrs::InverseGamma::new(a, b).unwrap()),
         "ChiSquared" => continuous(bench, statrs::ChiSquared::new(a).unwrap()),
@@ -70,6 +72,8 @@ fn time_rand_distr(bench: &mut Bench) {
     let name = "rand_distr";
     match bench.variant.as_str() {
         "Gaussian" => draws(bench, name, rand_distr::Normal::new(a, b).unwrap()),
+        "LogNormal" => draws(bench, name, rand_distr::LogNormal::new(a, b).unwrap()),
+        "ContinuousUniform" => draws(bench, name, Uniform::new(a, b).unwrap()),
         "Gamma" => draws(bench, name, gamma(a, 1.0 / b)),
         "InverseGamma" => draws(bench, name, gamma(a, 1.0 / b).map(f64::recip)),
         "ChiSquared" => draws(bench, name, rand_distr::ChiSquared::new(a).unwrap()),

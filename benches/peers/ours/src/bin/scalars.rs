@@ -17,6 +17,8 @@ fn time(bench: &mut Bench) -> bartlett::Result<()> {
     match bench.variant.as_str() {
         "Gaussian" => continuous(bench, Gaussian::from_std_dev(a, b)?),
         "Laplace" => continuous(bench, Laplace::new(a, b)?),
+        "LogNormal" => continuous(bench, LogNormal::new(a, b)?),
+        "ContinuousUniform" => continuous(bench, ContinuousUniform::new(a, b)?),
         "Gamma" => continuous(bench, Gamma::from_rate(a, b)?),
         "InverseGamma" => continuous(bench, InverseGamma::new(a, b)?),
         "ChiSquared" => continuous(bench, ChiSquared::new(a)?),
