@@ -10,10 +10,13 @@ use rand::Rng;
 
 use crate::check;
 use crate::error::{Error, Result};
-use crate::kernel::with_slice_mut;
+use crate::kernel::{exponentiate, with_scratch, with_slice_mut};
 use crate::linalg::{AsVector, AsVectorMut};
 use crate::special::{Sum, index_of_greatest, ln_1p};
 use crate::variate::sample_index;
+
+/// The weights that are summed without compensation.
+const BLOCK: usize = 64;
 
 /// ln Σ exp(xᵢ), without overflow. It is −∞ for no terms, and NaN if any term is NaN.
 ///
@@ -31,7 +34,7 @@ pub fn ln_sum_exp(ln_weights: &(impl AsVector + ?Sized)) -> f64 {
     if ln_weights.iter().any(|x| x.is_nan()) {
         return f64::NAN;
     }
-    let (greatest, ln_relative_sum) = greatest_and_excess(ln_weights.iter().copied());
+    let (greatest, ln_relative_sum) = greatest_and_excess(ln_weights.len(), |i| ln_weights[i]);
     greatest + ln_relative_sum
 }
 
@@ -62,12 +65,11 @@ pub fn normalize_ln_weights(ln_weights: &mut (impl AsVectorMut + ?Sized)) -> Res
 /// ```
 pub fn softmax(ln_weights: &mut (impl AsVectorMut + ?Sized)) -> Result<f64> {
     change(ln_weights, |ln_weights, greatest| {
-        let mut sum = Sum::default();
-        for entry in ln_weights.iter_mut() {
-            *entry = (*entry - greatest).exp();
-            sum.add(*entry);
-        }
-        let sum = sum.value();
+        let sum = Sum::of(
+            ln_weights
+                .chunks_mut(BLOCK)
+                .map(|block| exponentiate(block, greatest)),
+        );
         ln_weights.iter_mut().for_each(|entry| *entry /= sum);
         greatest + sum.ln()
     })
@@ -116,7 +118,7 @@ pub fn sample_ln_weights<R: Rng + ?Sized>(
 
 /// [`normalize_ln_weights`], for entries known to be valid.
 pub(crate) fn shift_to_unit_sum(ln_weights: &mut [f64]) -> f64 {
-    let (greatest, excess) = greatest_and_excess(ln_weights.iter().copied());
+    let (greatest, excess) = greatest_and_excess(ln_weights.len(), |i| ln_weights[i]);
     ln_weights
         .iter_mut()
         .for_each(|x| *x = (*x - greatest) - excess);
@@ -124,15 +126,30 @@ pub(crate) fn shift_to_unit_sum(ln_weights: &mut [f64]) -> f64 {
 }
 
 /// The greatest log, and by how much the log of the sum exceeds it.
-fn greatest_and_excess(ln_weights: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
-    let index = index_of_greatest(ln_weights.clone());
-    let greatest = ln_weights.clone().nth(index).unwrap_or(f64::NEG_INFINITY);
+fn greatest_and_excess(count: usize, ln_weight: impl Fn(usize) -> f64) -> (f64, f64) {
+    let index = index_of_greatest((0..count).map(&ln_weight));
+    let greatest = if count == 0 {
+        f64::NEG_INFINITY
+    } else {
+        ln_weight(index)
+    };
     if greatest.is_infinite() {
         return (greatest, 0.0);
     }
-    let others = ln_weights.enumerate().filter(|&(i, _)| i != index);
-    let rest = Sum::of(others.map(|(_, x)| (x - greatest).exp()));
-    (greatest, ln_1p(rest))
+    with_scratch(count.min(BLOCK), |block| {
+        let rest = (0..count).step_by(BLOCK).map(|first| {
+            let block = &mut block[..BLOCK.min(count - first)];
+            for (i, x) in (first..).zip(&mut *block) {
+                *x = if i == index {
+                    f64::NEG_INFINITY
+                } else {
+                    ln_weight(i)
+                };
+            }
+            exponentiate(block, greatest)
+        });
+        (greatest, ln_1p(Sum::of(rest)))
+    })
 }
 
 fn checked_greatest(ln_weights: impl ExactSizeIterator<Item = f64>) -> Result<f64> {

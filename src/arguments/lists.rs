@@ -114,9 +114,11 @@ impl<P: AsPoint> Scattered for List<'_, P> {
                 }
             }
         }
-        // A loop over a whole point of a fixed size unrolls.
-        match P::Dim::try_to_usize() {
-            Some(dim) if axes.len() == dim => copy(&self.0[points], 0..dim, out),
+        // A loop over a whole point of a known size unrolls.
+        match (P::Dim::try_to_usize(), axes.start, axes.end) {
+            (Some(dim), ..) if axes.len() == dim => copy(&self.0[points], 0..dim, out),
+            (None, 0, 2) => copy(&self.0[points], 0..2, out),
+            (None, 0, 3) => copy(&self.0[points], 0..3, out),
             _ => copy(&self.0[points], axes, out),
         }
     }

@@ -39,7 +39,7 @@ pub(crate) use incomplete_beta::{BetaKernel, incomplete_beta};
 pub(crate) use incomplete_gamma::{GammaKernel, incomplete_gamma};
 pub(crate) use invert::{Local, invert};
 pub(crate) use masses::*;
-pub(crate) use newton::{dirichlet_newton, gamma_newton, mean_and_shortfall};
+pub(crate) use newton::{dirichlet_newton, gamma_newton};
 pub(crate) use normal::{
     CENTRE, FAR_TAIL, NEAR_TAIL, Rational, normal_quantile, normal_score, normal_tail,
 };

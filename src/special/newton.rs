@@ -5,7 +5,7 @@
 
 use super::{
     LEAST_POSITIVE, digamma_less_ln, scaled_digamma_less_ln, scaled_exp,
-    scaled_trigamma_less_reciprocal, unit_deviance_of_quotient,
+    scaled_trigamma_less_reciprocal,
 };
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
@@ -15,17 +15,6 @@ const MAX_STEPS: u32 = 200;
 
 /// Newton's method squares the error, so a step this small is the last.
 const LAST_STEP: f64 = 1e-9;
-
-/// The mean of positive values, and ln(mean) − mean(ln), which is 0 if they are all equal.
-pub(crate) fn mean_and_shortfall(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
-    let (mut count, mut mean) = (0.0, 0.0);
-    for value in values.clone() {
-        count += 1.0;
-        mean += (value - mean) / count;
-    }
-    let gap = |value| unit_deviance_of_quotient(value, mean);
-    (mean, values.map(gap).sum::<f64>() / count)
-}
 
 fn require_spread(shortfall: f64) -> Result<()> {
     if shortfall > 0.0 {
@@ -61,7 +50,7 @@ pub(crate) fn gamma_newton(shortfall: f64) -> Result<f64> {
 }
 
 /// Writes the Dirichlet concentrations whose mean logs are those of the data. `classes` holds the
-/// [`mean_and_shortfall`] of each class's shares; the means sum to 1.
+/// mean and the shortfall of each class's shares; the means sum to 1.
 ///
 /// With total A, class j has the concentration A mⱼ exp(dⱼ), where ψ(αⱼ) − ψ(A) = ln mⱼ − sⱼ
 /// determines dⱼ. That leaves one equation, Σ mⱼ (exp dⱼ − 1) = 0, which is nearly linear in 1/A.

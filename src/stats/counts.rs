@@ -6,12 +6,16 @@
 
 use nalgebra::{DefaultAllocator, Dim, Dyn, OVector, U1};
 
+use super::bound::PROMISE;
 use crate::arguments::Entries;
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{Orientation, Points, read_points};
 use crate::linalg::{Allocate, AsBatch, AsVector, IntoDim};
-use crate::special::{Share, Sum, Tally, factorial_remainder, split_deviance};
+use crate::special::{
+    Share, Sum, Tally, deviance_with_ln, factorial_remainder, ln_quotient, split_deviance,
+    with_rest,
+};
 
 /// A batch of multinomial observations, each a vector of real counts, for a
 /// [`Dirichlet`](crate::Dirichlet) prior, or with two classes for a [`Beta`](crate::Beta).
@@ -65,8 +69,38 @@ where
 
     fn from_batch(points: Points<'_>) -> Result<Self> {
         let mut stats = Self::new(D::from_usize(points.dim()))?;
-        (0..points.count())
-            .try_for_each(|i| stats.push_entries(|class| points.get(class, i), 1.0))?;
+        for point in 0..points.count() {
+            points.with_point(point, |counts| {
+                total_count(counts.iter().copied())?;
+                for (tally, &count) in stats
+                    .tallies
+                    .iter_mut()
+                    .zip(counts)
+                    .filter(|(_, count)| **count > 0.0)
+                {
+                    *tally = tally.plus(count.into());
+                }
+                Ok(())
+            })?;
+        }
+        stats.retally(|_, tally| tally);
+        if check::finite("the sum of counts", stats.counts.sum())? == 0.0 {
+            return Ok(stats);
+        }
+        let shares =
+            with_rest(stats.counts.iter().copied()).map(|(own, rest)| Share::beside(own, rest));
+        let shares =
+            OVector::<Share, D>::from_iterator_generic(D::from_usize(points.dim()), U1, shares);
+        let ln_likelihood = |counts: &[f64]| {
+            let trials = Sum::of(counts.iter().copied());
+            let loss = |(&count, share): (&f64, &Share)| {
+                factorial_remainder(count)
+                    + share.deviance(count, trials, share.value * trials - count)
+            };
+            factorial_remainder(trials) - Sum::of(counts.iter().zip(&shares).map(loss))
+        };
+        let sum = Sum::of((0..points.count()).map(|point| points.with_point(point, ln_likelihood)));
+        stats.max_ln_likelihood = check::finite("the log-likelihood of counts", sum)?;
         Ok(stats)
     }
 
@@ -94,10 +128,7 @@ where
     pub fn push_weighted(&mut self, counts: &(impl AsVector + ?Sized), weight: f64) -> Result<()> {
         let counts = counts.as_entries();
         check::length("counts", counts.len(), self.dim())?;
-        self.push_entries(|class| counts[class], weight)
-    }
-
-    fn push_entries(&mut self, count: impl Fn(usize) -> f64, weight: f64) -> Result<()> {
+        let count = |class| counts[class];
         check::non_negative("weight", weight)?;
         let counts = (0..self.dim()).map(&count);
         let trials = total_count(counts.clone())?;
@@ -145,7 +176,7 @@ where
     DefaultAllocator: Allocate<D>,
 {
     fn eq(&self, other: &Self) -> bool {
-        self.counts == other.counts && self.max_ln_likelihood == other.max_ln_likelihood
+        self.counts == other.counts && agree(self.max_ln_likelihood, other.max_ln_likelihood)
     }
 }
 
@@ -222,10 +253,7 @@ impl PoissonStats {
 
     /// Counts that each have an exposure of 1.
     pub fn from_counts(counts: &(impl AsVector<u64> + ?Sized)) -> Result<Self> {
-        let (counts, mut stats) = (counts.as_entries(), Self::new());
-        check::readable("counts", counts.len(), 1)?;
-        (0..counts.len()).try_for_each(|i| stats.push(counts[i], 1.0))?;
-        Ok(stats)
+        Self::from_batch(counts.as_entries(), |_| 1.0)
     }
 
     /// Counts that each have their own exposure.
@@ -233,14 +261,45 @@ impl PoissonStats {
         counts: &(impl AsVector<u64> + ?Sized),
         exposures: &(impl AsVector + ?Sized),
     ) -> Result<Self> {
-        let (counts, exposures, mut stats) =
-            (counts.as_entries(), exposures.as_entries(), Self::new());
+        let (counts, exposures) = (counts.as_entries(), exposures.as_entries());
         check::length("exposures", exposures.len(), counts.len())?;
+        Self::from_batch(counts, |i| exposures[i])
+    }
+
+    fn from_batch(counts: Entries<'_, u64>, exposure: impl Fn(usize) -> f64) -> Result<Self> {
         check::readable("counts", counts.len(), 1)?;
+        let mut stats = Self::new();
         for i in 0..counts.len() {
-            let (count, exposure) = (counts[i], exposures[i]);
-            check_exposure(format_args!("exposures[{i}]"), count, exposure)?;
-            stats.push(count, exposure)?;
+            let own = check_exposure(format_args!("exposures[{i}]"), counts[i], exposure(i))?;
+            let [count, whole] = stats.tallies;
+            stats.tallies = [
+                count.plus((counts[i] as f64).into()),
+                whole.plus(own.into()),
+            ];
+        }
+        let (count, whole) = (
+            stats.count(),
+            check::finite("the sum of exposures", stats.exposure())?,
+        );
+        let loss = |i: usize| {
+            let (own, share) = (counts[i] as f64, exposure(i) / whole);
+            let ln_ratio = || ln_quotient(exposure(i), whole) + ln_quotient(count, own);
+            factorial_remainder(own)
+                + match own {
+                    0.0 => count * share,
+                    _ => deviance_with_ln(
+                        own,
+                        if share.is_normal() {
+                            count * share
+                        } else {
+                            0.0
+                        },
+                        ln_ratio,
+                    ),
+                }
+        };
+        if count > 0.0 {
+            stats.max_ln_likelihood = -Sum::of((0..counts.len()).map(loss));
         }
         Ok(stats)
     }
@@ -303,9 +362,14 @@ impl PoissonStats {
 
 impl PartialEq for PoissonStats {
     fn eq(&self, other: &Self) -> bool {
-        let values = |stats: &Self| (stats.count(), stats.exposure(), stats.max_ln_likelihood);
-        values(self) == values(other)
+        (self.count(), self.exposure()) == (other.count(), other.exposure())
+            && agree(self.max_ln_likelihood, other.max_ln_likelihood)
     }
+}
+
+/// Whether two log-likelihoods differ by no more than the order of their terms may make them.
+fn agree(a: f64, b: f64) -> bool {
+    (a - b).abs() <= PROMISE * a.abs().max(b.abs()).max(1.0)
 }
 
 /// The log-likelihood that two batches of these `sizes` lose when each pair of counts shares a rate.

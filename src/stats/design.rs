@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
-use super::{Factor, Flat, Header, SumsMut};
+use super::{Factor, Flat, Header, Sums, SumsMut};
 use crate::arguments::{AsBatch, Memory, Read, Scattered};
 use crate::check;
 use crate::error::Result;
@@ -75,6 +75,26 @@ where
         })
     }
 
+    /// Runs `body` on a copy of the sums alone.
+    pub fn with_sums<T>(&self, body: impl FnOnce(Sums<'_>) -> T) -> T {
+        let size = self.size();
+        with_scratch(size * (AXIS_ROWS + 1 + size), |flat| {
+            self.copy_to(flat);
+            let (rows, rest) = flat.split_at(AXIS_ROWS * size);
+            body(Sums::new(&self.header, rows, &rest[size..]))
+        })
+    }
+
+    /// Copies as many of the numbers as fit.
+    fn copy_to(&self, mut flat: &mut [f64]) {
+        let ((a, b), (c, d), [e, f]) = (&self.axes, &self.squares, &self.oblongs);
+        for block in [a as &dyn Flat, b, c, d, e, f].map(Flat::numbers) {
+            let own;
+            (own, flat) = flat.split_at_mut(block.len().min(flat.len()));
+            own.copy_from_slice(&block[..own.len()]);
+        }
+    }
+
     /// Makes a `change`, unless it fails.
     pub fn revise<T>(
         &mut self,
@@ -113,13 +133,8 @@ where
         header: &mut Header,
         body: impl FnOnce(&mut SumsMut<'_>, &mut Factor<'_>) -> T,
     ) -> T {
-        let ((a, b), (c, d), [e, f]) = (&self.axes, &self.squares, &self.oblongs);
-        let (size, mut rest) = (self.size(), &mut *flat);
-        for block in [a as &dyn Flat, b, c, d, e, f].map(Flat::numbers) {
-            rest.split_off_mut(..block.len())
-                .expect("the lengths add up")
-                .copy_from_slice(block);
-        }
+        let size = self.size();
+        self.copy_to(flat);
         let (rows, rest) = flat.split_at_mut(AXIS_ROWS * size);
         let (error_bound, rest) = rest.split_at_mut(size);
         let (cross, lower) = rest.split_at_mut(size * size);

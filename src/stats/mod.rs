@@ -9,6 +9,7 @@ pub(crate) mod counts;
 mod design;
 mod factor;
 mod fit;
+mod origin;
 pub(crate) mod regression;
 mod scalar;
 mod sums;

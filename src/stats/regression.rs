@@ -220,11 +220,7 @@ where
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         check::shape("other", other.shape(), self.shape())?;
         self.add(
-            &|sums| {
-                other
-                    .design
-                    .with_copy(|theirs, _| sums.merge("other", theirs.read()))
-            },
+            &|sums| other.design.with_sums(|theirs| sums.merge("other", theirs)),
             &|factor| {
                 other.with_factor(factor.dim(), |sums, theirs, source| {
                     factor.add_factor(theirs);
@@ -246,9 +242,9 @@ where
     ) -> Result<()> {
         let keeps_factor = self.keeps_factor;
         let before = |factor: &mut Factor<'_>, design: &Design<K, P>| {
-            design.with_copy(|sums, _| {
-                !(sums.header.has_removed || sums.read().is_lopsided())
-                    && factor.add_products(sums.read(), 0..0).is_ok()
+            design.with_sums(|sums| {
+                !(sums.header.has_removed || sums.is_lopsided())
+                    && factor.add_products(sums, 0..0).is_ok()
             })
         };
         self.keeps_factor = self.design.revise_beside(|design, sums, factor| {
@@ -423,11 +419,9 @@ where
 {
     fn eq(&self, other: &Self) -> bool {
         self.shape() == other.shape()
-            && self.design.with_copy(|own, _| {
-                other
-                    .design
-                    .with_copy(|others, _| own.read() == others.read())
-            })
+            && self
+                .design
+                .with_sums(|own| other.design.with_sums(|others| own == others))
     }
 }
 
@@ -436,10 +430,10 @@ where
     DefaultAllocator: Allocate<K, P>,
 {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.design.with_copy(|sums, _| {
+        self.design.with_sums(|sums| {
             f.debug_tuple("RegressionStats")
                 .field(&self.shape())
-                .field(&sums.read())
+                .field(&sums)
                 .finish()
         })
     }

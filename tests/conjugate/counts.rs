@@ -260,3 +260,22 @@ fn forgetting_a_batch_in_stages_does_not_drift() -> bartlett::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_batch_of_counts_equals_its_rows_pushed_in_any_order() -> bartlett::Result<()> {
+    for scale in [1.0, 0.37, 1e6] {
+        let count = |i: usize, j: usize| scale * ((i * i + 3 * j) % (2 + j * j) * (j % 4)) as f64;
+        let rows = nalgebra::DMatrix::from_fn(50, 6, count);
+        let events = Vec::from_iter(rows.column(3).iter().map(|&count| count as u64));
+        let exposures = rows.column(2).add_scalar(0.5);
+        let (mut classes, mut poisson) = (CountStats::new(6)?, PoissonStats::new());
+        for i in (0..50).rev() {
+            classes.push(&rows.row(i))?;
+            poisson.push(events[i], exposures[i])?;
+        }
+        assert_eq!(CountStats::from_rows(&rows)?, classes);
+        assert_eq!(PoissonStats::from_exposures(&events, &exposures)?, poisson);
+        assert_ne!(CountStats::from_rows(&rows.row_sum())?, classes);
+    }
+    Ok(())
+}

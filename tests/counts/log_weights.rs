@@ -65,3 +65,19 @@ fn bad_weights_are_refused_and_left_alone() {
         );
     }
 }
+
+#[test]
+fn a_long_list_keeps_each_weight_and_a_tiny_excess() -> Result<()> {
+    for length in [7, 8, 13, 64, 65, 300] {
+        let mut logs = Vec::from_iter((0..length).map(|i| -40.0 - 2.5 * f64::from(i)));
+        (logs[2], logs[5]) = (f64::NEG_INFINITY, 0.0);
+        let rest: f64 = logs.iter().filter(|&&x| x < 0.0).map(|x| x.exp()).sum();
+        assert_relative_eq!(ln_sum_exp(&logs), rest, epsilon = 0.0, max_relative = 1e-14);
+        let mut weights = logs.clone();
+        softmax(&mut weights)?;
+        for (weight, x) in weights.iter().zip(&logs) {
+            assert_relative_eq!(*weight, x.exp(), epsilon = 0.0, max_relative = 1e-14);
+        }
+    }
+    Ok(())
+}

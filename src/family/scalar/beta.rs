@@ -7,10 +7,11 @@ use super::forward::{forward_density, forward_tails, quantile_methods, tail_meth
 use super::{off_support, off_support_with_gradient};
 use crate::check;
 use crate::error::Result;
+use crate::kernel::mean_and_shortfall;
 use crate::linalg::AsVector;
 use crate::special::{
     BetaKernel, LEAST_POSITIVE, Tail, Tally, digamma_difference, dirichlet_kl, dirichlet_newton,
-    invert, ln_1p_exp, mean_and_shortfall, xlogy,
+    invert, ln_1p_exp, xlogy,
 };
 use crate::variate::GammaRatio;
 
@@ -65,8 +66,8 @@ impl Beta {
             check::require(x > 0.0 && x < 1.0, name, x, "lie strictly between 0 and 1")
         })?;
         let classes = [
-            mean_and_shortfall(data.iter().copied()),
-            mean_and_shortfall(data.iter().map(|x| 1.0 - x)),
+            mean_and_shortfall(data.len(), |i| data[i]),
+            mean_and_shortfall(data.len(), |i| 1.0 - data[i]),
         ];
         let mut shapes = [0.0; 2];
         dirichlet_newton(&classes, &mut shapes)?;

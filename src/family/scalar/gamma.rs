@@ -7,10 +7,11 @@ use super::forward::{forward_density, forward_tails, quantile_methods, tail_meth
 use super::{off_support, off_support_with_gradient};
 use crate::check;
 use crate::error::Result;
+use crate::kernel::mean_and_shortfall;
 use crate::linalg::AsVector;
 use crate::special::{
     GammaKernel, Local, Tail, clamp_positive, deviance_with_ln, digamma, digamma_less_ln,
-    gamma_newton, half, invert, ln_gamma_kl, mean_and_shortfall, scaled_exp,
+    gamma_newton, half, invert, ln_gamma_kl, scaled_exp,
 };
 use crate::variate::GammaVariate;
 
@@ -93,7 +94,7 @@ impl Gamma {
         let data = data.as_entries();
         check::readable("data", data.len(), 1)?;
         check::each("data", data.iter(), check::positive)?;
-        let (mean, shortfall) = mean_and_shortfall(data.iter().copied());
+        let (mean, shortfall) = mean_and_shortfall(data.len(), |i| data[i]);
         let shape = gamma_newton(shortfall)?;
         Self::from_rate(shape, check::positive("the fitted rate", shape / mean)?)
     }

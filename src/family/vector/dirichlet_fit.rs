@@ -6,9 +6,9 @@ use super::Dirichlet;
 use super::dirichlet::SUM_TOLERANCE;
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{Orientation, Points, read_points};
+use crate::kernel::{Orientation, Points, mean_and_shortfall, read_points};
 use crate::linalg::{Allocate, AsBatch};
-use crate::special::{Sum, dirichlet_newton, mean_and_shortfall};
+use crate::special::{Sum, dirichlet_newton};
 
 impl<D: Dim> Dirichlet<D>
 where
@@ -59,11 +59,7 @@ where
         };
         let sums: Vec<f64> = (0..points).map(checked_sum).collect::<Result<_>>()?;
         let summaries = OVector::from_fn_generic(dim, U1, |class, _| {
-            mean_and_shortfall(
-                sums.iter()
-                    .enumerate()
-                    .map(|(point, sum)| entry(point, class) / sum),
-            )
+            mean_and_shortfall(points, |point| entry(point, class) / sums[point])
         });
         let mut concentrations = OVector::zeros_generic(dim, U1);
         dirichlet_newton(summaries.as_slice(), concentrations.as_mut_slice())?;

@@ -14,4 +14,4 @@ pub use components::{Components, Score};
 pub use gather::Outline;
 pub use group::{Member, Whitening};
 pub use pass::{MixturePass, Shares};
-pub use softmax::softmax_points;
+pub use softmax::{exponentiate, softmax_points};

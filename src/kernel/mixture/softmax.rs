@@ -103,6 +103,29 @@ pub fn softmax_tile<S: Level>(
     (greatest, sum)
 }
 
+/// Replaces each of a few `values` by exp(x − `greatest`), and returns their sum.
+pub fn exponentiate(values: &mut [f64], greatest: f64) -> f64 {
+    // Lanes would turn a subnormal result into 0.
+    let is_subnormal = |x: f64| (x > -746.0) & (x < -708.0);
+    if values.len() < 8
+        || values
+            .iter()
+            .fold(false, |any, x| any | is_subnormal(x - greatest))
+    {
+        values.iter_mut().for_each(|x| *x = (*x - greatest).exp());
+    } else {
+        dispatch!(simd => exponentiate_lanes(simd, values, greatest));
+    }
+    values.iter().sum()
+}
+
+#[inline(always)]
+fn exponentiate_lanes<S: Level>(simd: S, values: &mut [f64], greatest: f64) {
+    for chunk in values.chunks_mut(Wide::<S>::WIDTH) {
+        exp((Wide::load_padded(simd, chunk) - greatest).min(0.0)).store(chunk);
+    }
+}
+
 /// eˣ, for x ≤ 0. Below 2^−1022.5, where floats are subnormal, it is 0.
 #[inline(always)]
 fn exp<S: Level, const N: usize>(x: Lanes<S, N>) -> Lanes<S, N> {

@@ -38,9 +38,7 @@ where
         if stats.weight() > 0.0 {
             posterior.revise(&|sums, factor| {
                 add_batch(factor, stats, 0..0)?;
-                stats
-                    .design
-                    .with_copy(|batch, _| sums.merge("stats", batch.read()))?;
+                stats.design.with_sums(|batch| sums.merge("stats", batch))?;
                 Ok(factor.status(sums.read().tolerance()))
             })?;
         }
@@ -281,10 +279,10 @@ where
             Ok(())
         });
     }
-    stats.design.with_copy(|sums, _| {
-        factor.add_products(sums.read(), watched)?;
+    stats.design.with_sums(|sums| {
+        factor.add_products(sums, watched)?;
         check_range(factor)?;
-        sums.read().check_factor(factor.lower.high, factor.dim())
+        sums.check_factor(factor.lower.high, factor.dim())
     })
 }
 

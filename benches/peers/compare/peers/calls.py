@@ -103,6 +103,7 @@ def of_families(dim: int, count: int) -> dict[str, Callable[[], object]]:
 def of_data(dim: int, count: int) -> dict[str, Callable[[], object]]:
     points, dense, x = inputs.points(dim, count), inputs.covariance(dim), inputs.mean(dim)
     positive = points + 2.5
+    counts = np.floor(positive)
     shares = positive / positive.sum(axis=1, keepdims=True)
     products, moments = points.T @ points, points.T @ np.sqrt(positive[:, 0])
 
@@ -126,7 +127,8 @@ def of_data(dim: int, count: int) -> dict[str, Callable[[], object]]:
         "least_squares": lambda: cho_solve((cholesky(products), True), moments, check_finite=False),
         "a regression's posterior": lambda: lapack.dposv(dense + products, moments, lower=1),
         "Dirichlet::fit_columns": dirichlet,
-        "CountStats::from_columns": lambda: points.sum(axis=0),
+        "CountStats::from_columns": lambda: (counts.sum(axis=0), special.gammaln(counts + 1).sum()),
+        "PoissonStats::from_counts": lambda: (counts.sum(), special.gammaln(counts + 1).sum()),
         "Gamma::fit": lambda: stats.gamma.fit(positive.ravel(), floc=0),
         "Beta::fit": lambda: stats.beta.fit(shares.ravel(), floc=0, fscale=1),
         "ln_sum_exp": lambda: np.log(np.exp(points - points.max()).sum()),

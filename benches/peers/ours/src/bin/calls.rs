@@ -24,6 +24,8 @@ fn time(bench: &mut Bench) -> bartlett::Result<()> {
     let (points, square) = (ours::columns(dim, count), ours::columns(dim, dim));
     let tall = square.columns(0, dim.div_ceil(2)).into_owned();
     let (positive, singular) = (points.map(|x| x + 2.5), &tall * tall.transpose());
+    let counts = positive.map(f64::floor);
+    let events = Vec::from_iter(counts.iter().map(|&count| count as u64));
     let mut shares = positive.clone();
     shares
         .column_iter_mut()
@@ -98,7 +100,8 @@ fn time(bench: &mut Bench) -> bartlett::Result<()> {
         "a regression's posterior" => regression.posterior(&design)?;
         "Dirichlet::fit_columns" => Dirichlet::fit_columns(&shares)?;
         "Dirichlet::covariance" => dirichlet.covariance();
-        "CountStats::from_columns" => CountStats::from_columns(&positive)?;
+        "CountStats::from_columns" => CountStats::from_columns(&counts)?;
+        "PoissonStats::from_counts" => PoissonStats::from_counts(&events)?;
         "Gamma::fit" => Gamma::fit(positive.as_slice())?;
         "Beta::fit" => Beta::fit(shares.as_slice())?;
         "ln_sum_exp" => ln_sum_exp(points.as_slice());
