@@ -166,9 +166,7 @@ impl Point {
             at.load(axes.origin).and(own),
             &mut kept,
         );
-        for turn in others / 2..others / 2 + others {
-            // Its neighbour comes half way round, since a load from two recent stores has to wait.
-            let register = if turn < others { turn } else { turn - others };
+        for register in 0..others {
             // The next terms are made while these are added, since each is a long serial chain.
             let at = Place {
                 start: register * S::F64_LANES,

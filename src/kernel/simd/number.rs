@@ -14,9 +14,6 @@ pub trait Number: Element + Pod {
     /// As [`Lanes::load_padded`].
     fn load_padded<S: Level, const N: usize>(simd: S, values: &[Self]) -> Lanes<S, N>;
 
-    /// The even and the odd ones of as many `values` as two registers hold.
-    fn load_pairs<S: Level>(simd: S, values: &[Self]) -> [S::f64s; 2];
-
     /// The four registers that `fill` writes, as one run of numbers.
     fn assemble<S: Level>(simd: S, fill: impl FnOnce(&mut [Self])) -> [S::f64s; 4];
 }
@@ -30,11 +27,6 @@ impl Number for f64 {
     #[inline(always)]
     fn load_padded<S: Level, const N: usize>(simd: S, values: &[f64]) -> Lanes<S, N> {
         Lanes::load_padded(simd, values)
-    }
-
-    #[inline(always)]
-    fn load_pairs<S: Level>(simd: S, values: &[f64]) -> [S::f64s; 2] {
-        simd.unzip(Lanes::load(simd, values).raw)
     }
 
     #[inline(always)]
@@ -65,16 +57,6 @@ impl Number for f32 {
             return Self::load(simd, values);
         }
         Self::load(simd, &padded(values))
-    }
-
-    /// Singles take half as many shuffles.
-    #[inline(always)]
-    fn load_pairs<S: Level>(simd: S, values: &[f32]) -> [S::f64s; 2] {
-        let (values, mut halves) = (&values[..2 * S::F64_LANES], [[0.0; MAX_WIDTH / 2]; 2]);
-        for lane in 0..S::F64_LANES {
-            (halves[0][lane], halves[1][lane]) = (values[2 * lane], values[2 * lane + 1]);
-        }
-        [simd.widen(&halves[0]), simd.widen(&halves[1])]
     }
 
     #[inline(always)]

@@ -94,7 +94,7 @@ pub fn transposed<S: Level, const DIM: usize>(simd: S, points: &[impl Number]) -
     let mut x = [Lanes::splat(simd, 0.0); DIM];
     if let 2 | 3 = DIM {
         let axes: &[S::f64s] = match DIM {
-            2 => &Number::load_pairs(simd, points),
+            2 => &simd.unzip(Number::load(simd, points).raw),
             _ => &simd.unzip_three(Number::load(simd, points).raw),
         };
         for axis in 0..DIM {
