@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
 #[repr(align(64))]
-struct Aligned<const N: usize>([f64; N]);
+pub struct Aligned<const N: usize>(pub [f64; N]);
 
 /// The numbers in a static buffer: 256 KiB.
 const LONGEST: usize = 32768;
@@ -40,8 +40,10 @@ fn lend(length: usize, body: &mut dyn FnMut(&mut [f64])) {
     }
     match length {
         ..=64 => on_stack::<64>(length, body),
-        65..=256 => on_stack::<256>(length, body),
-        257..=512 => on_stack::<512>(length, body),
+        65..=128 => on_stack::<128>(length, body),
+        129..=256 => on_stack::<256>(length, body),
+        257..=384 => on_stack::<384>(length, body),
+        385..=512 => on_stack::<512>(length, body),
         _ => off_stack(length, body),
     }
 }
@@ -54,6 +56,8 @@ fn off_stack(length: usize, body: &mut dyn FnMut(&mut [f64])) {
         buffer.0[..length].fill(0.0);
         return body(&mut buffer.0[..length]);
     }
+    // A call that needs this much has matrices of about the same size.
+    keep_when_freed(6 * length);
     let mut buffer = vec![0.0; length + 8];
     let start = to_cache_line(&buffer);
     body(&mut buffer[start..start + length]);

@@ -13,6 +13,20 @@ use super::number::Number;
 /// The most lanes that a [`Wide`] has at any level.
 pub const MAX_WIDTH: usize = 16;
 
+/// The most lanes of a mask.
+const MASKED: usize = 2 * MAX_WIDTH;
+
+/// So many zeros, as many masks that keep a number, and as many zeros.
+static MASKS: [f64; 3 * MASKED] = {
+    let mut masks = [0.0; 3 * MASKED];
+    let mut i = MASKED;
+    while i < 2 * MASKED {
+        masks[i] = f64::from_bits(u64::MAX);
+        i += 1;
+    }
+    masks
+};
+
 /// `N` registers of `f64`, treated as one vector.
 #[derive(Clone, Copy)]
 pub struct Lanes<S: Level, const N: usize = 1> {
@@ -58,6 +72,39 @@ impl<S: Level, const N: usize> Lanes<S, N> {
             result.raw[n] = simd.load_first(&values[values.len().min(n * S::F64_LANES)..]);
         }
         result
+    }
+
+    /// The mask with which [`and`](Self::and) keeps the first `count` lanes.
+    #[inline(always)]
+    pub fn mask_before(simd: S, count: usize) -> Self {
+        Self::load(simd, &MASKS[2 * MASKED - count.min(MASKED)..])
+    }
+
+    /// The mask that keeps all but the first `count` lanes.
+    #[inline(always)]
+    pub fn mask_from(simd: S, count: usize) -> Self {
+        Self::load(simd, &MASKS[MASKED - count.min(MASKED)..])
+    }
+
+    /// Whether every lane is 0.
+    #[inline(always)]
+    pub fn is_zero(self) -> bool {
+        let mut bits = self.raw[0];
+        for n in 1..N {
+            bits = self.simd.or_f64s(bits, self.raw[n]);
+        }
+        self.simd.is_zero(bits)
+    }
+
+    /// 0 in the lanes where `size` is below `limit`, and unchanged in the others.
+    #[inline(always)]
+    pub fn zero_if_below(mut self, size: Self, limit: impl Operand<S, N>) -> Self {
+        let (simd, limit) = (self.simd, limit.lanes(self.simd));
+        for n in 0..N {
+            let is_below = simd.less_than_f64s(size.raw[n], limit[n]);
+            self.raw[n] = simd.select_f64s(is_below, simd.splat_f64s(0.0), self.raw[n]);
+        }
+        self
     }
 
     /// Writes as many lanes as `out` has room for.

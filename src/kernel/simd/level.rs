@@ -36,6 +36,14 @@ pub trait Level: Simd {
         self.partial_store_f64s(out, lanes);
     }
 
+    /// Whether every lane is 0.
+    #[inline(always)]
+    fn is_zero(self, x: Self::f64s) -> bool {
+        bytemuck::cast_slice::<_, f64>(&[x])
+            .iter()
+            .fold(true, |all, &x| all & (x == 0.0))
+    }
+
     /// Splits two consecutive vectors into their even and their odd lanes.
     #[inline(always)]
     fn unzip(self, pair: [Self::f64s; 2]) -> [Self::f64s; 2] {
@@ -167,6 +175,13 @@ mod x86 {
         }
 
         #[inline(always)]
+        fn is_zero(self, x: Self::f64s) -> bool {
+            self.avx
+                ._mm256_movemask_pd(cast(self.cmp_eq_f64x4(x, self.splat_f64x4(0.0))))
+                == 0b1111
+        }
+
+        #[inline(always)]
         fn lesser(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
             cast(self.avx._mm256_min_pd(cast(a), cast(b)))
         }
@@ -234,6 +249,10 @@ mod x86 {
         #[inline(always)]
         fn narrow(self) -> impl super::Level {
             *self
+        }
+
+        fn is_zero(self, x: Self::f64s) -> bool {
+            self.cmp_eq_f64x8(x, self.splat_f64x8(0.0)).0 == u8::MAX
         }
 
         #[inline(always)]
@@ -336,6 +355,23 @@ pub static ARCH: LazyLock<pulp::Arch> =
         Ok("avx2") => pulp::x86::V3::try_new().map_or(pulp::Arch::Scalar, pulp::Arch::V3),
         _ => pulp::Arch::new(),
     });
+
+/// The lanes of a register at the level that was chosen.
+#[inline]
+pub fn chosen_lanes() -> usize {
+    fn lanes<S: Level>(_: S) -> usize {
+        S::F64_LANES
+    }
+    match *ARCH {
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V4(simd) => lanes(simd),
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V3(simd) => lanes(simd),
+        #[cfg(target_arch = "aarch64")]
+        pulp::Arch::Neon(simd) => lanes(simd),
+        _ => lanes(pulp::Scalar),
+    }
+}
 
 /// Compiles an expression once for each level, and runs the one that was chosen.
 ///

@@ -11,17 +11,6 @@ pub const BLOCK: usize = MAX_WIDTH;
 /// The side of the squares on its diagonal that nalgebra factors.
 const PIVOTS: usize = 4;
 
-/// `BLOCK` zeros, and then as many masks that keep a number.
-const MASKS: [f64; 2 * BLOCK] = {
-    let mut masks = [0.0; 2 * BLOCK];
-    let mut i = BLOCK;
-    while i < 2 * BLOCK {
-        masks[i] = f64::from_bits(u64::MAX);
-        i += 1;
-    }
-    masks
-};
-
 /// The columns of a block. Only its lower triangle is read.
 #[repr(align(64))]
 pub struct DiagonalBlock(pub [[f64; BLOCK]; BLOCK]);
@@ -69,7 +58,7 @@ impl DiagonalBlock {
                     rest = solved[k].mul_add(-pivots[(i, k)], rest);
                 }
                 solved[i] = rest * pivots[(i, i)].recip();
-                let below = Wide::load(simd, &MASKS[BLOCK + first - j - i..]);
+                let below = Wide::mask_from(simd, (j + i).saturating_sub(first));
                 solved[i].and(below).store(&mut columns[i][first..]);
             }
         }
