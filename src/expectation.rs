@@ -26,7 +26,12 @@ where
         &mut Task::Expect(&mut spread),
         &mut |first, values, scores| {
             check_possible(points, first, scores)?;
-            ln_likelihood += scores.iter().sum::<f64>();
+            // Eight sums do not wait for each other.
+            let (eights, rest) = scores.as_chunks::<8>();
+            let sums = eights
+                .iter()
+                .fold([0.0; 8], |sums, x| std::array::from_fn(|i| sums[i] + x[i]));
+            ln_likelihood += sums.iter().chain(rest).sum::<f64>();
             let filled = Points::from_slice(values, dim, Orientation::Columns);
             stats.merge(&GaussianStats::<D>::from_batch(filled, None)?)
         },

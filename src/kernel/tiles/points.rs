@@ -178,10 +178,12 @@ impl<'a, T: Number> Points<'a, T> {
             for axis in 0..matrix.ncols() {
                 put(axis, T::load_padded(simd, &column(&matrix, axis)[first..]));
             }
-        } else if adjacent && dim >= 4 {
-            self.load_columns(simd, S::F64_LANES.min(4), first, put);
         } else if adjacent && dim >= 2 {
-            self.load_columns(simd, S::F64_LANES.min(2), first, put);
+            let (matrix, mut points) = (self.adjacent(), [&[][..]; MAX_WIDTH]);
+            for lane in 0..Wide::<S>::WIDTH {
+                points[lane] = column(&matrix, (matrix.ncols() - 1).min(first + lane));
+            }
+            load_points(simd, &points, dim, put);
         } else {
             for axis in 0..dim {
                 put(axis, Wide::load(simd, &self.gather(axis, first)));
@@ -199,40 +201,6 @@ impl<'a, T: Number> Points<'a, T> {
             #[inline(always)]
             |axis, x| tile[if reversed { dim - 1 - axis } else { axis }] = x.raw,
         ));
-    }
-
-    /// Transposes so many `fields` of each point at a time.
-    #[inline(always)]
-    fn load_columns<S: Level>(
-        &self,
-        simd: S,
-        fields: usize,
-        first: usize,
-        mut put: impl FnMut(usize, Wide<S>),
-    ) {
-        let (matrix, width) = (self.adjacent(), Wide::<S>::WIDTH);
-        let (dim, last, mut points) = (matrix.nrows(), matrix.ncols() - 1, [&[][..]; MAX_WIDTH]);
-        for lane in 0..width {
-            points[lane] = column(&matrix, last.min(first + lane));
-        }
-        for group in 0..dim.div_ceil(fields) {
-            // The last group overlaps its neighbour, so as not to read past the point.
-            let start = (group * fields).min(dim - fields);
-            let mut halves = [[S::f64s::zeroed(); 4]; 2];
-            for half in 0..2 {
-                halves[half] = deinterleave(
-                    simd,
-                    fields,
-                    #[inline(always)]
-                    |lane| &points[half * S::F64_LANES + lane][..dim][start..],
-                );
-            }
-            for i in 0..fields {
-                if start + i >= group * fields {
-                    put(start + i, Wide::new(simd, [halves[0][i], halves[1][i]]));
-                }
-            }
-        }
     }
 
     #[inline(never)]
@@ -277,6 +245,50 @@ impl<'a, T: Number> Points<'a, T> {
                 } else {
                     axis_stride
                 },
+        }
+    }
+}
+
+/// Hands `put` each axis of a tile, given a point for each lane.
+#[inline(always)]
+pub fn load_points<S: Level, T: Number>(
+    simd: S,
+    points: &[&[T]; MAX_WIDTH],
+    dim: usize,
+    put: impl FnMut(usize, Wide<S>),
+) {
+    match dim {
+        4.. => load_fields(simd, S::F64_LANES.min(4), points, dim, put),
+        2.. => load_fields(simd, S::F64_LANES.min(2), points, dim, put),
+        _ => load_fields(simd, 1, points, dim, put),
+    }
+}
+
+/// Transposes so many `fields` of each point at a time.
+#[inline(always)]
+fn load_fields<S: Level, T: Number>(
+    simd: S,
+    fields: usize,
+    points: &[&[T]; MAX_WIDTH],
+    dim: usize,
+    mut put: impl FnMut(usize, Wide<S>),
+) {
+    for group in 0..dim.div_ceil(fields) {
+        // The last group overlaps its neighbour, so as not to read past the point.
+        let start = (group * fields).min(dim - fields);
+        let mut halves = [[S::f64s::zeroed(); 4]; 2];
+        for half in 0..2 {
+            halves[half] = deinterleave(
+                simd,
+                fields,
+                #[inline(always)]
+                |lane| &points[half * S::F64_LANES + lane][..dim][start..],
+            );
+        }
+        for i in 0..fields {
+            if start + i >= group * fields {
+                put(start + i, Wide::new(simd, [halves[0][i], halves[1][i]]));
+            }
         }
     }
 }

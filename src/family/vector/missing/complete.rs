@@ -6,11 +6,11 @@ use super::patterns::Pattern;
 use super::{Complete, Task};
 use crate::error::Result;
 use crate::family::vector::{DegenerateGaussian, MultivariateGaussian};
-use crate::kernel::{self, Orientation, PointsMut, Shape, Tall, Triangle, dot};
-use crate::linalg::{Allocate, Reorderings, ln_product, nan_to_infinity};
+use crate::kernel::{Completion, Tall, Triangle};
+use crate::linalg::{Allocate, Reorderings, ln_product};
 use crate::special::LN_2PI;
 
-/// The numbers of a pattern's points that are solved together, in the first cache.
+/// The numbers of a pattern's points whose normals are drawn together.
 const BLOCK: usize = 2048;
 
 /// A full Gaussian, and room to work in.
@@ -20,8 +20,6 @@ pub(crate) struct Full<'a> {
     lower: Vec<f64>,
     /// The factor of the covariance of the missing axes, given the others.
     spread: Vec<f64>,
-    ordered_mean: Vec<f64>,
-    block: Vec<f64>,
     normals: Vec<f64>,
 }
 
@@ -35,16 +33,12 @@ where
             covariance: Reorderings::new(&self.shape.spread),
             lower: Vec::new(),
             spread: Vec::new(),
-            ordered_mean: Vec::new(),
-            block: Vec::new(),
             normals: Vec::new(),
         }
     }
 }
 
 impl Complete for Full<'_> {
-    /// With the observed axes first the factor is [L 0; K M]. With the identity in M's place, one
-    /// substitution gives z = L⁻¹(x − μ), and then −Kz, whose negative is the conditional shift.
     fn complete(
         &mut self,
         pattern: Pattern<'_>,
@@ -69,39 +63,28 @@ impl Complete for Full<'_> {
         }
         let spread = Tall::new(&self.spread, gaps, gaps);
         task.add_spread(&pattern, spread);
-        self.ordered_mean.clear();
-        self.ordered_mean
-            .extend(order.iter().map(|&axis| self.mean[axis]));
-        let (own_mean, missing_mean) = self.ordered_mean.split_at(known);
-        for members in pattern
-            .members
-            .chunks((BLOCK / size).max(64).next_multiple_of(16))
+        let completion = Completion {
+            mean: self.mean,
+            order: pattern.order,
+            places: pattern.places,
+            observed: known,
+            lower: Triangle::new(&self.lower, size),
+            ln_normalizer,
+        };
+        completion.run(pattern.members, values, scores);
+        if gaps > 0
+            && let Task::Draw(_) = task
         {
-            self.block.clear();
-            self.block.resize(members.len() * size, 0.0);
-            for (offset, &point) in self.block.chunks_exact_mut(size).zip(members) {
-                let x = &values[point * dim..][..dim];
-                for ((offset, &axis), mean) in offset.iter_mut().zip(order).zip(own_mean) {
-                    *offset = x[axis] - mean;
-                }
-            }
-            let block = PointsMut::from_slice(&mut self.block, size, Orientation::Columns);
-            kernel::transform(
-                Triangle::new(&self.lower, size).inverse(),
-                block,
-                Shape::Dense,
-            );
-            task.draw(members.len() * gaps, &mut self.normals);
-            for (i, (solved, &point)) in self.block.chunks_exact_mut(size).zip(members).enumerate()
+            for members in pattern
+                .members
+                .chunks((BLOCK / size).max(64).next_multiple_of(16))
             {
-                let (z, shift) = solved.split_at_mut(known);
-                scores[point] = ln_normalizer - 0.5 * nan_to_infinity(dot(z, z));
-                if let Some(normals) = self.normals.get(i * gaps..(i + 1) * gaps) {
-                    spread.add_product(normals, shift);
-                }
-                let x = &mut values[point * dim..][..dim];
-                for ((shift, &axis), mean) in shift.iter().zip(&order[known..]).zip(missing_mean) {
-                    x[axis] = mean - shift;
+                task.draw(members.len() * gaps, &mut self.normals);
+                for (normals, &point) in self.normals.chunks_exact_mut(gaps).zip(members) {
+                    Triangle::new(&self.spread, gaps).apply(normals);
+                    for (offset, &axis) in normals.iter().zip(&order[known..]) {
+                        values[point as usize * dim + axis] -= offset;
+                    }
                 }
             }
         }
@@ -143,7 +126,7 @@ where
             .spread
             .partition(self.shape.centre.as_slice(), given, missing)?;
         let mut seen = DMatrix::from_fn(given.len(), count, |i, j| {
-            values[pattern.members[j] * dim + given[i]]
+            values[pattern.members[j] as usize * dim + given[i]]
         });
         let mean = self.shape.centre_of(given);
         if let Some(covariance) = parts.given {
@@ -154,7 +137,7 @@ where
                 .members
                 .iter()
                 .zip(&own)
-                .for_each(|(&point, &score)| scores[point] = score);
+                .for_each(|(&point, &score)| scores[point as usize] = score);
         }
         let Some(covariance) = parts.rest else {
             return Ok(());
@@ -171,7 +154,7 @@ where
             task.draw(factor.columns, &mut normals);
             factor.add_product(&normals, shift);
             for (shift, &axis) in shift.iter().zip(missing) {
-                values[point * dim + axis] = self.shape.centre[axis] + shift;
+                values[point as usize * dim + axis] = self.shape.centre[axis] + shift;
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ mod patterns;
 use nalgebra::{DVector, DefaultAllocator, Dim};
 use rand::Rng;
 
-use self::patterns::{Pattern, Patterns, chunks};
+use self::patterns::{Pattern, Patterns, block_size};
 use super::batch::collect;
 use super::{DegenerateGaussian, MultivariateGaussian};
 use crate::arguments::EntriesMut;
@@ -79,11 +79,14 @@ pub(crate) fn for_each_chunk(
     task: &mut Task<'_>,
     visit: &mut Visitor<'_>,
 ) -> Result<()> {
-    let mut work = Work::default();
-    chunks(points).try_for_each(|range| {
-        work.run(gaussian, points.part(0..points.dim(), range.clone()), task)?;
-        visit(range.start, &mut work.values, &work.scores)
-    })
+    let (mut work, mut first) = (Work::default(), 0);
+    while first < points.count() {
+        let rest = points.part(0..points.dim(), first..points.count());
+        let (values, scores) = work.run(gaussian, rest, task)?;
+        visit(first, values, scores)?;
+        first += scores.len();
+    }
+    Ok(())
 }
 
 /// The memory of one chunk.
@@ -95,30 +98,37 @@ struct Work {
 }
 
 impl Work {
+    /// Does a `task` for a first chunk of the `points`. Returns those end to end, and their scores.
     fn run(
         &mut self,
         gaussian: &mut dyn Complete,
-        chunk: Points<'_>,
+        points: Points<'_>,
         task: &mut Task<'_>,
-    ) -> Result<()> {
-        let (dim, count) = (chunk.dim(), chunk.count());
-        self.values.resize(dim * count, 0.0);
-        chunk.copy_to_columns(&mut self.values);
+    ) -> Result<(&mut [f64], &[f64])> {
+        let (dim, count) = (
+            points.dim(),
+            self.patterns.read_chunk(points, &mut self.values),
+        );
+        let values = &mut self.values[..dim * count];
         self.scores.clear();
         self.scores.resize(count, 0.0);
-        self.patterns.find(&self.values, dim);
         self.patterns.try_for_each(dim, |pattern| {
-            gaussian.complete(pattern, task, &mut self.values, &mut self.scores)
-        })
+            gaussian.complete(pattern, task, values, &mut self.scores)
+        })?;
+        Ok((values, &self.scores))
     }
 }
 
 /// Refuses the first point that has no density, from the `first` of the `points` on. Nothing can be
 /// said of its gaps.
 pub(crate) fn check_possible(points: Points<'_>, first: usize, scores: &[f64]) -> Result<()> {
-    let Some(at) = scores.iter().position(|score| !score.is_finite()) else {
+    if scores
+        .iter()
+        .fold(true, |all, score| all & (score.abs() < f64::INFINITY))
+    {
         return Ok(());
-    };
+    }
+    let at = scores.iter().take_while(|score| score.is_finite()).count();
     check_not_infinite(points)?;
     let message = format!(
         "data has the density 0 at the observed entries of point {}",
@@ -130,7 +140,8 @@ pub(crate) fn check_possible(points: Points<'_>, first: usize, scores: &[f64]) -
 /// Refuses an infinite entry, and returns the greatest size of one that is not NaN.
 fn check_not_infinite(points: Points<'_>) -> Result<f64> {
     let (dim, mut values, mut size) = (points.dim(), Vec::new(), 0.0);
-    for range in chunks(points) {
+    for first in (0..points.count()).step_by(block_size(dim)) {
+        let range = first..points.count().min(first + block_size(dim));
         values.resize(dim * range.len(), 0.0);
         points
             .part(0..dim, range.clone())
@@ -184,13 +195,20 @@ fn replace_gaps(
     })?;
     let mut work = Work::default();
     write_points("data", data, orientation, dim, |_, mut points| {
-        chunks(points.read()).try_for_each(|range| {
-            let mut chunk = points.part(0..dim, range);
-            work.run(gaussian, chunk.read(), &mut task)?;
-            saturate(&mut work.values);
-            chunk.copy_from(&work.values);
-            Ok(())
-        })
+        let (count, mut first) = (points.read().count(), 0);
+        while first < count {
+            let (values, scores) = work.run(
+                gaussian,
+                points.read().part(0..dim, first..count),
+                &mut task,
+            )?;
+            saturate(values);
+            points
+                .part(0..dim, first..first + scores.len())
+                .copy_from(values);
+            first += scores.len();
+        }
+        Ok(())
     })
 }
 

@@ -1,93 +1,138 @@
 //! A batch with gaps, taken a chunk at a time and grouped by the pattern of its gaps.
 
-use std::ops::Range;
+use crate::kernel::{Points, keep_when_freed, mark_gaps};
 
-use crate::kernel::Points;
+/// The numbers that are copied and searched together, in the second cache.
+const BLOCK: usize = 1 << 15;
 
-/// The least and the most numbers in a chunk. A pattern is factored once in each, which is the
-/// dearer the longer the points are.
+/// A chunk is long enough once it has so many points for each pattern, and for each axis.
+const POINTS: (usize, usize) = (256, 32);
+
+/// The most numbers in a chunk, if its points are short and if they are long. A pattern is factored
+/// once in each, which is the dearer the longer the points are.
 const CHUNK: (usize, usize) = (1 << 18, 1 << 21);
 
-/// The runs of points that are taken together.
-pub(super) fn chunks(points: Points<'_>) -> impl Iterator<Item = Range<usize>> + use<> {
-    let (dim, count) = (points.dim(), points.count());
-    let size = ((256 * dim).saturating_mul(dim).clamp(CHUNK.0, CHUNK.1) / dim).max(dim);
-    (0..count)
-        .step_by(size)
-        .map(move |first| first..count.min(first + size))
+/// The points in a block.
+pub(super) fn block_size(dim: usize) -> usize {
+    (BLOCK / dim).max(1).next_multiple_of(16)
 }
 
 /// The points of a chunk that have the same gaps.
 pub(crate) struct Pattern<'a> {
     /// The observed axes, and then the missing ones.
     pub order: &'a [usize],
+    /// The place of each axis in that order.
+    pub places: &'a [usize],
     pub observed: usize,
     /// The points, in ascending order.
-    pub members: &'a [usize],
+    pub members: &'a [u32],
 }
 
 /// Finds the patterns of a chunk, in memory that the next chunk uses again.
 #[derive(Default)]
 pub(super) struct Patterns {
+    /// A bit for each missing entry of a block.
+    gaps: Vec<u64>,
     /// For each pattern, a bit for each missing axis.
     masks: Vec<u64>,
     /// A hash table of the patterns, with open addressing. 0 is an empty slot.
     slots: Vec<u32>,
+    /// The slot of each pattern.
+    taken: Vec<usize>,
     pattern_of: Vec<u32>,
     /// Where each pattern's members end.
-    ends: Vec<usize>,
-    members: Vec<usize>,
+    ends: Vec<u32>,
+    members: Vec<u32>,
 }
 
 impl Patterns {
-    /// Groups the points that `values` holds end to end.
-    pub fn find(&mut self, values: &[f64], dim: usize) {
-        let (count, words) = (values.len() / dim, dim.div_ceil(64));
-        let bits = (2 * count).next_power_of_two().ilog2();
-        self.slots.clear();
-        self.slots.resize(1 << bits, 0);
+    /// Copies the first of the `points` to `values`, end to end, and groups them. Returns their number.
+    pub fn read_chunk(&mut self, points: Points<'_>, values: &mut Vec<f64>) -> usize {
+        let (dim, mut count) = (points.dim(), 0);
+        let most = ((256 * dim).saturating_mul(dim).clamp(CHUNK.0, CHUNK.1) / dim)
+            .max(dim)
+            .min(points.count());
+        // There are no more patterns than points, or than sets of axes.
+        self.slots.resize(
+            (2 * most.min(4 << dim.min(24)))
+                .next_power_of_two()
+                .max(self.slots.len()),
+            0,
+        );
+        for slot in self.taken.drain(..) {
+            self.slots[slot] = 0;
+        }
         self.masks.clear();
-        self.pattern_of.clear();
         self.ends.clear();
-        let mut mask = vec![0; words];
-        for point in values.chunks_exact(dim) {
-            let mut hash = 0u64;
-            for (word, axes) in mask.iter_mut().zip(point.chunks(64)) {
-                *word = axes
-                    .iter()
-                    .rfold(0, |word, x| word << 1 | u64::from(x.is_nan()));
-                // Knuth's multiplicative hash.
-                hash = (hash.rotate_left(29) ^ *word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.pattern_of.clear();
+        keep_when_freed(4 * most * dim);
+        values.reserve_exact((most * dim).saturating_sub(values.len()));
+        while count < most.min((POINTS.0 * self.ends.len()).max(POINTS.1 * dim)) {
+            let end = most.min(count + block_size(dim));
+            values.resize(values.len().max(end * dim), 0.0);
+            let block = &mut values[count * dim..end * dim];
+            points.part(0..dim, count..end).copy_to_columns(block);
+            self.gaps.resize(block.len() / 64 + 2, 0);
+            mark_gaps(block, &mut self.gaps);
+            self.pattern_of.resize(end, 0);
+            match dim.div_ceil(64) {
+                1 => self.label(dim, count, &mut [0]),
+                words => self.label(dim, count, &mut vec![0; words]),
             }
-            let mut slot = (hash >> (64 - bits)) as usize;
-            let pattern = loop {
-                let Some(pattern) = (self.slots[slot] as usize).checked_sub(1) else {
-                    self.masks.extend(&mask);
-                    self.ends.push(0);
-                    self.slots[slot] = self.ends.len() as u32;
-                    continue;
-                };
-                if self.masks[pattern * words..]
-                    .iter()
-                    .zip(&mask)
-                    .all(|(a, b)| a == b)
-                {
-                    break pattern;
-                }
-                slot = (slot + 1) % self.slots.len();
-            };
-            self.ends[pattern] += 1;
-            self.pattern_of.push(pattern as u32);
+            count = end;
         }
         // A counting sort: each count becomes a start, which then moves to the end.
-        self.ends
-            .iter_mut()
-            .fold(0, |start, end| start + std::mem::replace(end, start));
         self.members.resize(count, 0);
+        let (ends, members) = (&mut self.ends[..], &mut self.members[..]);
+        ends.iter_mut()
+            .fold(0, |start, end| start + std::mem::replace(end, start));
         for (point, &pattern) in self.pattern_of.iter().enumerate() {
-            let next = &mut self.ends[pattern as usize];
-            self.members[*next] = point;
-            *next += 1;
+            let next = ends[pattern as usize];
+            (members[next as usize], ends[pattern as usize]) = (point as u32, next + 1);
+        }
+        count
+    }
+
+    /// Finds the pattern of each point of the block that `start`s there, and counts the members. `mask`
+    /// has room for one pattern.
+    #[inline(always)]
+    fn label(&mut self, dim: usize, start: usize, mask: &mut [u64]) {
+        let (words, slots, gaps) = (mask.len(), &mut self.slots[..], &self.gaps[..]);
+        let (shift, last) = (64 - slots.len().ilog2(), u64::MAX >> (64 * words - dim));
+        let (labels, mut point) = (&mut self.pattern_of[start..], 0);
+        // The inner loop runs until it meets a new pattern.
+        loop {
+            let (masks, ends) = (&self.masks[..], &mut self.ends[..]);
+            let slot = 'points: loop {
+                let Some(label) = labels.get_mut(point) else {
+                    return;
+                };
+                let (first, mut hash) = (point * dim, 0u64);
+                for (i, word) in mask.iter_mut().enumerate() {
+                    let pair = &gaps[first / 64 + i..][..2];
+                    *word =
+                        ((u128::from(pair[1]) << 64 | u128::from(pair[0])) >> (first % 64)) as u64;
+                    *word &= if i + 1 == words { last } else { u64::MAX };
+                    // Knuth's multiplicative hash.
+                    hash = (hash.rotate_left(29) ^ *word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+                }
+                let mut slot = (hash >> shift) as usize;
+                *label = loop {
+                    let Some(pattern) = slots[slot].checked_sub(1) else {
+                        break 'points slot;
+                    };
+                    if (0..words).all(|i| masks[pattern as usize * words + i] == mask[i]) {
+                        break pattern;
+                    }
+                    slot = (slot + 1) & (slots.len() - 1);
+                };
+                ends[*label as usize] += 1;
+                point += 1;
+            };
+            self.masks.extend(mask.iter().copied());
+            self.ends.push(0);
+            self.taken.push(slot);
+            slots[slot] = self.ends.len() as u32;
         }
     }
 
@@ -97,7 +142,7 @@ impl Patterns {
         dim: usize,
         mut body: impl FnMut(Pattern<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (mut order, mut start) = (vec![0; dim], 0);
+        let (mut order, mut places, mut start) = (vec![0; dim], vec![0; dim], 0);
         for (mask, &end) in self.masks.chunks_exact(dim.div_ceil(64)).zip(&self.ends) {
             let observed = dim
                 - mask
@@ -107,12 +152,13 @@ impl Patterns {
             let mut next = [0, observed];
             for axis in 0..dim {
                 let place = &mut next[(mask[axis / 64] >> (axis % 64) & 1) as usize];
-                order[*place] = axis;
+                (order[*place], places[axis]) = (axis, *place);
                 *place += 1;
             }
-            let members = &self.members[std::mem::replace(&mut start, end)..end];
+            let members = &self.members[std::mem::replace(&mut start, end as usize)..end as usize];
             body(Pattern {
                 order: &order,
+                places: &places,
                 observed,
                 members,
             })?;
