@@ -6,8 +6,9 @@ each time's ln p, filtered mean and covariance, and then each time's smoothed me
 lag covariance.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import mpmath as mp
@@ -33,6 +34,8 @@ class Model:
     times: int = 8
     # The size of each axis, which sets the tolerance where a moment is 0.
     units: Any = 1.0
+    # Whether an ulp of A or H changes its moments by more than 1e-12 while axes are still vague.
+    is_sensitive: bool = False
 
 
 def exact(x: Any) -> Array:
@@ -48,15 +51,14 @@ def ln_density(offset: Array, covariance: Array) -> Any:
     return -sum(mp.log(2 * mp.pi * v) + z * z / v for v, z in pairs if v > CERTAIN) / 2
 
 
-def case(model: Model, rng: np.random.Generator) -> Case:
-    (seen, dim), times = model.designs[0].shape, model.times
-    units = np.ones(dim) * model.units
-    mean, drift = (units * rng.integers(-8, 8, dim) / 8 for _ in range(2))
-    offset = rng.integers(-8, 8, seen) / 8 * units.min().clip(max=1)
+def joint_rows(model: Model, means: list[Array], move: Callable[[Array], Array]) -> Array:
+    """Each time's state and readings, as a constant and loadings on all the standard normal sources.
 
-    # Each variable is a row of its constant and its loadings on all the standard normal sources.
-    width = 1 + model.start.shape[1] + times * (model.disturbance.shape[1] + model.noise.shape[1])
-    used = 1
+    `move` is applied to each time's A and H.
+    """
+    mean, drift, offset = means
+    sources = model.disturbance.shape[1] + model.noise.shape[1]
+    width, used = 1 + model.start.shape[1] + model.times * sources, 1
 
     def term(constant: Array, factor: Array) -> Array:
         nonlocal used
@@ -66,81 +68,106 @@ def case(model: Model, rng: np.random.Generator) -> Case:
         return exact(rows)
 
     state, rows = term(mean, model.start), []
-    for t in range(times):
-        design = model.designs[t % len(model.designs)]
+    for t in range(model.times):
+        design = move(model.designs[t % len(model.designs)])
         rows += [state, exact(design) @ state + term(offset, model.noise)]
-        transition = model.transitions[t % len(model.transitions)]
+        transition = move(model.transitions[t % len(model.transitions)])
         state = exact(transition) @ state + term(drift, model.disturbance)
-    joint, size = np.vstack(rows), dim + seen
+    return np.vstack(rows)
 
-    # The data are of the size of the units, even if the start is vague.
-    sources = rng.normal(size=width)
-    sources[0] = 1
-    sources[1 : 1 + model.start.shape[1]] /= np.abs(model.start.T / units).max(axis=1).clip(min=1)
-    y = (joint @ exact(sources)).astype(float).reshape(times, size)[:, dim:]
-    y[rng.random(y.shape) < 0.15] = np.nan
-    y[times // 2] = np.nan
 
-    centre, covariance = joint[:, 0], joint[:, 1:] @ joint[:, 1:].T
-    want: list[float] = []
-    tol: list[float] = []
+def answers(joint: Array, y: Array, units: Array) -> tuple[Array, Array, Array]:
+    """The values of a case, the scale of each, and that of its axes that are still vague."""
+    (times, seen), dim = y.shape, len(units)
+    centre, covariance, size = joint[:, 0], joint[:, 1:] @ joint[:, 1:].T, dim + seen
+    values: list[Any] = []
+    scales: list[float] = []
+    vague_scales: list[float] = []
 
-    def add(values: Any, scales: Any) -> None:
-        want.extend(np.asarray(values, float).ravel())
-        tol.extend(float(f"{1e-12 * x:.0e}") for x in np.asarray(scales, float).ravel())
+    def add(value: Any, scale: Any, vague_scale: Any) -> None:
+        values.extend(np.ravel(value))
+        scales.extend(np.asarray(scale, float).ravel())
+        vague_scales.extend(np.ravel(vague_scale))
 
     def deviations(t: int) -> Array:
         return np.asarray(
             np.sqrt(np.abs(covariance.diagonal()[t * size :][:dim].astype(float))) + units
         )
 
-    def vagueness(t: int) -> Array:
-        """An ulp of H moves the mean of an axis that is still vague by 1e-6 standard deviations.
-
-        This allows it 1e-9, and the other axes nothing.
-        """
-        return np.where(deviations(t) > 1e6 * units, 1e3 * deviations(t), 0)
+    def vague(t: int) -> Array:
+        return np.where(deviations(t) > 1e6 * units, deviations(t), 0)
 
     def add_covariance(t: int, u: int) -> None:
-        scales = np.outer(deviations(t), deviations(u))
-        scales += np.outer(vagueness(t), units) + np.outer(units, vagueness(u))
-        add(covariance[t * size :, u * size :][:dim, :dim], scales)
+        block = covariance[t * size :, u * size :][:dim, :dim]
+        vague_scale = np.outer(vague(t), units) + np.outer(units, vague(u))
+        add(block, np.outer(deviations(t), deviations(u)), vague_scale)
 
     def add_moments(t: int) -> None:
-        own = centre[t * size :][:dim].astype(float)
-        add(own, np.abs(own) + 4 * units + vagueness(t))
+        own = centre[t * size :][:dim]
+        add(own, np.abs(own) + 4 * units, vague(t))
         add_covariance(t, t)
 
     for t in range(times):
         present = np.flatnonzero(~np.isnan(y[t]))
-        at, values = t * size + dim + present, [mp.mpf(x) for x in y[t, present]]
-        ln_p = (
-            ln_density(np.array(values) - centre[at], covariance[np.ix_(at, at)]) if len(at) else 0
-        )
-        add(ln_p, 4 + abs(ln_p))
-        for i, value in zip(at, values, strict=True):
+        at, readings = t * size + dim + present, [mp.mpf(x) for x in y[t, present]]
+        ln_p = 0
+        if len(at):
+            ln_p = ln_density(np.array(readings) - centre[at], covariance[np.ix_(at, at)])
+        add(ln_p, 4 + abs(ln_p), 0)
+        for i, reading in zip(at, readings, strict=True):
             if covariance[i, i] > CERTAIN:
                 gain = covariance[:, i] / covariance[i, i]
-                centre = centre + gain * (value - centre[i])
+                centre = centre + gain * (reading - centre[i])
                 covariance = covariance - np.outer(gain, covariance[i])
         add_moments(t)
     for t in range(times):
         add_moments(t)
         if t + 1 < times:
             add_covariance(t + 1, t)
+    return np.array(values, object), np.array(scales), np.array(vague_scales)
+
+
+def nudged(matrix: Array, rng: np.random.Generator) -> Array:
+    """Each entry but the zeros, up or down an ulp."""
+    moved = np.nextafter(matrix, rng.choice([-np.inf, np.inf], matrix.shape))
+    return np.where(matrix == 0, matrix, moved)
+
+
+def case(model: Model, rng: np.random.Generator) -> Case:
+    (seen, dim), times = model.designs[0].shape, model.times
+    units = np.ones(dim) * model.units
+    mean, drift = (units * rng.integers(-8, 8, dim) / 8 for _ in range(2))
+    offset = rng.integers(-8, 8, seen) / 8 * units.min().clip(max=1)
+    joint = joint_rows(model, [mean, drift, offset], lambda matrix: matrix)
+
+    # The data are of the size of the units, even if the start is vague.
+    sources = rng.normal(size=joint.shape[1])
+    sources[0] = 1
+    sources[1 : 1 + model.start.shape[1]] /= np.abs(model.start.T / units).max(axis=1).clip(min=1)
+    y = (joint @ exact(sources)).astype(float).reshape(times, dim + seen)[:, dim:]
+    y[rng.random(y.shape) < 0.15] = np.nan
+    y[times // 2] = np.nan
+
+    want, scales, vague_scales = answers(joint, y, units)
+    change = np.zeros(len(want))
+    for seed in range(promise.RANDOM_MOVES if model.is_sensitive else 0):
+        move = partial(nudged, rng=np.random.default_rng(seed))
+        moved, *_ = answers(joint_rows(model, [mean, drift, offset], move), y, units)
+        change = np.maximum(change, np.abs(moved - want).astype(float))
+    # The promise allows eight such changes. Only an axis that is still vague is given any, and at
+    # most 1e-9 of its standard deviation.
+    tolerances = 1e-12 * scales + np.minimum(8 * change, 1e-9 * vague_scales)
 
     arrays = [mean, model.start, np.vstack(model.transitions), drift, model.disturbance]
     arrays += [np.vstack(model.designs), offset, model.noise]
     readings = [["nan" if np.isnan(x) else x for x in row] for row in y.tolist()]
-    arguments = [*(x.tolist() for x in arrays), readings]
-    want = [float(f"{x:.14e}") for x in want]
     return {
         "make": model.name,
-        "args": arguments,
+        "args": [*(x.tolist() for x in arrays), readings],
         "call": "all",
         "at": [],
-        "want": want,
-        "tol": tol,
+        "want": [float(f"{float(x):.14e}") for x in want],
+        "tol": [float(f"{x:.0e}") for x in tolerances],
     }
 
 
@@ -190,10 +217,11 @@ def named() -> Iterator[Model]:
     season = np.zeros((5, 5))
     season[:2, :2], season[2, 2:], season[3, 2], season[4, 3] = trend, -1, 1, 1
     design, moves = array([[1.0, 0, 1, 0, 0]]), eye(5, 3) * [0.3, 0.1, 0.2]
-    yield Model("vague season", 1e10 * eye(5), [season], moves, [design], eye(1), times=10)
+    vague = partial(Model, is_sensitive=True)
+    yield vague("vague season", 1e10 * eye(5), [season], moves, [design], eye(1), times=10)
 
     rows = [array([row]) for row in ([1, 0.3, 0.7], [1, 0.3, 0.7], [1, -2.1, 0.4], [1, 0.9, 1.3])]
-    yield Model("vague regression", 1e10 * eye(3), [eye(3)], np.zeros((3, 1)), rows, eye(1))
+    yield vague("vague regression", 1e10 * eye(3), [eye(3)], np.zeros((3, 1)), rows, eye(1))
 
     shares = array([[0.1, 0.3], [0.7, -0.6], [-0.8, 0.3]])
     mixing = array([[0.7, 0.2, 0.1], [0.2, 0.5, 0.3], [0.1, 0.3, 0.6]])
