@@ -72,19 +72,17 @@ where
     where
         DefaultAllocator: Allocator<M>,
     {
-        let y = y.as_entries();
-        self.check_readings(h.shape(), noise.dim(), y.len())?;
+        self.check_readings(h.shape(), noise.dim(), y.as_entries().len())?;
         if const { is_tiny::<D>() && is_tiny::<M>() } {
             let (state, next) = self.state_and_next();
-            // A factor of a singular matrix is not a triangle.
-            if noise.term().root.is_triangular()
-                && let Some(ln_p) = state.observe_tiny(view(h), noise.term(), y, next)
+            if let Some(ln_p) =
+                state.observe_tiny(|| view(h), || noise.term(), || y.as_entries(), next)
                 && ln_p.is_finite() & is_finite(next.mean.as_slice())
             {
                 return Ok(self.commit(ln_p));
             }
         }
-        self.observe_any(view(h), noise.term(), y)
+        self.observe_any(view(h), noise.term(), y.as_entries())
     }
 
     #[inline(always)]
@@ -102,11 +100,19 @@ where
         y: Entries<'_>,
     ) -> Result<f64> {
         let (state, next) = self.state_and_next();
-        let ln_p = with_slice(y, |y| with_tall(h, |h| state.observe(h, noise, y, next)));
         // A fault in h shows in the result, unless it lies in the row of a missing reading.
-        let is_plain =
-            ln_p.as_ref().is_ok_and(|ln_p| ln_p.is_finite()) && is_finite(next.mean.as_slice());
-        if !is_plain || y.iter().any(|y| y.is_nan()) {
+        let (ln_p, may_hide) = with_slice(y, |y| {
+            with_tall(h, |h| {
+                (
+                    state.observe(h, noise, y, next),
+                    !is_finite(y) && !is_finite(h.entries),
+                )
+            })
+        });
+        if may_hide
+            || !(ln_p.as_ref().is_ok_and(|ln_p| ln_p.is_finite())
+                && is_finite(next.mean.as_slice()))
+        {
             check_finite("h", &h)?;
             ln_p.clone()?;
             check_in_range(next, "h", h)?;
@@ -138,7 +144,7 @@ where
         {
             let (state, next) = self.state_and_next();
             if state
-                .advance_tiny(view(a), disturbance.term(), next)
+                .advance_tiny(|| view(a), || disturbance.term(), next)
                 .is_some()
                 && is_finite(next.mean.as_slice())
             {
@@ -166,11 +172,11 @@ where
             let mut step = state.step(a, &disturbance);
             step.carried[1] = carried;
             let is_tracked = step.run(|array| {
-                next.read::<false>(array, 0);
+                next.read::<false>(array);
                 read(array, next);
                 array.is_tracked
             });
-            if is_tracked && next.is_singular() {
+            if next.weights.as_slice().contains(&0.0) {
                 // The bound would grow without end by the sizes of a season's or an ARMA's terms.
                 next.drift.copy_from(&state.drift);
                 carry_drift(
@@ -227,7 +233,8 @@ where
 
     /// The covariance of the state, as a dense matrix.
     pub fn covariance(&self) -> OMatrix<f64, D, D> {
-        gram(&self.current().factor())
+        let factor = self.current().factor();
+        gram(factor.shape_generic().0, factor.as_slice())
     }
 
     /// The law of the state, for draws, marginals and forecasts of readings.

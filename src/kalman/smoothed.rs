@@ -95,7 +95,10 @@ where
     /// The covariance of the state at time t.
     #[track_caller]
     pub fn covariance(&self, t: usize) -> OMatrix<f64, D, D> {
-        gram(&self.square(t, 0))
+        gram(
+            self.dim,
+            &self.time(t)[self.dim()..][..self.dim() * self.dim()],
+        )
     }
 
     /// Cov(xₜ₊₁, xₜ), for t up to T − 2. Its rows belong to the later state, as those of statsmodels'

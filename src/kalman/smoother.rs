@@ -16,7 +16,7 @@ use crate::family::vector::{DegenerateGaussian, VectorGaussian};
 use crate::kernel::{
     self, Noise, Orientation, Rank, Root, Rows, Tall, gaussian_noise, view, write_points,
 };
-use crate::linalg::factored::{Factored, Term, take_weights};
+use crate::linalg::factored::{Term, take_weights};
 use crate::linalg::{Allocate, AsBatchMut, AsVector, Covariance};
 
 /// A [`KalmanFilter`] that records its steps, and so knows the law of every state given all the
@@ -136,11 +136,12 @@ where
                 disturbance.term(),
                 Rows { mean, factor },
                 |array, next| {
-                    next.read_link(array, dim, 0);
+                    next.read_link(array, 0, dim);
                     for (j, weight) in array.weights.iter().enumerate().skip(dim) {
                         if *weight != 0.0 {
                             let root = weight.sqrt();
-                            record.extend(array.column(j)[dim..].iter().map(|x| root * x));
+                            let column = &array.column(j)[array.tops[1]..][..dim];
+                            record.extend(column.iter().map(|x| root * x));
                         }
                     }
                 },
@@ -151,6 +152,7 @@ where
             self.record.extend_from_slice(part);
         }
         self.starts.push(start);
+        kernel::keep_when_freed(4 * self.record.capacity());
         Ok(())
     }
 
@@ -222,36 +224,35 @@ where
     pub fn smooth(&self) -> Smoothed<D> {
         let (dim, present) = (self.dim(), self.filter.current());
         let mut smoothed = Smoothed::zeros(present.mean.shape_generic().0, self.times());
-        // The law of the sources at time t, and of those at the time before.
-        let mut sources = Factored::zeros(present.mean.shape_generic().0);
-        sources.lower.fill_with_identity();
-        sources.weights.copy_from(&present.weights);
-        let (mut earlier, mut shared) = (sources.clone(), vec![0.0; dim * dim]);
+        // The sources at time t are centre + Sw, for a lower triangle S and standard normal w.
+        let (mut centre, mut spread) = (vec![0.0; dim], self.sources[dim..].to_vec());
+        take_weights(&mut spread, present.weights.as_slice());
+        // Those of the time before have this centre, and the factor [BS E].
+        let (mut earlier, mut columns) = (centre.clone(), Vec::new());
         for t in (0..self.times()).rev() {
             let (time, [mean, factor, _]) = (self.time(t), smoothed.parts_mut(t));
             let lower = Tall::new(time.lower, dim, dim);
             mean.copy_from_slice(time.mean);
-            lower.add_product(sources.mean.as_slice(), mean);
-            kernel::multiply(lower, sources.lower.as_slice(), factor);
-            take_weights(factor, sources.weights.as_slice());
+            kernel::multiply(lower, &spread, factor, (&centre, mean));
             let Some((shift, gain)) = time.link.split_at_checked(dim) else {
                 break;
             };
             let (before, gain) = (self.time(t - 1), Tall::new(gain, dim, dim));
-            let [_, _, lagged] = smoothed.parts_mut(t - 1);
-            kernel::multiply(gain, sources.lower.as_slice(), &mut shared);
-            take_weights(&mut shared, sources.weights.as_slice());
-            kernel::multiply_dense(Tall::new(before.lower, dim, dim), &shared, lagged);
+            earlier.copy_from_slice(shift);
 
-            let residual = Tall::new(before.residual, dim, before.residual.len() / dim);
-            let noise = Term {
-                mean: shift,
-                root: Root::of_columns(residual),
-            };
-            let mut step = sources.step(gain, &noise);
-            step.rank = Rank::Ignored;
-            step.run(|array| earlier.read::<false>(array, 0));
-            std::mem::swap(&mut sources, &mut earlier);
+            columns.clear();
+            columns.resize(dim * dim, 0.0);
+            kernel::multiply(gain, &spread, &mut columns, (&centre, &mut earlier));
+            std::mem::swap(&mut centre, &mut earlier);
+            let [_, _, lagged] = smoothed.parts_mut(t - 1);
+            kernel::multiply_dense(Tall::new(before.lower, dim, dim), &columns, lagged);
+            columns.extend_from_slice(before.residual);
+            let root = Root::of_columns(Tall::new(&columns, dim, columns.len() / dim));
+            Term {
+                mean: &centre,
+                root,
+            }
+            .write_lower(Rank::Ignored, &mut spread);
         }
         smoothed
     }

@@ -141,7 +141,7 @@ def case(model: Model, rng: np.random.Generator) -> Case:
     joint = joint_rows(model, [mean, drift, offset], lambda matrix: matrix)
 
     # The data are of the size of the units, even if the start is vague.
-    sources = rng.normal(size=joint.shape[1])
+    sources = rng.normal(size=len(joint.T))
     sources[0] = 1
     sources[1 : 1 + model.start.shape[1]] /= np.abs(model.start.T / units).max(axis=1).clip(min=1)
     y = (joint @ exact(sources)).astype(float).reshape(times, dim + seen)[:, dim:]

@@ -331,7 +331,6 @@ fn a_singular_t_is_the_t_of_its_coordinates() -> Result<()> {
     Ok(())
 }
 
-/// Large blocks are formed where that keeps their digits, and reflected where it would not.
 #[test]
 fn large_blocks_and_sums_keep_their_digits_at_any_condition() -> Result<()> {
     for (dim, thin) in [(70, 1.0), (70, 1e-6), (131, 1.0), (131, 1e-3)] {
@@ -367,6 +366,37 @@ fn large_blocks_and_sums_keep_their_digits_at_any_condition() -> Result<()> {
             let doubled =
                 law.plus(&law)?.covariance().ln_det() - dim as f64 * std::f64::consts::LN_2;
             assert_near("sum", doubled, spread.ln_det(), slack);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn large_blocks_and_sums_are_the_same_in_extreme_units() -> Result<()> {
+    for (dim, unit) in [(25, 1e-140), (25, 1e140), (70, 1e18), (70, 1e-140)] {
+        let lower = inputs::positive_definite(&mut rng(dim as u64), dim)
+            .cholesky()
+            .unwrap()
+            .unpack();
+        let units = DVector::from_fn(dim, |i, _| if i % 3 == 0 { unit } else { 1.0 });
+        let law = |lower| {
+            MultivariateGaussian::from_covariance(DVector::zeros(dim), Spd::from_cholesky(lower)?)
+        };
+        let (plain, scaled) = (
+            law(lower.clone())?,
+            law(DMatrix::from_diagonal(&units) * lower)?,
+        );
+        let (all, some): (Vec<_>, Vec<_>) =
+            ((0..dim).collect(), (0..dim).rev().step_by(2).collect());
+        for (axes, got, want) in [
+            (&all, scaled.plus(&scaled)?, plain.plus(&plain)?),
+            (&some, scaled.marginal(&some)?, plain.marginal(&some)?),
+        ] {
+            let got = got
+                .covariance()
+                .cholesky()
+                .map_with_location(|i, _, x| x / units[axes[i]]);
+            assert_all_near(unit, &got, &want.covariance().cholesky(), 1e-13);
         }
     }
     Ok(())

@@ -124,6 +124,74 @@ fn every_structure_matches_the_textbook() -> Result<()> {
     Ok(())
 }
 
+/// A shift leaves most of the array 0, and an exact reading leaves the state singular.
+#[test]
+fn shifts_and_exact_readings_match_the_textbook() -> Result<()> {
+    for (dim, shift, deviation) in [
+        (5, 1, 0.0),
+        (18, -1, 0.0),
+        (23, 1, 0.5),
+        (37, 1, 0.0),
+        (70, -1, 0.5),
+    ] {
+        let rng = &mut rng(dim as u64);
+        let mut a = DMatrix::from_fn(dim, dim, |i, j| f64::from(j as isize - i as isize == shift));
+        a.set_column(
+            0,
+            &(a.column(0) + inputs::vector(rng, dim) * (0.3 / dim as f64)),
+        );
+        let (g, h) = (
+            inputs::matrix(rng, dim, 2),
+            DMatrix::from_fn(1, dim, |_, j| f64::from(j == 0 || j == dim / 5)),
+        );
+        let disturbance = DegenerateGaussian::from_factor(DVector::zeros(dim), &g)?;
+        let noise = centred(matrix![deviation * deviation]);
+        let dense_noise = (
+            DVector::zeros(1),
+            DMatrix::from_element(1, 1, deviation * deviation),
+        );
+        let mut state = (
+            inputs::vector(rng, dim),
+            inputs::positive_definite(rng, dim),
+        );
+        let mut filter =
+            KalmanFilter::new(&MultivariateGaussian::from_covariance(&state.0, &state.1)?);
+        for t in 0..12 {
+            let y = if t % 5 == 3 {
+                DVector::repeat(1, f64::NAN)
+            } else {
+                inputs::vector(rng, 1)
+            };
+            let (posterior, ln_p) = updated(&state, &h, &dense_noise, &y);
+            assert_near(dim, filter.observe(&h, &noise, &y)?, ln_p, 1e-11);
+            filter.advance(&a, &disturbance)?;
+            state = predicted(&posterior, &a, &(DVector::zeros(dim), &g * g.transpose()));
+            assert_all_near(dim, &filter.mean(), &state.0, 1e-11);
+            assert_all_near(dim, &filter.covariance(), &state.1, 1e-11);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_view_with_gaps_is_its_copy() -> Result<()> {
+    let (whole, unit) = (
+        inputs::matrix(&mut rng(4), 3, 3),
+        centred(Matrix2::identity()),
+    );
+    let (view, noise) = (
+        whole.view((1, 1), (2, 2)),
+        SphericalGaussian::from_variance([0.0; 2], 1.0)?,
+    );
+    let [mut viewed, mut copied] = [(); 2].map(|()| KalmanFilter::new(&unit));
+    viewed.advance(&view, &unit)?;
+    viewed.observe(&view, &noise, &[1.0, 2.0])?;
+    copied.advance(&view.into_owned(), &unit)?;
+    copied.observe(&view.into_owned(), &noise, &[1.0, 2.0])?;
+    assert_eq!(viewed, copied);
+    Ok(())
+}
+
 fn check_fixed<const N: usize, const M: usize>() -> Result<()> {
     let rng = &mut rng(N as u64);
     let (a, h, g) = (

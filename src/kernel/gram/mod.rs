@@ -1,7 +1,5 @@
-//! The Gram matrix FFᵀ of a factor: its entries, and its eigenvectors.
+//! The eigenvectors of the Gram matrix FFᵀ of a factor.
 
 mod jacobi;
-mod rows;
 
 pub use jacobi::orthogonalize_columns;
-pub use rows::add_gram_of_rows;

@@ -1,9 +1,10 @@
-//! The array that a step rotates, and the product that fills it.
+//! The array that a step rotates, and the ways into it and out of it.
 
-use super::{each, unrolled};
+use super::strips::strip;
+use super::{UNROLLED, by_registers, each, unrolled};
 use crate::kernel::Tall;
 use crate::kernel::simd::lanes::Lanes;
-use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::simd::level::{Level, at_level, dispatch};
 
 /// A factor whose columns have weights, and a mean.
 ///
@@ -12,30 +13,67 @@ use crate::kernel::simd::level::{Level, dispatch};
 /// triangle, and in the first rows of the spare columns.
 pub struct Array<'a> {
     pub(super) pivots: usize,
-    pub rows: usize,
-    /// The distance between columns, which whole registers fill.
+    /// The first row of each carried block. Rows of zeros make it the start of a register.
+    pub tops: [usize; 2],
+    /// The length of a column, which whole registers fill.
     pub(super) stride: usize,
     pub(super) entries: &'a mut [f64],
     /// The variance of each column's source.
     pub weights: &'a mut [f64],
     /// Each row's mean.
     pub mean: &'a mut [f64],
-    /// For each pivot row, the standard deviation that it would have if nothing cancelled. While
-    /// the root-free rotations run, it is the variance.
+    /// For each pivot row, the standard deviation that it would have if nothing cancelled. Only
+    /// Givens rotations leave it so: the root-free ones keep the variance here, if they need it.
     pub scales: &'a mut [f64],
-    /// Whether Givens rotations were used. If not, all the entries are of a plain size.
+    /// How many of the state's columns are here. The step leaves the later ones as they are.
+    pub reach: usize,
+    /// Whether Givens rotations were used. If not, all the entries are of a plain size, and every
+    /// reading has a pivot.
     pub is_tracked: bool,
 }
 
-impl Array<'_> {
+impl<'a> Array<'a> {
+    /// An empty array with a column for each of the `weights`, given the tops of its blocks and where
+    /// they end.
+    #[inline(always)]
+    pub(super) fn new(
+        zeros: &'a mut [f64],
+        weights: &'a mut [f64],
+        pivots: usize,
+        tops: [usize; 3],
+        reach: usize,
+    ) -> Self {
+        let [first, second, stride] = tops;
+        let (entries, rest) = zeros.split_at_mut(weights.len() * stride);
+        let (mean, rest) = rest.split_at_mut(stride);
+        let scales = &mut rest[..stride];
+        Self {
+            pivots,
+            tops: [first, second],
+            stride,
+            entries,
+            weights,
+            mean,
+            scales,
+            reach,
+            is_tracked: false,
+        }
+    }
+
     #[inline(always)]
     pub fn column(&self, j: usize) -> &[f64] {
-        &self.entries[j * self.stride..][..self.rows]
+        &self.entries[j * self.stride..][..self.stride]
     }
 
     #[inline(always)]
     pub(super) fn column_mut(&mut self, j: usize) -> &mut [f64] {
-        &mut self.entries[j * self.stride..][..self.rows]
+        &mut self.entries[j * self.stride..][..self.stride]
+    }
+
+    /// Whether there are rows below the pivots.
+    #[inline(always)]
+    pub(super) fn carries(&self) -> bool {
+        self.tops[0] < self.stride
     }
 
     /// Whether row i has variance left, given the rows above it.
@@ -48,101 +86,188 @@ impl Array<'_> {
     /// negated and over its diagonal entry, or if it has no pivot with its negated innovation.
     #[inline(always)]
     pub fn condition_mean<const TINY: bool>(&mut self, y: &[f64]) {
-        for i in 0..self.pivots {
-            self.mean[i] -= y[i];
-        }
-        each!(TINY, i in 0..self.pivots => if !self.is_tracked || self.has_pivot(i) {
-            let column = &self.entries[i * self.stride..][..self.rows];
-            if self.is_tracked {
-                self.mean[i] /= column[i];
+        let (mean, is_unrolled) = (
+            &mut self.mean[..self.pivots],
+            TINY && self.pivots <= UNROLLED,
+        );
+        each!(is_unrolled, i in 0..mean.len() => {
+            let mut left = mean[i] - y[i];
+            // A column with no pivot is 0.
+            for j in 0..i {
+                left -= mean[j] * self.entries[j * self.stride + i];
             }
-            let (source, mean) = (self.mean[i], &mut self.mean[..self.rows]);
-            for row in i + 1..self.rows {
-                mean[row] -= source * column[row];
-            }
+            let is_divided = self.is_tracked && self.weights[i] != 0.0;
+            mean[i] = if is_divided { left / self.entries[i * (self.stride + 1)] } else { left };
         });
+        if TINY {
+            each!(is_unrolled, i in 0..self.pivots => {
+                let (source, column) = (self.mean[i], &self.entries[i * self.stride..][..self.stride]);
+                for row in self.tops[0]..self.stride {
+                    self.mean[row] -= source * column[row];
+                }
+            });
+        } else {
+            dispatch!(simd => self.shift_carried(simd));
+        }
     }
 
-    /// Copies the lower triangle of a square block of this `size`, given its `first` row and column,
-    /// over that of a `square` matrix.
     #[inline(always)]
-    pub fn copy_lower<const TINY: bool>(&self, first: usize, size: usize, square: &mut [f64]) {
-        each!(TINY, j in 0..size => {
-            square[j * size..][j..size].copy_from_slice(&self.column(first + j)[first..][j..size]);
+    fn shift_carried<S: Level>(&mut self, simd: S) {
+        let (sources, carried) = self.mean.split_at_mut(self.tops[0]);
+        let (entries, apart) = (registers::<S>(self.entries), self.stride / S::F64_LANES);
+        for (register, mean) in registers_mut::<S>(carried).iter_mut().enumerate() {
+            let (mut sum, at) = (
+                Lanes::new(simd, [*mean]),
+                self.tops[0] / S::F64_LANES + register,
+            );
+            for (i, source) in sources[..self.pivots].iter().enumerate() {
+                sum = Lanes::new(simd, [entries[at + i * apart]]).mul_add(-source, sum);
+            }
+            [*mean] = sum.raw;
+        }
+    }
+
+    /// Copies the lower triangle of a block, given its first row and column, to a lower-triangular
+    /// `block` of so many `rows`.
+    #[inline(always)]
+    pub fn copy_lower<const TINY: bool>(
+        &self,
+        (row, column): (usize, usize),
+        (rows, columns): (usize, usize),
+        block: &mut [f64],
+    ) {
+        if TINY {
+            let is_unrolled = columns <= UNROLLED;
+            each!(is_unrolled, j in 0..columns => {
+                let (to, from) = (&mut block[j * rows..][..rows], &self.column(column + j)[row..][..rows]);
+                for i in if is_unrolled { j } else { 0 }..rows {
+                    to[i] = if i < j { 0.0 } else { from[i] };
+                }
+            });
+        } else {
+            self.copy_out::<true>(column * self.stride + row, (rows, columns), block);
+        }
+    }
+
+    /// Copies out a block of this `shape`, given its first row and column.
+    pub fn copy_block(
+        &self,
+        (row, column): (usize, usize),
+        shape: (usize, usize),
+        block: &mut [f64],
+    ) {
+        self.copy_out::<false>(column * self.stride + row, shape, block);
+    }
+
+    fn copy_out<const IS_LOWER: bool>(
+        &self,
+        start: usize,
+        shape: (usize, usize),
+        block: &mut [f64],
+    ) {
+        let (from, stride) = (self.entries.get(start..).unwrap_or_default(), self.stride);
+        dispatch!(simd => copy_out::<_, IS_LOWER>(simd, (from, stride), shape, block));
+    }
+
+    /// Writes a `block` over zeros, given its first row and column and whether it is lower triangular.
+    #[inline(never)]
+    pub(super) fn copy_in<S: Level>(
+        &mut self,
+        simd: S,
+        (row, column): (usize, usize),
+        block: Tall<'_>,
+        is_lower: bool,
+    ) {
+        let (stride, to) = (self.stride, &mut self.entries[column * self.stride..]);
+        at_level!(simd => {
+            let (to, height) = (registers_mut::<S>(to), stride / S::F64_LANES);
+            let (mut top, end) = (0, block.rows.div_ceil(S::F64_LANES));
+            while top < end {
+                let (first, size) = (top * S::F64_LANES, (end - top).min(4));
+                let reach = if is_lower { first + size * S::F64_LANES } else { usize::MAX };
+                by_registers!(size, [1 2 3 4], N => {
+                    let mut rows = RowsOf::<S, N>::new(simd, block, first);
+                    for j in 0..block.columns.min(reach) {
+                        *strip::<S, N>(to, j * height + row / S::F64_LANES + top) = rows.next().raw;
+                    }
+                });
+                top += size;
+            }
         });
     }
-
-    /// Copies out a square block of this `size`, given its first row and column.
-    pub fn copy_square(&self, (row, column): (usize, usize), size: usize, square: &mut [f64]) {
-        for j in 0..size {
-            square[j * size..][..size].copy_from_slice(&self.column(column + j)[row..][..size]);
-        }
-    }
 }
 
-/// Writes ML to `out`, for a square lower-triangular L.
-pub fn multiply(map: Tall<'_>, lower: &[f64], out: &mut [f64]) {
-    dispatch!(simd => product::<_, false>(simd, map, (lower, true), out, map.rows));
-}
-
-/// [`multiply`], for any square matrix.
-pub fn multiply_dense(map: Tall<'_>, square: &[f64], out: &mut [f64]) {
-    dispatch!(simd => product::<_, false>(simd, map, (square, false), out, map.rows));
-}
-
-/// Writes MF, or with `SIZES` the product of the entries' sizes, to columns that are `stride`
-/// apart. F is square, and comes with whether it is lower triangular.
-/// Zeros fill the rest of the last register, as far as the next column.
+/// A column's last register may spill zeros into the top of the next, so the top is written last. They
+/// may also spill beyond the last column.
 #[inline(always)]
-pub(super) fn product<S: Level, const SIZES: bool>(
+fn copy_out<S: Level, const IS_LOWER: bool>(
     simd: S,
-    map: Tall<'_>,
-    factor: (&[f64], bool),
-    out: &mut [f64],
-    stride: usize,
+    (from, stride): (&[f64], usize),
+    (rows, columns): (usize, usize),
+    to: &mut [f64],
 ) {
-    let mut first = 0;
-    while first + S::F64_LANES < map.rows {
-        strip::<S, 2, SIZES>(simd, map, first, factor, out, stride);
-        first += 2 * S::F64_LANES;
-    }
-    if first < map.rows {
-        strip::<S, 1, SIZES>(simd, map, first, factor, out, stride);
+    let (from, height) = (registers::<S>(from), stride / S::F64_LANES);
+    for register in (0..rows.div_ceil(S::F64_LANES)).rev() {
+        let first = register * S::F64_LANES;
+        let (mask, mut at) = (
+            Lanes::<S>::mask_before(simd, rows - first),
+            (register, first),
+        );
+        let whole = if IS_LOWER {
+            columns.min(first + 1)
+        } else {
+            columns
+        };
+        for _ in 0..whole {
+            mask.and(Lanes::new(simd, [from[at.0]]))
+                .store(&mut to[at.1..]);
+            at = (at.0 + height, at.1 + rows);
+        }
+        for j in whole..columns.min(first + S::F64_LANES) {
+            let mask = mask.and(Lanes::mask_from(simd, j - first));
+            mask.and(Lanes::new(simd, [from[at.0]]))
+                .store(&mut to[at.1..]);
+            at = (at.0 + height, at.1 + rows);
+        }
     }
 }
 
-/// The rows of [`product`] that `N` registers hold, from the `first` on.
 #[inline(always)]
-fn strip<S: Level, const N: usize, const SIZES: bool>(
-    simd: S,
-    map: Tall<'_>,
-    first: usize,
-    (factor, is_lower): (&[f64], bool),
-    out: &mut [f64],
-    stride: usize,
-) {
-    let dim = map.columns;
-    for start in (0..dim).step_by(4) {
-        // A short last group repeats its last column.
-        let mut columns = [&[][..]; 4];
-        for j in 0..4 {
-            columns[j] = &factor[(start + j).min(dim - 1) * dim..][..dim];
+pub(super) fn registers<S: Level>(values: &[f64]) -> &[S::f64s] {
+    S::as_simd_f64s(values).0
+}
+
+#[inline(always)]
+pub(super) fn registers_mut<S: Level>(values: &mut [f64]) -> &mut [S::f64s] {
+    S::as_mut_simd_f64s(values).0
+}
+
+/// The rows of a matrix that `N` registers hold, a column at a time.
+pub(super) struct RowsOf<'a, S: Level, const N: usize> {
+    rest: &'a [f64],
+    apart: usize,
+    /// The lanes that are rows of the matrix. A load runs on into the next column.
+    mask: Lanes<S, N>,
+}
+
+impl<'a, S: Level, const N: usize> RowsOf<'a, S, N> {
+    #[inline(always)]
+    pub fn new(simd: S, matrix: Tall<'a>, first: usize) -> Self {
+        Self {
+            rest: matrix.entries.get(first..).unwrap_or_default(),
+            apart: matrix.rows,
+            mask: Lanes::mask_before(simd, matrix.rows - first),
         }
-        let mut sums = [Lanes::<S, N>::splat(simd, 0.0); 4];
-        for k in if is_lower { start } else { 0 }..dim {
-            let x = Lanes::<S, N>::load_padded(simd, &map.column(k)[first..]);
-            for j in 0..4 {
-                sums[j] = if SIZES {
-                    x.abs().mul_add(columns[j][k].abs(), sums[j])
-                } else {
-                    x.mul_add(columns[j][k], sums[j])
-                };
-            }
+    }
+
+    #[inline(always)]
+    pub fn next(&mut self) -> Lanes<S, N> {
+        let (simd, rest) = (self.mask.simd, self.rest);
+        if rest.len() >= self.apart.max(N * S::F64_LANES) {
+            self.rest = &rest[self.apart..];
+            return Lanes::load(simd, rest).and(self.mask);
         }
-        for j in 0..4 {
-            if start + j < dim {
-                sums[j].store(&mut out[(start + j) * stride..][first..stride]);
-            }
-        }
+        self.rest = rest.get(self.apart..).unwrap_or_default();
+        Lanes::load_padded(simd, rest).and(self.mask)
     }
 }

@@ -16,10 +16,10 @@ const NEGLIGIBLE_ROW: f64 = 1e-12;
 
 /// …and each entry is within this share of its own. Errors of earlier steps are not in the
 /// magnitudes, so this is lax.
-const CANCELLED: f64 = 1e-8;
+pub(super) const CANCELLED: f64 = 1e-8;
 
 /// An entry alone is 0 within this share of its magnitude, where the result may be singular.
-const NEGLIGIBLE_ENTRY: f64 = 1e-13;
+pub(super) const NEGLIGIBLE_ENTRY: f64 = 1e-13;
 
 /// And within this share elsewhere.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
@@ -107,9 +107,9 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
             self.clear_pivot_row(i);
             self.rotate_row(i);
         }
-        for first in (0..self.array.rows).step_by(lanes) {
+        for first in (0..self.array.stride).step_by(lanes) {
             self.clear_entries(first, 0..pivots.min(first + lanes));
-            if first + lanes > pivots && self.array.rows > pivots {
+            if first + lanes > pivots && self.array.carries() {
                 self.clear_rows(first);
                 self.clear_entries(first, pivots..count);
             }
@@ -173,7 +173,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
             );
         }
         let excess = excess.max(sum - Lanes::<S>::load(self.simd, &self.limits[first..]));
-        let kept = zero_if_below(zero + 1.0, excess, zero + f64::from_bits(1));
+        let kept = (zero + 1.0).zero_if_below(excess, f64::from_bits(1));
         for j in spare {
             let entry = &mut self.array.entries[j * self.array.stride + first..][..S::F64_LANES];
             (Lanes::<S>::load(self.simd, entry) * kept).store(entry);
@@ -185,8 +185,8 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
     fn clear_entries(&mut self, first: usize, columns: Range<usize>) {
         for j in columns {
             let [x, square, magnitude] = self.entries(first, j);
-            let x = zero_if_below(x, square, magnitude * self.negligible);
-            zero_if_below(x, x.abs(), Lanes::splat(self.simd, self.least))
+            let x = x.zero_if_below(square, magnitude * self.negligible);
+            x.zero_if_below(x.abs(), self.least)
                 .store(&mut self.array.entries[j * self.array.stride + first..][..S::F64_LANES]);
         }
     }
@@ -210,7 +210,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
                 length.hypot(entry)
             };
             let (cos, sin) = (before / length, entry / length);
-            for row in ((i + 1) / lanes * lanes..self.array.rows).step_by(lanes) {
+            for row in ((i + 1) / lanes * lanes..self.array.stride).step_by(lanes) {
                 let places = [i * stride + row, j * stride + row];
                 mix(simd, self.array.entries, places, [cos, sin, -sin]);
                 mix(
@@ -226,7 +226,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
         self.squares[i * stride + i] = 0.0;
         if length > 0.0 {
             let magnified = 4.0 * ROUNDING / (length * self.inverse_units[i]).max(f64::EPSILON);
-            for first in ((i + 1) / lanes * lanes..self.array.rows).step_by(lanes) {
+            for first in ((i + 1) / lanes * lanes..self.array.stride).step_by(lanes) {
                 let ([_, square, _], limit) = (self.entries(first, i), &mut self.limits[first..]);
                 square
                     .mul_add(magnified * magnified, Lanes::<S>::load(simd, limit))
@@ -234,17 +234,6 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
             }
         }
     }
-}
-
-/// 0 in the lanes where `size` is below `limit`, and `x` in the others.
-#[inline(always)]
-fn zero_if_below<S: Level>(x: Lanes<S>, size: Lanes<S>, limit: Lanes<S>) -> Lanes<S> {
-    let is_below = x.simd.less_than_f64s(size.raw[0], limit.raw[0]);
-    Lanes::new(
-        x.simd,
-        [x.simd
-            .select_f64s(is_below, x.simd.splat_f64s(0.0), x.raw[0])],
-    )
 }
 
 /// Replaces the registers x and y at two `places` by ax + by and ay + cx.

@@ -12,25 +12,42 @@
 //! Here C is the factor of ε. Then S is that of Mx + ε, K is the gain, and G is the factor of x
 //! given Mx + ε. Nothing is inverted, so any of them may be singular.
 //!
-//! [`root_free`] does the rotations quickly. Where it meets a variance that is extreme, or that may
-//! be only rounding, [`givens`] does them again and decides what is zero.
+//! [`root_free`] does the rotations quickly, and where the result may be singular it clears what is
+//! plainly rounding. If it meets a variance that is extreme or doubtful, [`givens`] does them again and
+//! decides what is zero.
 
 mod array;
+mod columns;
 mod givens;
+mod judging;
+mod pivot;
+mod product;
+mod replay;
 mod root;
 mod root_free;
+mod single;
 mod step;
+mod strips;
+mod tiny;
 
-pub use array::{Array, multiply, multiply_dense};
+pub use array::Array;
+pub use columns::add_columns;
+pub use product::{multiply, multiply_dense};
 pub use root::Root;
-pub use step::{Rank, Rows, Step, TINY_STEP};
+pub use single::SingleReading;
+pub use step::{Rank, Rows, Step};
+pub use tiny::TINY_STEP;
+pub(crate) use tiny::tiny_step;
 
-/// A loop within 0..[`TINY_STEP`], written out. The compiler would leave a nest of such loops rolled,
+/// The longest loop that is written out.
+const UNROLLED: usize = 4;
+
+/// A loop within 0..[`UNROLLED`], written out. The compiler would leave a nest of such loops rolled,
 /// and the array in memory.
 macro_rules! unrolled {
     ($i:ident in $range:expr => $body:expr) => {{
         let range = $range;
-        unrolled!(@ $i, range, $body, 0 1 2 3 4 5);
+        unrolled!(@ $i, range, $body, 0 1 2 3);
     }};
     (@ $i:ident, $range:ident, $body:expr, $($index:literal)*) => {$(
         let $i: usize = $index;
@@ -40,10 +57,10 @@ macro_rules! unrolled {
     )*};
 }
 
-/// A loop that is [`unrolled!`] if it `$is_tiny`.
+/// A loop that is [`unrolled!`] if it `$is_unrolled`.
 macro_rules! each {
-    ($is_tiny:ident, $i:ident in $range:expr => $body:expr) => {
-        if $is_tiny {
+    ($is_unrolled:ident, $i:ident in $range:expr => $body:expr) => {
+        if $is_unrolled {
             unrolled!($i in $range => $body);
         } else {
             for $i in $range {
@@ -53,4 +70,17 @@ macro_rules! each {
     };
 }
 
-use {each, unrolled};
+/// Runs `$body` compiled for a number of registers.
+macro_rules! by_registers {
+    ($count:expr, [$($size:literal)*], $n:ident => $body:expr) => {
+        match $count {
+            $($size => {
+                const $n: usize = $size;
+                $body
+            })*
+            _ => unreachable!("a strip is no longer"),
+        }
+    };
+}
+
+use {by_registers, each, unrolled};

@@ -77,10 +77,22 @@ impl<'a> Root<'a> {
                 map.apply(zeros);
             }
             Self::Factor(FactorModel { factor, .. }) | Self::Subspace(factor, _) => {
-                zeros.copy_from_slice(factor.column(j));
+                zeros.copy_from_slice(&factor.entries[j * zeros.len()..][..zeros.len()]);
             }
             Self::Diagonal(_) => {}
         }
+    }
+
+    /// The standard deviation of a noise that has one axis, unless it is a sum of several terms.
+    #[inline(always)]
+    pub fn single_deviation(&self) -> Option<f64> {
+        let mut deviation = [0.0];
+        match self.further_columns() {
+            0 => self.write_triangle(0, &mut deviation),
+            1 if !matches!(self, Self::Factor(_)) => self.write_further(0, &mut deviation),
+            _ => return None,
+        }
+        Some(deviation[0])
     }
 
     /// How far the noise may stray on an axis from what its columns span.

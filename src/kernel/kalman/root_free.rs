@@ -1,200 +1,238 @@
-//! Rotations without square roots (Gentleman 1973), in the order of Bierman's update (1977).
+//! The root-free rotations of a whole array, across lanes.
 //!
-//! The divisions of one row do not wait for each other, and a column that is 0 there costs nothing.
+//! They are found for the rows of one register at a time, in the *top* strip of registers that starts
+//! there. The strips below [`replay`](super::replay) them. If they are `JUDGED`, [`judging`](super::judging)
+//! tells their rounding from their result.
 
-use super::array::Array;
-use super::step::Rank;
-use super::unrolled;
+use std::ops::Range;
+
+use super::array::{Array, registers};
+use super::by_registers;
+use super::judging::judge_row;
+use super::pivot::Pivot;
+use super::strips::{Rotation, Spare, index_of, lane_of, rotated, split, start_of, strip};
 use crate::kernel::simd::lanes::Lanes;
-use crate::kernel::simd::level::Level;
+use crate::kernel::simd::level::{Level, at_level};
 
-/// Weights between this and its reciprocal multiply without scaling.
-const LEAST_WEIGHT: f64 = 1e-100;
+/// The spare columns that are rotated together, so that a strip of them stays in the first cache.
+pub(super) const GROUP: usize = 64;
 
-/// A pivot below this share of its row's variance, had nothing cancelled, may hold rounding that
-/// matters.
-pub(super) const SUSPECT: f64 = 1e-10;
+/// The most registers in a top strip that is the whole column, and in one that is all its judged rows.
+const WHOLE: usize = 6;
+const WHOLE_JUDGED: usize = 4;
 
-/// The numbers of the spare columns that are rotated together, so that they stay in the first cache.
-const GROUP: usize = 3072;
-
-/// The most registers of a column that one pass holds.
-const STRIP: usize = 8;
-
-/// The running variance of one row, as the columns join its pivot.
-struct Pivot {
-    variance: f64,
-    /// −1 over the variance, or 0.
-    slope: f64,
-    is_in_range: bool,
-}
-
-impl Pivot {
-    /// Also returns the factor with which the pivot's own column starts the row's covariances.
-    #[inline(always)]
-    fn new(entry: f64, weight: f64) -> (Self, f64) {
-        let (variance, is_empty) = (weight * entry * entry, entry == 0.0);
-        let pivot = Self {
-            variance,
-            slope: if is_empty { 0.0 } else { -1.0 / variance },
-            is_in_range: is_empty || variance >= LEAST_WEIGHT,
-        };
-        (pivot, weight * entry)
-    }
-
-    /// Takes in a column x, and lowers its weight. With b the row's covariances so far, and the
-    /// result (g, k), b becomes b + gx while x becomes x + kb.
-    #[inline(always)]
-    fn join(&mut self, entry: f64, weight: &mut f64) -> Option<(f64, f64)> {
-        let share = *weight * entry;
-        if share == 0.0 {
-            return None;
-        }
-        let (before, regression) = (self.variance, entry * self.slope);
-        self.variance += share * entry;
-        self.slope = -1.0 / self.variance;
-        *weight = -(*weight * before) * self.slope;
-        if !(LEAST_WEIGHT..).contains(weight) {
-            // The first column to join an empty pivot is used up.
-            self.is_in_range &= before == 0.0 && self.variance >= LEAST_WEIGHT;
-            *weight = 0.0;
-        }
-        Some((share, regression))
-    }
-}
-
-impl Array<'_> {
-    /// Rotates the spare columns into the triangle, whose diagonal becomes 1. It tells whether the
-    /// weights stayed in range.
-    #[inline(always)]
-    pub(super) fn rotate_root_free<S: Level>(&mut self, simd: S) -> bool {
-        let (mut end, mut is_in_range) = (self.weights.len(), true);
-        let group = if end * self.stride <= GROUP {
-            end
+/// The scratch memory that the rotations of an array need, given its `pivots` and its `stride`.
+#[inline(always)]
+pub(super) fn room_for(
+    (pivots, stride): (usize, usize),
+    spare: usize,
+    lanes: usize,
+    is_judged: bool,
+) -> usize {
+    let top = lanes * if is_judged { WHOLE_JUDGED } else { WHOLE };
+    let (group, is_replayed) = (
+        spare.min(GROUP),
+        stride > top || is_judged && stride >= pivots + lanes,
+    );
+    2 * group
+        + if is_replayed {
+            3 * lanes * (group + 1)
         } else {
-            (GROUP / self.stride).max(16)
-        };
+            0
+        }
+}
+
+/// The rotations of an array.
+pub(super) struct RootFree<'a, 'b, S: Level, const JUDGED: bool> {
+    pub simd: S,
+    pub array: &'a mut Array<'b>,
+    /// Whether the first carried block is lower triangular.
+    pub is_lower: bool,
+    /// The magnitudes at first, and then their squares, for the first `judged` rows of each column.
+    pub squares: &'a mut [f64],
+    pub judged: usize,
+}
+
+impl<S: Level, const JUDGED: bool> RootFree<'_, '_, S, JUDGED> {
+    /// The most registers in any other strip. Two rows keep their sums for it in registers.
+    pub(super) const STRIP: usize = if S::REGISTER_COUNT >= 32 { 4 } else { 3 };
+
+    /// Rotates the spare columns into the triangle, whose diagonal becomes 1. It tells whether the
+    /// result is sound. Unless it `is_last`, a column of the triangle that none joins may stay as it is.
+    #[inline(always)]
+    pub fn rotate(&mut self, room: &mut [f64], is_last: bool) -> bool {
+        let (pivots, mut end) = (self.array.pivots, self.array.weights.len());
+        let (spares, record) = room.split_at_mut(2 * GROUP.min(end - pivots));
+        let (spares, record) = (spares.as_chunks_mut().0, record.as_chunks_mut().0);
+        let height = self.array.stride / S::F64_LANES;
+
         loop {
             // From the last column back, the work keeps the zeros of a lower triangle.
-            let start = end.saturating_sub(group).max(self.pivots);
-            for i in 0..self.pivots {
-                let pivot = self.rotate_row(simd, i, start, end);
-                is_in_range &= self.set_pivot(i, pivot);
+            let start = end.saturating_sub(GROUP).max(pivots);
+            for top in 0..pivots.div_ceil(S::F64_LANES) {
+                let spares = self.reaching(top, start..end, spares);
+                if spares.is_empty() && (start > pivots || !is_last) {
+                    continue;
+                }
+                // It leaves whole strips below.
+                let size = match if JUDGED {
+                    self.judged / S::F64_LANES
+                } else {
+                    height
+                } - top
+                {
+                    size @ ..=WHOLE if !JUDGED && height <= WHOLE => size,
+                    size @ ..=WHOLE_JUDGED if JUDGED => size,
+                    size => (size - 1) % Self::STRIP + 1,
+                };
+                let log = if top + size < height {
+                    &mut *record
+                } else {
+                    &mut []
+                };
+                let is_sound = if JUDGED {
+                    by_registers!(size, [1 2 3 4], N => self.rotate_top::<N>(top, start, spares, log))
+                } else {
+                    by_registers!(size, [1 2 3 4 5 6], N => self.rotate_top::<N>(top, start, spares, log))
+                };
+                if !is_sound {
+                    return false;
+                }
+                if top + size < height {
+                    self.replay_below(top, top + size, start, record);
+                }
             }
-            if start == self.pivots {
-                return is_in_range;
+            if start == pivots {
+                return !JUDGED || self.clear_rounding();
             }
             end = start;
         }
     }
 
-    /// [`rotate_root_free`](Self::rotate_root_free) in plain floats, compiled for its size.
+    /// Lists those of some `columns` that have a weight, and an entry in the register `top`. The
+    /// rotations of that register's rows leave the others alone.
     #[inline(always)]
-    pub(super) fn rotate_tiny(&mut self) -> bool {
-        let mut is_in_range = true;
-        unrolled!(i in 0..self.pivots => is_in_range &= self.rotate_tiny_row(i));
-        is_in_range
-    }
-
-    #[inline(always)]
-    fn rotate_tiny_row(&mut self, i: usize) -> bool {
-        let (own, count) = (i * self.stride, self.weights.len());
-        let (mut pivot, share) = Pivot::new(self.entries[own + i], self.weights[i]);
-        for row in i + 1..self.stride {
-            self.entries[own + row] *= share;
-        }
-        unrolled!(k in 0..count - self.pivots => self.join_tiny(&mut pivot, i, count - 1 - k));
-        let left = (count - self.pivots).saturating_sub(super::TINY_STEP);
-        unrolled!(k in 0..left => self.join_tiny(&mut pivot, i, self.pivots + left - 1 - k));
-        for row in i + 1..self.stride {
-            self.entries[own + row] *= -pivot.slope;
-        }
-        self.set_pivot(i, pivot)
-    }
-
-    #[inline(always)]
-    fn join_tiny(&mut self, pivot: &mut Pivot, i: usize, j: usize) {
-        let (entries, own, other) = (&mut *self.entries, i * self.stride, j * self.stride);
-        if let Some((share, regression)) = pivot.join(entries[other + i], &mut self.weights[j]) {
-            for row in i + 1..self.stride {
-                let (x, sum) = (entries[other + row], entries[own + row]);
-                (entries[other + row], entries[own + row]) =
-                    (x + regression * sum, sum + share * x);
+    fn reaching<'c>(
+        &self,
+        top: usize,
+        columns: Range<usize>,
+        list: &'c mut [Spare],
+    ) -> &'c mut [Spare] {
+        let (height, mut count) = (self.array.stride / S::F64_LANES, 0);
+        let entries = registers::<S>(self.array.entries);
+        let (step, mut at) = (1 << 32 | height as u64, columns.end * height + top);
+        let mut bits = columns.len() as u64 * step;
+        for &weight in self.array.weights[columns].iter().rev() {
+            (bits, at) = (bits - step, at - height);
+            if !Lanes::new(self.simd, [entries[at]]).is_zero() && weight > 0.0 {
+                list[count] = [weight, f64::from_bits(bits)];
+                count += 1;
             }
         }
+        &mut list[..count]
     }
 
-    #[inline(always)]
-    fn set_pivot(&mut self, i: usize, pivot: Pivot) -> bool {
-        self.weights[i] = pivot.variance;
-        self.entries[i * (self.stride + 1)] = f64::from(pivot.variance != 0.0);
-        pivot.is_in_range
-    }
-
-    /// Whether no pivot is too great, or if the `rank` matters so small that it may be rounding.
-    #[inline(always)]
-    pub(super) fn has_plain_pivots(&self, rank: Rank) -> bool {
-        let mut are_plain = true;
-        for i in 0..self.pivots {
-            are_plain &= self.weights[i] <= LEAST_WEIGHT.recip();
-            are_plain &= (rank == Rank::Ignored) | (self.weights[i] > SUSPECT * self.scales[i]);
-        }
-        are_plain
-    }
-
-    /// Clears row i of the columns from `start` to `end`.
-    #[inline(always)]
-    fn rotate_row<S: Level>(&mut self, simd: S, i: usize, start: usize, end: usize) -> Pivot {
-        let first = (i + 1) / S::F64_LANES;
-        let mut last = self.rows.div_ceil(S::F64_LANES);
-        // The top strip may hold row i, so it goes last, and it alone changes the weights.
-        while last > first + STRIP {
-            last -= STRIP;
-            self.rotate_strip::<S, STRIP, false>(simd, i, last, start, end);
-        }
-        macro_rules! by_registers {
-            ($($count:literal)*) => {
-                match last - first {
-                    $($count => self.rotate_strip::<S, $count, true>(simd, i, first, start, end),)*
-                    _ => self.rotate_strip::<S, STRIP, true>(simd, i, first, start, end),
-                }
-            };
-        }
-        by_registers!(0 1 2 3 4 5 6 7)
-    }
-
-    /// The part of [`rotate_row`](Self::rotate_row) in `N` registers, from the `first` on.
-    #[inline(always)]
-    fn rotate_strip<S: Level, const N: usize, const IS_TOP: bool>(
+    /// Clears the rows of the register `top` in the `spares` of the group at `start`, and rotates `N`
+    /// registers from there. It writes the `record` unless that is empty.
+    #[inline(never)]
+    fn rotate_top<const N: usize>(
         &mut self,
-        simd: S,
-        i: usize,
-        first: usize,
+        top: usize,
         start: usize,
-        end: usize,
-    ) -> Pivot {
-        let (stride, top, height) = (self.stride, first * S::F64_LANES, N * S::F64_LANES);
-        let (triangle, spare) = self.entries.split_at_mut(start * stride);
-        let own = &mut triangle[i * stride..][..stride];
-        let (mut pivot, share) = Pivot::new(own[i], self.weights[i]);
-        let own = &mut own[top..][..height];
-        let mut sum = Lanes::<S, N>::load(simd, own) * share;
-        let mut spare = &mut spare[..(end - start) * stride];
-        for weight in self.weights[start..end].iter_mut().rev() {
-            let (earlier, column) = spare.split_at_mut(spare.len() - stride);
-            let mut lowered = *weight;
-            spare = earlier;
-            if let Some((share, regression)) = pivot.join(column[i], &mut lowered) {
-                let column = &mut column[top..][..height];
-                let x = Lanes::<S, N>::load(simd, column);
-                sum.mul_add(regression, x).store(column);
-                sum = x.mul_add(share, sum);
-                if IS_TOP {
-                    *weight = lowered;
+        spares: &mut [Spare],
+        record: &mut [Rotation],
+    ) -> bool {
+        let simd = self.simd;
+        at_level!(simd => self.rotate_top_inline::<N>(top, start, spares, record))
+    }
+
+    #[inline(always)]
+    fn rotate_top_inline<const N: usize>(
+        &mut self,
+        top: usize,
+        start: usize,
+        mut spares: &mut [Spare],
+        mut record: &mut [Rotation],
+    ) -> bool {
+        let (simd, lanes, array) = (self.simd, S::F64_LANES, &mut *self.array);
+        let (height, judged, is_recorded) = (
+            array.stride / lanes,
+            self.judged / lanes,
+            !record.is_empty(),
+        );
+        let (variances, weights) = array.weights.split_at_mut(start);
+        let (triangle, entries) = split::<S>(array.entries, height, start, top);
+        let (own_squares, squares) = split::<S>(self.squares, judged, start, top);
+        let (zero, mut is_sound) = (Lanes::<S, N>::splat(simd, 0.0), true);
+        for i in top * lanes..array.pivots.min((top + 1) * lanes) {
+            let (own, lane) = (strip::<S, N>(triangle, i * height), i % lanes);
+            if JUDGED {
+                is_sound &= judge_row::<S>(lane, spares, entries, (squares, judged));
+            }
+            // A shift brings the columns in one at a time, so those that are yet to come lead the list.
+            let (mut skipped, mut count) = (0, 0);
+            while skipped < spares.len()
+                && *lane_of::<S>(entries, start_of(spares[skipped][1]), lane) == 0.0
+            {
+                skipped += 1;
+            }
+            let (mut pivot, mut own_share, mut sum, mut magnitude) =
+                (Pivot::EMPTY, 0.0, zero, zero);
+            if *lane_of::<S>(own, 0, lane) != 0.0 {
+                (pivot, own_share) = Pivot::new(*lane_of::<S>(own, 0, lane), variances[i]);
+                sum = Lanes::new(simd, *own) * own_share;
+                if JUDGED {
+                    magnitude = Lanes::new(simd, *strip::<S, N>(own_squares, i * judged))
+                        * own_share.powi(2);
+                }
+            } else if let Some(&[weight, bits]) = spares.get(skipped) {
+                let x = strip::<S, N>(entries, start_of(bits));
+                let share;
+                (pivot, share) = Pivot::new(*lane_of::<S>(x, 0, lane), weight);
+                sum = Lanes::new(simd, *x) * share;
+                if JUDGED {
+                    magnitude = Lanes::new(simd, *strip::<S, N>(squares, index_of(bits) * judged))
+                        * share.powi(2);
+                }
+                if is_recorded {
+                    (count, record[1]) = (1, [share, bits, 0.0]);
+                }
+                // The column is used up, and leaves the list.
+                weights[index_of(bits)] = 0.0;
+                let mut moved = spares[0];
+                for spare in &mut spares[1..skipped + 1] {
+                    moved = std::mem::replace(spare, moved);
+                }
+                spares = &mut spares[1..];
+            }
+            for [weight, bits] in &mut spares[skipped..] {
+                let (x, index) = (strip::<S, N>(entries, start_of(*bits)), index_of(*bits));
+                let (share, regression) = pivot.join::<S>(*lane_of::<S>(x, 0, lane), weight);
+                if is_recorded {
+                    count += 1;
+                    record[count] = [share, *bits, regression];
+                }
+                sum = rotated(sum, x, share, -regression);
+                if JUDGED {
+                    let x = strip::<S, N>(squares, index * judged);
+                    magnitude = rotated(magnitude, x, share.powi(2), regression.powi(2));
                 }
             }
+            *own = (sum * pivot.precision).raw;
+            *lane_of::<S>(own, 0, lane) = f64::from(pivot.variance != 0.0);
+            if JUDGED {
+                *strip::<S, N>(own_squares, i * judged) = (magnitude * pivot.precision.powi(2)).raw;
+            }
+            if is_recorded {
+                record[0] = [own_share, f64::from_bits(count as u64), pivot.precision];
+                record = &mut record[1 + count..];
+            }
+            variances[i] = pivot.variance;
+            is_sound &= pivot.is_in_range();
         }
-        (sum * -pivot.slope).store(own);
-        pivot
+        for &[weight, bits] in &*spares {
+            weights[index_of(bits)] = weight;
+        }
+        is_sound
     }
 }

@@ -1,19 +1,14 @@
 //! Lays out the array of one step, and chooses its rotations.
 
-use super::array::{Array, product};
+use super::array::Array;
 use super::givens::Tracked;
+use super::pivot::LEAST_WEIGHT;
+use super::product::Product;
 use super::root::Root;
-use super::root_free::SUSPECT;
-use super::{each, unrolled};
+use super::root_free::{RootFree, room_for};
 use crate::kernel::simd::lanes::Lanes;
-use crate::kernel::simd::level::{Level, dispatch};
-use crate::kernel::{Tall, with_scratch};
-
-/// The lanes of the widest register.
-const LANES: usize = 8;
-
-/// The most pivots and states of a step that is compiled for its size.
-pub const TINY_STEP: usize = 6;
+use crate::kernel::simd::level::{Level, at_level, chosen_lanes, dispatch};
+use crate::kernel::{FactorModel, Tall, with_scratch};
 
 /// What is to be done about a pivot that may be only rounding.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,207 +50,291 @@ impl Step<'_> {
     /// further ones.
     #[inline(always)]
     pub fn run<T>(&self, read: impl FnOnce(&mut Array<'_>) -> T) -> T {
-        let stride = self.rows().next_multiple_of(LANES);
-        let count = self.map.rows + self.map.columns + self.noise.further_columns();
-        with_scratch((count + 2) * stride + count, |zeros| {
-            let mut array = self.array(zeros, stride, count);
-            self.rotate(&mut array);
+        let (lanes, reach) = (chosen_lanes(), self.reach());
+        let (tops, spare) = (self.tops(lanes), reach + self.noise.further_columns());
+        let (count, is_judged) = (self.map.rows + spare, self.rank == Rank::Judged);
+        let room =
+            room_for((self.map.rows, tops[2]), spare, lanes, is_judged).max(2 * lanes * reach);
+        with_scratch((count + 2) * tops[2] + count + room, |zeros| {
+            let (zeros, room) = zeros.split_at_mut(zeros.len() - room - count);
+            let (room, weights) = room.split_at_mut(room.len() - count);
+            let mut array = Array::new(zeros, weights, self.map.rows, tops, reach);
+            self.rotate(&mut array, room);
             read(&mut array)
         })
     }
 
-    /// [`run`](Self::run) in registers, for a caller that knows sizes of at most [`TINY_STEP`] and
-    /// carries at most the state. It gives up on a step that needs care.
+    /// How many of the state's columns take part. A reading of the first axes leaves the others alone.
     #[inline(always)]
-    pub fn run_tiny<T>(&self, read: impl FnOnce(&mut Array<'_>) -> T) -> Option<T> {
-        // The rank is not known to the compiler, so there is room for any.
-        let room = if let Root::Subspace(..) = self.noise {
-            self.map.rows
-        } else {
-            0
-        };
-        let mut zeros = [0.0; TINY_STEP * (4 * TINY_STEP + 7)];
-        let mut array = self.array(
-            &mut zeros,
-            self.rows(),
-            self.map.rows + self.map.columns + room,
-        );
-        if self.noise.further_columns() <= room
-            && self.try_root_free::<_, true>(pulp::Scalar, &mut array)
-        {
-            Some(read(&mut array))
-        } else {
-            None
+    fn reach(&self) -> usize {
+        if !self.conditions() {
+            return self.map.columns;
         }
+        let last = self.map.entries.iter().rposition(|&x| x != 0.0);
+        last.map_or(0, |last| last / self.map.rows + 1)
     }
 
+    /// The first row of each carried block, and the end of the last, in registers of so many `lanes`.
     #[inline(always)]
-    fn rows(&self) -> usize {
-        self.map.rows + self.carried[0].mean.len() + self.carried[1].mean.len()
+    pub(super) fn tops(&self, lanes: usize) -> [usize; 3] {
+        // The lanes are a power of two.
+        let padded = |rows: usize| (rows + lanes - 1) & !(lanes - 1);
+        let first = padded(self.map.rows);
+        let second = first + padded(self.carried[0].mean.len());
+        [first, second, second + padded(self.carried[1].mean.len())]
     }
 
-    /// An empty array of `count` columns.
+    /// Whether the state is carried, to be conditioned on the pivot rows.
     #[inline(always)]
-    fn array<'b>(&self, zeros: &'b mut [f64], stride: usize, count: usize) -> Array<'b> {
-        let (entries, rest) = zeros.split_at_mut(count * stride);
-        let (mean, rest) = rest.split_at_mut(stride);
-        let (scales, rest) = rest.split_at_mut(stride);
-        Array {
-            pivots: self.map.rows,
-            rows: self.rows(),
-            stride,
-            entries,
-            weights: &mut rest[..count],
-            mean,
-            scales,
-            is_tracked: false,
-        }
+    pub(super) fn conditions(&self) -> bool {
+        !self.carried[0].mean.is_empty()
     }
 
+    /// Tries the rotations from the quickest to the surest.
     #[inline(never)]
-    fn rotate(&self, array: &mut Array<'_>) {
-        // A singular state with no source to spare is all but sure to need care.
-        let has_sources = || {
-            let unused = self.weights.iter().filter(|&&weight| weight == 0.0).count();
-            let sources = self.weights.len() - unused + self.noise.further_columns();
-            sources >= self.map.rows + unused.min(1)
-        };
-        if self.rank != Rank::Judged || self.carried[0].mean.is_empty() && has_sources() {
-            if dispatch!(simd => self.try_root_free::<_, false>(simd, array)) {
+    fn rotate(&self, array: &mut Array<'_>, room: &mut [f64]) {
+        let is_judged = self.rank == Rank::Judged;
+        if !is_judged || !self.conditions() && self.has_spare_source() {
+            if dispatch!(simd => self.try_plainly(simd, array, room)) {
                 return;
             }
             array.entries.fill(0.0);
         }
-        self.rotate_with_care(array);
+        if is_judged && self.is_in_range() {
+            // Without conditioning, no carried variance has to become 0.
+            let judged = if self.conditions() {
+                array.stride
+            } else {
+                array.tops[0]
+            };
+            let is_sound = with_scratch(
+                judged * array.weights.len(),
+                |zeros| dispatch!(simd => self.try_judging(simd, array, room, (zeros, judged))),
+            );
+            if is_sound {
+                return;
+            }
+            array.entries.fill(0.0);
+        }
+        self.rotate_by_givens(array, room);
+    }
+
+    /// A singular state with no source to spare is all but sure to need judging.
+    #[inline(always)]
+    pub(super) fn has_spare_source(&self) -> bool {
+        let unused = self.weights.iter().filter(|&&weight| weight == 0.0).count();
+        let sources = self.weights.len() - unused + self.noise.further_columns();
+        sources >= self.map.rows + unused.min(1)
+    }
+
+    /// Whether no pivot of the state has decayed so far that the root-free rotations would give up.
+    fn is_in_range(&self) -> bool {
+        let dim = self.weights.len();
+        self.weights.iter().enumerate().all(|(j, weight)| {
+            let entry = self.state.factor[j * (dim + 1)];
+            weight * entry * entry >= LEAST_WEIGHT || weight * entry == 0.0
+        })
     }
 
     #[inline(always)]
-    fn try_root_free<S: Level, const TINY: bool>(&self, simd: S, array: &mut Array<'_>) -> bool {
-        self.load::<S, TINY>(simd, array);
-        // Where the noise is that small, conditioning cancels the state's own entries.
-        let mut is_noisy = true;
-        for i in 0..array.pivots {
-            is_noisy &= array.column(i)[i].powi(2) > SUSPECT * array.scales[i];
+    fn try_plainly<S: Level>(&self, simd: S, array: &mut Array<'_>, room: &mut [f64]) -> bool {
+        self.load(simd, array, room, (&mut [], 0));
+        if self.conditions() && !array.is_noisy() {
+            return false;
         }
-        (is_noisy || self.carried[0].mean.is_empty())
-            && if TINY {
-                array.rotate_tiny()
-            } else {
-                array.rotate_root_free(simd)
-            }
+        let (is_lower, squares) = (self.is_lower(), &mut []);
+        RootFree::<S, false> {
+            simd,
+            array,
+            is_lower,
+            squares,
+            judged: 0,
+        }
+        .rotate(room, true)
             && array.has_plain_pivots(self.rank)
     }
 
+    #[inline(always)]
+    fn try_judging<S: Level>(
+        &self,
+        simd: S,
+        array: &mut Array<'_>,
+        room: &mut [f64],
+        (squares, judged): (&mut [f64], usize),
+    ) -> bool {
+        self.load(simd, array, room, (squares, judged));
+        let is_lower = self.is_lower();
+        let first = if let Root::Subspace(..) = self.noise {
+            array.pivots
+        } else {
+            0
+        };
+        let mut rotations = RootFree::<S, true> {
+            simd,
+            array,
+            is_lower,
+            squares,
+            judged,
+        };
+        rotations.square_magnitudes(first);
+        // A reading that is certain needs the scale that Givens rotations give it.
+        rotations.rotate(room, true)
+            && (!self.conditions() || (0..array.pivots).all(|i| array.has_pivot(i)))
+    }
+
+    /// Whether the spare columns are a lower triangle in the first carried block.
+    #[inline(always)]
+    fn is_lower(&self) -> bool {
+        self.conditions() && self.noise.further_columns() == 0
+    }
+
     #[inline(never)]
-    fn rotate_with_care(&self, array: &mut Array<'_>) {
-        let (pivots, stride) = (array.pivots, array.stride);
+    fn rotate_by_givens(&self, array: &mut Array<'_>, room: &mut [f64]) {
+        let stride = array.stride;
         array.is_tracked = true;
-        let further = pivots + self.map.columns..array.weights.len();
         with_scratch(array.entries.len() + 2 * stride, |zeros| {
             let (zeros, magnitudes) = zeros.split_at_mut(2 * stride);
             dispatch!(simd => {
-                self.load::<_, false>(simd, array);
-                product::<_, true>(simd, self.map, (self.state.factor, true), &mut magnitudes[pivots * stride..], stride);
-                // The rounding in a factor of a singular matrix is a share of the whole row.
-                if let Root::Subspace(..) = self.noise {
-                    for i in 0..pivots {
-                        let size = further.clone().fold(0.0, |size, j| array.column(j)[i].abs().max(size));
-                        further.clone().for_each(|j| magnitudes[j * stride + i] = size);
-                    }
-                }
+                self.load(simd, array, room, (magnitudes, stride));
                 Tracked::new(simd, array, magnitudes, zeros, self.rank).rotate();
             });
         });
     }
 
-    /// Fills an array whose entries are zeros.
-    #[inline(always)]
-    fn load<S: Level, const TINY: bool>(&self, simd: S, array: &mut Array<'_>) {
-        let (pivots, dim, stride) = (self.map.rows, self.map.columns, array.stride);
-        let spare = &mut array.entries[pivots * stride..];
-        if TINY {
-            unrolled!(j in 0..dim => unrolled!(k in j..dim => for i in 0..pivots {
-                let term = self.map.column(k)[i] * self.state.factor[j * dim + k];
-                spare[j * stride + i] = if k == j { term } else { spare[j * stride + i] + term };
-            }));
-        } else {
-            product::<S, false>(simd, self.map, (self.state.factor, true), spare, stride);
-        }
-        self.load_moments::<S, TINY>(simd, array);
-        self.load_rows::<S, TINY>(simd, array, self.carried[0], pivots);
-        self.load_rows::<S, TINY>(
-            simd,
-            array,
-            self.carried[1],
-            pivots + self.carried[0].mean.len(),
-        );
-        array.weights.fill(1.0);
-        array.weights[pivots..][..dim].copy_from_slice(self.weights);
-        each!(TINY, j in 0..pivots => match self.noise {
-            Root::Triangular(map) if !map.solve => copy(simd, map.sized(pivots).column(j), &mut array.entries[j * stride..][..stride]),
-            _ => self.noise.write_triangle(j, &mut array.column_mut(j)[..pivots]),
-        });
-        each!(TINY, j in 0..array.weights.len() - pivots - dim => if j < self.noise.further_columns() {
-            let column = &mut array.entries[(pivots + dim + j) * stride..][..stride];
-            self.noise.write_further(j, &mut column[..pivots]);
-            for first in (0..pivots).step_by(S::F64_LANES) {
-                let (x, scales) = (Lanes::<S>::load(simd, &column[first..]), &mut array.scales[first..]);
-                x.mul_add(x, Lanes::<S>::load(simd, scales)).store(scales);
-            }
-        });
-    }
-
-    /// Writes carried `rows` from the `top` one on.
-    #[inline(always)]
-    fn load_rows<S: Level, const TINY: bool>(
+    /// Fills an array whose entries are zeros. If there are zeros for the `magnitudes`, with the distance
+    /// between their columns, it writes those that exceed their entries. If not, it writes the scales.
+    #[inline(never)]
+    fn load<S: Level>(
         &self,
         simd: S,
         array: &mut Array<'_>,
-        rows: Rows<'_>,
-        top: usize,
+        room: &mut [f64],
+        (magnitudes, apart): (&mut [f64], usize),
     ) {
-        let (height, stride) = (rows.mean.len(), array.stride);
-        if height > 0 {
-            copy(simd, rows.mean, &mut array.mean[top..]);
-            each!(TINY, j in 0..self.map.columns => {
-                let column = &mut array.entries[(self.map.rows + j) * stride..][top..stride];
-                copy(simd, &rows.factor[j * height..][..height], column);
-            });
+        at_level!(simd => {
+            let (pivots, dim, reach) = (self.map.rows, self.map.columns, array.reach);
+            let is_scaled = magnitudes.is_empty() && self.rank != Rank::Ignored;
+            let factor = Tall::new(self.state.factor, dim, dim);
+            copy(simd, self.offset, array.mean);
+            if is_scaled {
+                // The weights are yet to be loaded, so their room holds the state's variances.
+                write_variances(simd, factor, &self.weights[..reach], array.weights);
+            }
+            if reach > 0 {
+                let unused = self.weights[..reach].iter().take_while(|&&weight| weight == 0.0).count();
+                let product = Product {
+                    map: self.map,
+                    factor,
+                    is_lower: true,
+                    columns: unused..reach,
+                    mean: (self.state.mean, array.mean),
+                    variances: (if is_scaled { array.weights } else { &[] }, array.scales),
+                };
+                let spare = (&mut array.entries[pivots * array.stride..], array.stride);
+                product.write(simd, room, [spare, (&mut magnitudes[pivots * apart..], apart)]);
+            }
+            for block in 0..2 {
+                let (rows, top) = (self.carried[block], array.tops[block]);
+                if !rows.mean.is_empty() {
+                    copy(simd, rows.mean, &mut array.mean[top..]);
+                    let columns = Tall { entries: rows.factor, rows: rows.mean.len(), columns: reach };
+                    array.copy_in(simd, (top, pivots), columns, block == 0);
+                }
+            }
+            array.weights.fill(1.0);
+            array.weights[pivots..][..reach].copy_from_slice(&self.weights[..reach]);
+            self.load_noise(simd, array);
+            if is_scaled || apart > 0 {
+                self.measure_noise(simd, array, (magnitudes, apart));
+            }
+        })
+    }
+
+    /// Adds the noise's further columns to the scales, and writes their `magnitudes` if there is room.
+    #[inline(always)]
+    fn measure_noise<S: Level>(
+        &self,
+        simd: S,
+        array: &mut Array<'_>,
+        (magnitudes, apart): (&mut [f64], usize),
+    ) {
+        let further = array.pivots + array.reach..array.weights.len();
+        if further.is_empty() {
+            return;
+        }
+        for register in 0..array.pivots.div_ceil(S::F64_LANES) {
+            let (first, mut size) = (register * S::F64_LANES, Lanes::<S>::splat(simd, 0.0));
+            let mut variance = Lanes::<S>::load(simd, &array.scales[first..]);
+            for j in further.clone() {
+                let x = Lanes::<S>::load(simd, &array.entries[j * array.stride + first..]);
+                (variance, size) = (x.mul_add(x, variance), size.max(x.abs()));
+            }
+            variance.store(&mut array.scales[first..]);
+            // The rounding in a factor of a singular matrix is a share of the whole row.
+            if apart > 0
+                && let Root::Subspace(..) = self.noise
+            {
+                for j in further.clone() {
+                    size.store(&mut magnitudes[j * apart + first..][..S::F64_LANES]);
+                }
+            }
         }
     }
 
-    /// Writes the mean of Mx + ε, and the variances that Mx would have if x were uncorrelated.
     #[inline(always)]
-    fn load_moments<S: Level, const TINY: bool>(&self, simd: S, array: &mut Array<'_>) {
-        let (pivots, dim, lanes) = (self.map.rows, self.map.columns, S::F64_LANES);
-        // The weights are yet to be loaded, so their room holds the state's variances. A sum that
-        // starts from −0 needs no first addition.
-        let variances = &mut *array.weights;
-        each!(TINY, register in 0..dim.div_ceil(lanes) => {
-            let (first, mut sum) = (register * lanes, Lanes::<S>::splat(simd, -0.0));
-            for j in 0..dim.min(first + lanes) {
-                let x = Lanes::<S>::load_padded(simd, &self.state.factor[j * dim..][first..dim]);
-                sum = (x * self.weights[j]).mul_add(x, sum);
+    fn load_noise<S: Level>(&self, simd: S, array: &mut Array<'_>) {
+        let (pivots, further) = (array.pivots, array.pivots + array.reach);
+        match *self.noise {
+            Root::Triangular(map) if map.solve => {
+                for j in 0..pivots {
+                    self.noise
+                        .write_further(j, &mut array.column_mut(further + j)[..pivots]);
+                }
             }
-            sum.store(&mut variances[first..]);
-        });
-        each!(TINY, register in 0..pivots.div_ceil(lanes) => {
-            let (first, [mut mean, mut scale]) = (register * lanes, [Lanes::<S>::splat(simd, -0.0); 2]);
-            for k in 0..dim {
-                let x = Lanes::<S>::load_padded(simd, &self.map.column(k)[first..]);
-                mean = x.mul_add(self.state.mean[k], mean);
-                scale = (x * variances[k]).mul_add(x, scale);
+            Root::Triangular(map) => {
+                array.copy_in(simd, (0, 0), Tall::new(map.lower, pivots, pivots), true)
             }
-            (mean + Lanes::<S>::load_padded(simd, &self.offset[first..pivots])).store(&mut array.mean[first..]);
-            scale.store(&mut array.scales[first..]);
-        });
+            Root::Subspace(columns, _)
+            | Root::Factor(FactorModel {
+                factor: columns, ..
+            }) if columns.columns > 0 => {
+                array.copy_in(simd, (0, further), columns, false);
+            }
+            _ => {}
+        }
+        if let Root::Diagonal(_)
+        | Root::Factor(FactorModel {
+            weights: Some(_), ..
+        }) = self.noise
+        {
+            for j in 0..pivots {
+                self.noise.write_triangle(j, array.column_mut(j));
+            }
+        }
+    }
+}
+
+/// Writes the variances of the first axes of a lower `factor`, as many as there are `weights`.
+#[inline(always)]
+fn write_variances<S: Level>(simd: S, factor: Tall<'_>, weights: &[f64], out: &mut [f64]) {
+    for register in 0..weights.len().div_ceil(S::F64_LANES) {
+        let (first, mut sum) = (register * S::F64_LANES, Lanes::<S>::splat(simd, 0.0));
+        let mut rest = &factor.entries[first..];
+        // The lanes that run on into the next column are not used.
+        for &weight in &weights[..weights.len().min(first + S::F64_LANES)] {
+            let x = Lanes::<S>::load_padded(simd, rest);
+            sum = (x * weight).mul_add(x, sum);
+            rest = rest.get(factor.rows..).unwrap_or_default();
+        }
+        sum.store(&mut out[first..]);
     }
 }
 
 /// Copies to the start of a column. Zeros fill the rest of the last register.
 #[inline(always)]
 fn copy<S: Level>(simd: S, from: &[f64], to: &mut [f64]) {
-    for first in (0..from.len()).step_by(S::F64_LANES) {
-        Lanes::<S>::load_padded(simd, &from[first..]).store(&mut to[first..]);
+    for register in 0..from.len().div_ceil(S::F64_LANES) {
+        let first = register * S::F64_LANES;
+        Lanes::<S>::load_padded(simd, &from[first..]).store(&mut to[first..][..S::F64_LANES]);
     }
 }

@@ -24,6 +24,6 @@ pub use reflect::{Reduction, Reflections, norm, position_of_largest};
 pub use rotate::{rank_one_downdate, rank_one_update};
 pub use symmetry::is_symmetric;
 pub use tall::Tall;
-pub(crate) use triangle::divide;
 pub use triangle::{Triangle, dot};
+pub(crate) use triangle::{add_multiple, divide};
 pub use whitener::Whitener;

@@ -5,7 +5,7 @@ use crate::kernel::simd::level::dispatch;
 
 /// Replaces each pair (aᵢ, bᵢ) by `f` of it.
 #[inline(always)]
-fn map_pairs(a: &mut [f64], b: &mut [f64], f: impl Fn(f64, f64) -> (f64, f64)) {
+pub fn map_pairs(a: &mut [f64], b: &mut [f64], f: impl Fn(f64, f64) -> (f64, f64)) {
     let ((a_head, a), (b_head, b)) = (a.as_rchunks_mut::<4>(), b.as_rchunks_mut::<4>());
     for (a, b) in a_head.iter_mut().zip(b_head).take(3) {
         (*a, *b) = f(*a, *b);

@@ -50,8 +50,8 @@ impl Term<'_> {
         }
     }
 
-    /// Writes over zeros the lower factor of the covariance. A column is 0 if its diagonal entry is.
-    fn write_lower(&self, rank: Rank, lower: &mut [f64]) {
+    /// Writes over a lower triangle the factor of the covariance. A column is 0 if its diagonal entry is.
+    pub(crate) fn write_lower(&self, rank: Rank, lower: &mut [f64]) {
         let dim = self.mean.len();
         let step = Step {
             state: Rows::default(),
@@ -63,7 +63,7 @@ impl Term<'_> {
             carried: Default::default(),
         };
         step.run(|array| {
-            array.copy_lower::<false>(0, dim, lower);
+            array.copy_lower::<false>((0, 0), (dim, dim), lower);
             take_weights(lower, &array.weights[..dim]);
         });
     }
@@ -159,7 +159,7 @@ where
     {
         let mut result = Factored::<R>::zeros(R::from_usize(map.rows));
         let step = self.step(map, &noise);
-        step.run(|array| result.read::<false>(array, 0));
+        step.run(|array| result.read::<false>(array));
         if result.is_singular() {
             let drift = result.drift.as_mut_slice();
             carry_drift(&step, self.drift.as_slice(), f64::INFINITY, drift);
@@ -167,19 +167,43 @@ where
         result
     }
 
-    /// Becomes the law of the rows of an array from the `first` on, with no drift: the pivot rows, or
-    /// the state that it carried.
+    /// Becomes the law of the pivot rows of an array, with no drift.
     #[inline(always)]
-    pub(crate) fn read<const TINY: bool>(&mut self, array: &Array<'_>, first: usize) {
+    pub(crate) fn read<const TINY: bool>(&mut self, array: &Array<'_>) {
+        self.read_block::<TINY>(array, (0, 0), self.dim());
+        self.drift.as_mut_slice().fill(0.0);
+    }
+
+    /// Becomes the `prior` that an array has carried, and conditioned on so many readings.
+    #[inline(always)]
+    fn read_posterior<const TINY: bool>(&mut self, array: &Array<'_>, prior: &Self, count: usize) {
+        let (dim, reach) = (self.dim(), array.reach);
+        self.read_block::<TINY>(array, (array.tops[0], count), reach);
+        if reach < dim {
+            self.lower.as_mut_slice()[reach * dim..]
+                .copy_from_slice(&prior.lower.as_slice()[reach * dim..]);
+            self.weights.as_mut_slice()[reach..]
+                .copy_from_slice(&prior.weights.as_slice()[reach..]);
+        }
+        self.drift
+            .as_mut_slice()
+            .copy_from_slice(prior.drift.as_slice());
+    }
+
+    /// Takes the mean and so many `columns` from an array, given their first row and column.
+    #[inline(always)]
+    fn read_block<const TINY: bool>(
+        &mut self,
+        array: &Array<'_>,
+        (row, column): (usize, usize),
+        columns: usize,
+    ) {
         let dim = self.dim();
-        array.copy_lower::<TINY>(first, dim, self.lower.as_mut_slice());
+        array.copy_lower::<TINY>((row, column), (dim, columns), self.lower.as_mut_slice());
         self.mean
             .as_mut_slice()
-            .copy_from_slice(&array.mean[first..][..dim]);
-        self.weights
-            .as_mut_slice()
-            .copy_from_slice(&array.weights[first..][..dim]);
-        self.drift.as_mut_slice().fill(0.0);
+            .copy_from_slice(&array.mean[row..][..dim]);
+        self.weights.as_mut_slice()[..columns].copy_from_slice(&array.weights[column..][..columns]);
     }
 
     #[inline]
@@ -236,19 +260,27 @@ pub(crate) fn carry_drift(step: &Step<'_>, drift: &[f64], gain: f64, out: &mut [
 
 /// Adds to `out` the rounding of the terms in the mean of a step's Mx + ε.
 fn add_rounding(step: &Step<'_>, out: &mut [f64]) {
-    for (out, offset) in out.iter_mut().zip(step.offset) {
-        *out += f64::EPSILON * offset.abs();
-    }
+    add_multiple_of_sizes(f64::EPSILON, step.offset, out);
     add_sizes(step.map, step.state.mean, f64::EPSILON, out);
 }
 
 /// Adds `factor` times |M||x| to `out`.
 fn add_sizes(map: Tall<'_>, x: &[f64], factor: f64, out: &mut [f64]) {
-    for (k, x) in x.iter().enumerate() {
-        for (out, m) in out.iter_mut().zip(map.column(k)) {
-            *out += (factor * x * m).abs();
-        }
+    if let [out] = out {
+        let terms = x.iter().zip(map.entries);
+        return *out += terms.map(|(x, m)| (factor * x * m).abs()).sum::<f64>();
     }
+    for (k, x) in x.iter().enumerate() {
+        add_multiple_of_sizes(factor * x.abs(), map.column(k), out);
+    }
+}
+
+/// Adds `factor` times |x| to `out`.
+#[inline]
+fn add_multiple_of_sizes(factor: f64, x: &[f64], out: &mut [f64]) {
+    out.iter_mut()
+        .zip(x)
+        .for_each(|(out, x)| *out += factor * x.abs());
 }
 
 /// Refuses a lower factor whose rows are dependent to within their rounding.
@@ -264,16 +296,22 @@ where
 }
 
 /// LLᵀ, for a lower triangle L.
-pub(crate) fn gram<D: Dim>(lower: &OMatrix<f64, D, D>) -> OMatrix<f64, D, D>
+pub(crate) fn gram<D: Dim>(dim: D, lower: &[f64]) -> OMatrix<f64, D, D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    let mut square = square_zeros(lower.shape_generic().0);
-    times_transpose(
-        Triangle::new(lower.as_slice(), lower.nrows()),
-        square.as_mut_slice(),
-    );
-    square.map(nan_to_infinity)
+    let mut square = square_zeros(dim);
+    times_transpose(Triangle::new(lower, dim.value()), square.as_mut_slice());
+    // No entry exceeds the diagonal, so an overflow shows there.
+    if !square
+        .as_slice()
+        .iter()
+        .step_by(dim.value() + 1)
+        .all(|x| x.is_finite())
+    {
+        square.apply(|x| *x = nan_to_infinity(*x));
+    }
+    square
 }
 
 /// The diagonal of [`gram`].

@@ -2,10 +2,13 @@
 
 use nalgebra::{DefaultAllocator, Dim};
 
-use super::{Factored, Term, add_rounding, add_sizes};
+use super::{Factored, Term, add_multiple_of_sizes, add_rounding, add_sizes};
 use crate::check;
 use crate::error::{Error, Number, Result};
-use crate::kernel::{Array, Rank, Root, Rows, Step, Tall, Triangle, rank_one_update, with_scratch};
+use crate::kernel::{
+    Array, Rank, Root, Rows, SingleReading, Step, Tall, Triangle, add_multiple, dot,
+    rank_one_update, with_scratch,
+};
 use crate::linalg::{Allocate, ln_product, nan_to_infinity};
 use crate::special::LN_2PI;
 
@@ -27,7 +30,7 @@ struct Readings<'a> {
     y: &'a [f64],
     /// The noise as it was given, and which of its axes each reading is. If the list is empty, they
     /// are all in order.
-    source: (&'a Root<'a>, &'a [f64]),
+    source: (&'a Root<'a>, &'a [u64]),
 }
 
 impl<D: Dim> Factored<D>
@@ -43,6 +46,12 @@ where
         out: &mut Self,
     ) -> Result<f64> {
         let is_whole = y.iter().fold(true, |all, y| all & y.is_finite());
+        if is_whole
+            && let [y] = *y
+            && let Some(ln_p) = self.observe_single(h, noise, y, out)
+        {
+            return Ok(ln_p);
+        }
         let is_long = y.len() > BLOCK && matches!(noise.root, Root::Diagonal(_));
         if is_whole && !is_long && noise.root.further_columns() == 0 {
             let source = (&noise.root, &[][..]);
@@ -58,6 +67,40 @@ where
         } else {
             self.observe_in_blocks(h, noise, y, out)
         }
+    }
+
+    /// [`observe`](Self::observe), for one finite reading. It gives up on one that needs care.
+    fn observe_single(&self, h: Tall<'_>, noise: Term<'_>, y: f64, out: &mut Self) -> Option<f64> {
+        let (dim, deviation) = (self.dim(), noise.root.single_deviation()?);
+        let error = dot(h.entries, self.mean.as_slice()) + noise.mean[0] - y;
+        out.copy_from(self);
+        let (shift, carried) = out.link.split_at_mut(dim.min(self.link.len()));
+        let reading = SingleReading {
+            h: h.entries,
+            deviation,
+            lower: out.lower.as_mut_slice(),
+            weights: out.weights.as_mut_slice(),
+            carried,
+        };
+        let variance = with_scratch(dim + shift.len(), |covariances| {
+            let variance = reading.condition(covariances)?;
+            let (gain, precision) = (covariances, variance.recip());
+            gain.iter_mut().for_each(|x| *x *= precision);
+            add_multiple(out.mean.as_mut_slice(), -error, &gain[..dim]);
+            add_multiple(shift, -error, &gain[dim..]);
+            if deviation == 0.0 {
+                let (mut rounding, drift) = (
+                    [f64::EPSILON * (y.abs() + error.abs())],
+                    out.drift.as_mut_slice(),
+                );
+                add_rounding(&self.step(h, &noise), &mut rounding);
+                add_multiple_of_sizes(f64::EPSILON, self.mean.as_slice(), drift);
+                add_multiple_of_sizes(rounding[0], gain, drift);
+                drift.iter_mut().for_each(|x| *x = x.min(f64::MAX));
+            }
+            Some(variance)
+        })?;
+        Some(ln_gaussian(1, error * (error / variance), variance.ln()))
     }
 
     fn observe_in_blocks(
@@ -101,12 +144,18 @@ where
 
     /// `clone_from`, in the memory that it has.
     fn copy_from(&mut self, other: &Self) {
-        self.mean.copy_from(&other.mean);
+        self.mean
+            .as_mut_slice()
+            .copy_from_slice(other.mean.as_slice());
         self.lower
             .as_mut_slice()
             .copy_from_slice(other.lower.as_slice());
-        self.weights.copy_from(&other.weights);
-        self.drift.copy_from(&other.drift);
+        self.weights
+            .as_mut_slice()
+            .copy_from_slice(other.weights.as_slice());
+        self.drift
+            .as_mut_slice()
+            .copy_from_slice(other.drift.as_slice());
         self.link.clone_from(&other.link);
     }
 
@@ -119,14 +168,13 @@ where
         }
         step.run(|array| {
             array.condition_mean::<false>(readings.y);
-            out.read::<false>(array, count);
-            out.drift
-                .as_mut_slice()
-                .copy_from_slice(self.drift.as_slice());
-            if array.rows > count + dim {
-                out.read_link(array, count + dim, count);
-            } else {
+            out.read_posterior::<false>(array, self, count);
+            if self.link.is_empty() {
                 out.link.clear();
+            } else {
+                out.read_link(array, count, array.reach);
+                let kept = dim * (1 + array.reach);
+                out.link[kept..].copy_from_slice(&self.link[kept..]);
             }
             if step.rank == Rank::Judged {
                 check_agreement(&step, array, readings, out.drift.as_mut_slice())?;
@@ -135,12 +183,13 @@ where
         })
     }
 
-    /// Takes the link from the square of an array that has this first row and column.
-    pub(crate) fn read_link(&mut self, array: &Array<'_>, row: usize, column: usize) {
-        let dim = self.dim();
+    /// Takes the link's mean and so many `columns` from the second block that an array carried, from
+    /// this `column` on.
+    pub(crate) fn read_link(&mut self, array: &Array<'_>, column: usize, columns: usize) {
+        let (dim, row) = (self.dim(), array.tops[1]);
         self.link.resize(dim * (dim + 1), 0.0);
         self.link[..dim].copy_from_slice(&array.mean[row..][..dim]);
-        array.copy_square((row, column), dim, &mut self.link[dim..]);
+        array.copy_block((row, column), (dim, columns), &mut self.link[dim..]);
     }
 }
 
@@ -153,12 +202,13 @@ fn with_readings(
 ) -> Result<f64> {
     with_scratch(count * (count + h.columns + 3), |scratch| {
         let (axes, rest) = scratch.split_at_mut(count);
+        let axes: &mut [u64] = bytemuck::cast_slice_mut(axes);
         let (values, rest) = rest.split_at_mut(count);
         let (mean, rest) = rest.split_at_mut(count);
         let (lower, rows) = rest.split_at_mut(count * count);
         axes.iter_mut()
             .zip(present)
-            .for_each(|(to, axis)| *to = axis as f64);
+            .for_each(|(to, axis)| *to = axis as u64);
         select(y, axes, values);
         select(noise.mean, axes, mean);
         for (k, column) in rows.chunks_exact_mut(count).enumerate() {
@@ -175,19 +225,32 @@ fn with_readings(
     })
 }
 
-/// Scratch memory holds floats, so the `axes` are floats too.
-fn select(from: &[f64], axes: &[f64], to: &mut [f64]) {
+fn select(from: &[f64], axes: &[u64], to: &mut [f64]) {
     to.iter_mut()
         .zip(axes)
         .for_each(|(to, &axis)| *to = from[axis as usize]);
 }
 
 /// Writes over `zeros` the lower factor of some `axes` of a noise, which have this `mean`.
-fn write_selected_lower(noise: Term<'_>, axes: &[f64], mean: &[f64], zeros: &mut [f64]) {
+fn write_selected_lower(noise: Term<'_>, axes: &[u64], mean: &[f64], zeros: &mut [f64]) {
     let (count, dim) = (axes.len(), noise.mean.len());
     if let Root::Diagonal(whitening) = noise.root {
         let diagonal = zeros.iter_mut().step_by(count + 1).zip(axes);
         return diagonal.for_each(|(to, &axis)| *to = whitening.get(axis as usize).recip());
+    }
+    if let Root::Triangular(map) = noise.root
+        && !map.solve
+    {
+        // The columns of these axes are still a triangle, and the others update it.
+        let own = zeros.chunks_exact_mut(count).zip(axes);
+        own.for_each(|(to, &j)| select(map.column(j as usize), axes, to));
+        return with_scratch(count, |other| {
+            let mut axes_left = axes.iter().peekable();
+            for j in (0..dim).filter(|&j| axes_left.next_if_eq(&&(j as u64)).is_none()) {
+                select(map.column(j), axes, other);
+                rank_one_update(zeros, other);
+            }
+        });
     }
     let width = dim + noise.root.further_columns();
     with_scratch(dim + count * width, |scratch| {
@@ -224,6 +287,11 @@ pub(super) fn ln_density(array: &Array<'_>, count: usize) -> f64 {
     } else {
         ln_product(array.weights[..count].iter().copied())
     };
+    ln_gaussian(rank, distance, ln_det)
+}
+
+#[inline(always)]
+fn ln_gaussian(rank: usize, distance: f64, ln_det: f64) -> f64 {
     // Subtracting from zero turns −0 into 0.
     0.0 - nan_to_infinity(0.5 * (rank as f64 * LN_2PI + distance + ln_det))
 }
@@ -255,22 +323,22 @@ fn check_agreement(
     drift: &mut [f64],
 ) -> Result<()> {
     let (count, (root, axes)) = (readings.y.len(), readings.source);
-    with_scratch(2 * count + drift.len(), |scratch| {
+    with_scratch(2 * count, |scratch| {
         let (inherited, errors) = scratch.split_at_mut(count);
-        add_sizes(step.map, drift, 1.0, inherited);
-        for (error, x) in errors
-            .iter_mut()
-            .zip(readings.y.iter().chain(step.state.mean))
-        {
-            *error = f64::EPSILON * x.abs();
+        if !(0..count).all(|i| array.has_pivot(i)) {
+            add_sizes(step.map, drift, 1.0, inherited);
         }
-        add_rounding(step, &mut errors[..count]);
+        for (error, y) in errors.iter_mut().zip(readings.y) {
+            *error = f64::EPSILON * y.abs();
+        }
+        add_rounding(step, errors);
+        add_multiple_of_sizes(f64::EPSILON, step.state.mean, drift);
         for i in 0..count {
             let (column, left) = (array.column(i), array.mean[i]);
             if array.has_pivot(i) {
                 let error = errors[i] / column[i] + f64::EPSILON * left.abs();
-                let below = errors.iter_mut().zip(column).skip(i + 1);
-                below.for_each(|(sum, x)| *sum += error * x.abs());
+                add_multiple_of_sizes(error, &column[i + 1..], &mut errors[i + 1..]);
+                add_multiple_of_sizes(error, &column[array.tops[0]..], drift);
                 continue;
             }
             let axis = axes.get(i).map_or(i, |&axis| axis as usize);
@@ -289,9 +357,7 @@ fn check_agreement(
                 ));
             }
         }
-        for (drift, error) in drift.iter_mut().zip(&errors[count..]) {
-            *drift = (*drift + error).min(f64::MAX);
-        }
+        drift.iter_mut().for_each(|x| *x = x.min(f64::MAX));
         Ok(())
     })
 }

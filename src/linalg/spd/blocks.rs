@@ -149,7 +149,8 @@ where
             let (image, lengths) = scratch.split_at_mut(size * dim);
             image.copy_from_slice(m.entries);
             self.map_columns(Map::Root, PointsMut::from_slice(image, size, Orientation::Rows));
-            kernel::rank_k_update(lower.as_mut_slice(), image, size);
+            let columns = Tall::new(image, size, dim);
+            kernel::add_columns(lower.as_mut_slice(), size, dim, &|j, to| to.copy_from_slice(columns.column(j)));
 
             // A thin result may only reflect a thin A. Then the rank of M is judged in A's units alone.
             image.copy_from_slice(m.entries);

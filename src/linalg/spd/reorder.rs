@@ -1,16 +1,10 @@
-//! Factors of sums and of reordered rows, by the quick way where that keeps the digits.
-//!
-//! Forming a matrix and factoring it takes a third of the time of reflections on factors, but it
-//! magnifies rounding by the scaled condition number, and not by its root.
+//! Factors of sums and of reordered rows.
 
 use nalgebra::{DMatrix, DefaultAllocator, Dim};
 
-use crate::kernel::{self, Tall, Triangle, with_scratch};
+use crate::kernel::{self, Triangle, with_scratch};
 use crate::linalg::dependence::is_magnified_below;
 use crate::linalg::{Allocate, Spd};
-
-/// Below this size, rotations are as quick.
-const LEAST_FORMED: usize = 32;
 
 /// The most by which rounding may be magnified: the reciprocal of the least scaled eigenvalue.
 const MAGNIFICATION: f64 = 500.0;
@@ -30,21 +24,24 @@ fn factor_if_well_conditioned(matrix: &mut [f64], dim: usize) -> bool {
 }
 
 /// Writes over `zeros` the lower factor of the rows and columns `order` of LLᵀ.
-fn write_reordered(lower: Triangle<'_>, order: &[usize], may_form: bool, zeros: &mut [f64]) {
+fn write_reordered(lower: Triangle<'_>, order: &[usize], zeros: &mut [f64]) {
     // Columns past the last row that is taken are zero in all of them.
-    let (size, width) = (order.len(), order.iter().max().map_or(0, |last| last + 1));
-    let mut rows = Vec::with_capacity(size * width);
-    for column in (0..width).map(|j| lower.column(j)) {
-        rows.extend(order.iter().map(|&axis| column[axis]));
-    }
-    if may_form && size >= LEAST_FORMED {
-        kernel::add_gram_of_rows(Tall::new(&rows, size, width), &|i| order[i], zeros);
-        if factor_if_well_conditioned(zeros, size) {
-            return;
-        }
-        zeros.fill(0.0);
-    }
-    kernel::rank_k_update(zeros, &mut rows, size);
+    let width = order.iter().max().map_or(0, |last| last + 1);
+    let is_sorted = order.is_sorted();
+    kernel::add_columns(zeros, order.len(), width, &|j, to| {
+        let (column, first) = (
+            lower.column(j),
+            if is_sorted {
+                order.partition_point(|&axis| axis < j)
+            } else {
+                0
+            },
+        );
+        to[first..]
+            .iter_mut()
+            .zip(&order[first..])
+            .for_each(|(to, &axis)| *to = column[axis]);
+    });
 }
 
 impl<D: Dim> Spd<D>
@@ -54,7 +51,7 @@ where
     /// The lower factor of the rows and columns `order` of LLᵀ.
     pub(super) fn reordered(&self, order: &[usize]) -> DMatrix<f64> {
         let mut lower = vec![0.0; order.len() * order.len()];
-        write_reordered(self.triangle(), order, true, &mut lower);
+        write_reordered(self.triangle(), order, &mut lower);
         DMatrix::from_vec(order.len(), order.len(), lower)
     }
 
@@ -65,29 +62,24 @@ where
         } else {
             (self, other)
         };
-        let dim = self.dim();
-        if dim >= LEAST_FORMED && !own.inverted {
-            let mut sum = other.to_matrix();
-            kernel::add_gram_of_rows(
-                Tall::new(own.lower.as_slice(), dim, dim),
-                &|i| i,
-                sum.as_mut_slice(),
-            );
-            if factor_if_well_conditioned(sum.as_mut_slice(), dim) {
-                return Self::from_parts(sum, false);
-            }
-        }
-        let mut lower = own.cholesky();
-        kernel::rank_k_update(
-            lower.as_mut_slice(),
-            other.root().as_mut_slice(),
+        let (dim, mut lower, inverse) = (
             self.dim(),
+            own.cholesky(),
+            other.inverted.then(|| other.root()),
         );
+        let root = inverse.as_ref().unwrap_or(&other.lower).as_slice();
+        kernel::add_columns(lower.as_mut_slice(), dim, dim, &|j, to| {
+            let first = if other.inverted { 0 } else { j };
+            to[first..].copy_from_slice(&root[j * dim..][first..dim]);
+        });
         Self::from_parts(lower, false)
     }
 }
 
 /// A matrix that is to be factored in many orders of its axes.
+///
+/// Factoring the matrix itself is quicker than rotating its factor, but it magnifies rounding by the
+/// scaled condition number, and not by its root.
 pub(crate) struct Reorderings {
     dim: usize,
     /// The matrix itself if it is well conditioned, as all its blocks then are, and else its factor.
@@ -115,7 +107,7 @@ impl Reorderings {
         lower.clear();
         if !self.is_formed {
             lower.resize(order.len() * order.len(), 0.0);
-            return write_reordered(Triangle::new(&self.entries, self.dim), order, false, lower);
+            return write_reordered(Triangle::new(&self.entries, self.dim), order, lower);
         }
         for column in order
             .iter()

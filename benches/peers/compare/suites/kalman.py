@@ -35,7 +35,7 @@ SUITES = [
         "A Kalman step at a fixed size",
         "One prediction and one update of D states by D/2 readings, beside adskalman's covariance "
         "form. Ours also gives the likelihood.",
-        [step(variant, dim) for variant in ("dense", "singular") for dim in (2, 3, 4, 5, 6, 9, 13)],
+        [step(variant, dim) for variant in ("dense", "singular") for dim in (*range(2, 10), 13)],
     ),
     Suite(
         "kalman",
@@ -46,7 +46,7 @@ SUITES = [
             series(work, variant, dim)
             for work in ("filter", "smoother", "path draw")
             for variant in ("dense", "season", "ARMA")
-            for dim in (4, 8, 16, 48)
+            for dim in (4, 6, 8, 13, 16, 48)
         ],
     ),
     Suite(

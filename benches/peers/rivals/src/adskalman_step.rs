@@ -17,6 +17,8 @@ pub fn time(bench: &mut Bench) {
         ("filter step", 4) => steps::<4, 2>(bench),
         ("filter step", 5) => steps::<5, 2>(bench),
         ("filter step", 6) => steps::<6, 3>(bench),
+        ("filter step", 7) => steps::<7, 3>(bench),
+        ("filter step", 8) => steps::<8, 4>(bench),
         ("filter step", 9) => steps::<9, 4>(bench),
         ("filter step", 13) => steps::<13, 6>(bench),
         _ => {}

@@ -18,6 +18,8 @@ fn main() {
             ("filter step", 4) => fixed::<4, 2>(bench),
             ("filter step", 5) => fixed::<5, 2>(bench),
             ("filter step", 6) => fixed::<6, 3>(bench),
+            ("filter step", 7) => fixed::<7, 3>(bench),
+            ("filter step", 8) => fixed::<8, 4>(bench),
             ("filter step", 9) => fixed::<9, 4>(bench),
             ("filter step", 13) => fixed::<13, 6>(bench),
             _ => whole_series(bench),
