@@ -40,9 +40,10 @@ fn batches() -> bartlett::Result<()> {
         let draws = gaussian.sample_rows(&mut seeded(), count);
         let fit = MultivariateGaussian::fit(&GaussianStats::from_rows(&draws)?)?;
         println!(
-            "{} {}",
+            "{} {} {}",
             gaussian.ln_pdf_rows(&draws)?.sum(),
-            fit.ln_pdf(&draws.row(0))
+            fit.ln_pdf(&draws.row(0)),
+            fit.ln_pdf(&draws.row(1))
         );
     }
     Ok(())
@@ -58,6 +59,19 @@ fn models(dim: usize) -> bartlett::Result<()> {
     stats.push(&far.mean())?;
     stats.remove(&far.mean())?;
     println!("{:?}", stats.scatter().as_slice());
+
+    // A large batch is read again if it is collinear, and not if it is only far from zero.
+    for slope in [0.0, 1e5] {
+        let rows = draws.map_with_location(|i, _, x| (x + slope * draws[(i, 0)]).round() + 1e9);
+        let fit = MultivariateGaussian::fit(&GaussianStats::from_rows(&rows)?)?;
+        println!("{}", fit.entropy());
+    }
+    let sizes = draws.map(f64::abs);
+    println!(
+        "{} {}",
+        Gamma::fit(sizes.as_slice())?.shape(),
+        bartlett::log_weights::ln_sum_exp(sizes.as_slice())
+    );
 
     let mixture = Mixture::new([1.0, 3.0], vec![near.clone(), gaussian(dim, 0.5)?])?;
     let (stats, ln_likelihood) = mixture.expected_stats_rows(&draws)?;
