@@ -26,7 +26,7 @@ SUITES = [
         "Gradients in the parameters",
         "One step of a sampler: build the family, and take the log-likelihood and its gradient in "
         "every parameter. JAX is compiled, in double precision, on one thread. From statistics it "
-        "is handed a root of the scatter, which bartlett has to find.",
+        "is handed a root of the scatter, which bartlett finds once and keeps.",
         [
             *(cell(work, dim, 2000, 6 if dim < 100 else 3) for work in WORKS for dim in SIZES),
             *(cell(work, dim, 200, 6) for work in WORKS[::3] for dim in (13, 39, 90)),
