@@ -26,21 +26,23 @@ fn factor_if_well_conditioned(matrix: &mut [f64], dim: usize) -> bool {
 /// Writes over `zeros` the lower factor of the rows and columns `order` of LLᵀ.
 fn write_reordered(lower: Triangle<'_>, order: &[usize], zeros: &mut [f64]) {
     // Columns past the last row that is taken are zero in all of them.
-    let width = order.iter().max().map_or(0, |last| last + 1);
-    let is_sorted = order.is_sorted();
-    kernel::add_columns(zeros, order.len(), width, &|j, to| {
-        let (column, first) = (
-            lower.column(j),
-            if is_sorted {
-                order.partition_point(|&axis| axis < j)
-            } else {
-                0
-            },
-        );
-        to[first..]
-            .iter_mut()
-            .zip(&order[first..])
-            .for_each(|(to, &axis)| *to = column[axis]);
+    let (size, width) = (order.len(), order.iter().max().map_or(0, |last| last + 1));
+    let select = |j: usize, first: usize, to: &mut [f64]| {
+        let (column, rows) = (lower.column(j), to[first..].iter_mut().zip(&order[first..]));
+        rows.for_each(|(to, &axis)| *to = column[axis]);
+    };
+    if size == 0 || !order.is_sorted() {
+        return kernel::add_columns(zeros, size, width, &|j, to| select(j, 0, to));
+    }
+    // In ascending order the axes' own columns are still a triangle, and the others update it.
+    for (first, to) in zeros.chunks_exact_mut(size).enumerate() {
+        select(order[first], first, to);
+    }
+    let others: Vec<_> = (0..width)
+        .filter(|j| order.binary_search(j).is_err())
+        .collect();
+    kernel::add_columns(zeros, size, others.len(), &|k, to| {
+        select(others[k], others[k] - k, to)
     });
 }
 
