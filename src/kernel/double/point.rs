@@ -47,6 +47,9 @@ pub fn add_point(
         2 => add!(simd => (simd.narrow(), 2), &x[..2], &mut [0.0; kept_length(2)]),
         3 => add!(simd => (simd.narrow(), 3), &x[..3], &mut [0.0; kept_length(3)]),
         ..8 => with_scratch(room, |scratch| add!(simd => (simd.narrow(), 4), x, scratch)),
+        _ if cross.is_empty() => {
+            dispatch!(simd => point.add_to((simd, 8), x, (axes, &mut []), &mut []))
+        }
         _ => with_scratch(room, |scratch| add!(simd => (simd, 8), x, scratch)),
     };
     is_settled && per_weight.is_finite()
@@ -173,10 +176,10 @@ impl Point {
                 ..at
             };
             let next = self.terms(at, at.load(x), at.load(axes.origin), &mut kept);
-            shortfall = shortfall + self.add_terms(terms, &mut axes);
+            shortfall = self.add_terms(terms, &mut axes).min(shortfall);
             terms = next;
         }
-        shortfall = shortfall + self.add_terms(terms, &mut axes);
+        shortfall = self.add_terms(terms, &mut axes).min(shortfall);
         if let Some([weighted, offsets]) = kept {
             add_wrapped(simd, cross, weighted.tail(0), offsets);
         }
@@ -201,7 +204,7 @@ impl Point {
         Terms(at, x, [weighted, weighted.times(z)])
     }
 
-    /// It returns 0 for each axis that is settled, and otherwise something negative.
+    /// It returns something negative for each axis that is not settled.
     #[inline(always)]
     fn add_terms<S: Level>(
         &self,
@@ -217,8 +220,10 @@ impl Point {
         at.store_double(squares + square, &mut axes.squares);
         let sum_error =
             (sums.high.abs() + weighted.high.abs()).mul_add(ROUNDING, at.load(axes.sum_error));
-        let square_error = (square.high.abs().mul_add(2.0, squares.high.abs()))
-            .mul_add(ROUNDING, at.load(axes.square_error));
+        let square_error = (square
+            .high
+            .mul_add(2_f64.copysign(self.weight), squares.high.abs()))
+        .mul_add(ROUNDING, at.load(axes.square_error));
         at.store(sum_error, axes.sum_error);
         at.store(square_error, axes.square_error);
         // The new high parts are known to a few digits long before they are known to the last.
@@ -240,7 +245,7 @@ impl Point {
                 axes.fingerprints[k],
             );
         }
-        (sum * -self.per_weight).mul_add(sum, rest).min(0.0)
+        (sum * -self.per_weight).mul_add(sum, rest)
     }
 }
 
