@@ -377,9 +377,9 @@ impl<'a> Sums<'a> {
                 #[inline(always)]
                 || {
                     let centring = self.centring();
-                    for axis in 0..dim {
+                    for (axis, noise) in noise.iter_mut().enumerate() {
                         offsets.set(axis, centring(axis).0);
-                        noise[axis] = axes.square_error[axis].sqrt();
+                        *noise = axes.square_error[axis].sqrt();
                     }
                     for apart in 1..dim {
                         let length = dim - apart;

@@ -221,7 +221,17 @@ impl<'a> SumsMut<'a> {
         header.weight_bits = header.weight_bits.wrapping_add(theirs.weight_bits);
         header.has_removed |= theirs.has_removed;
         let (theirs, cross) = (other.axes(), other.cross());
-        self.cross().update(|at, sum| sum + cross.get(at));
+        let mut own = self.cross();
+        let cross = cross.truncated(own.len());
+        with_fused(
+            #[inline(always)]
+            || {
+                own.update(
+                    #[inline(always)]
+                    |at, sum| sum + cross.get(at),
+                )
+            },
+        );
         let mut axes = self.axes();
         axes.sums.update(|axis, sum| sum + theirs.sums.get(axis));
         axes.squares

@@ -73,7 +73,10 @@ impl<P: Precisions> GammaSpread<P> {
     ) -> T {
         with_scratch(x.len(), |gains| {
             let factor = 0.5 * first.write_offset(sums, x, weight, gains).copysign(weight);
-            gains.iter_mut().for_each(|z| *z *= factor * *z);
+            for gain in &mut *gains {
+                let z = *gain;
+                *gain = factor * z * z;
+            }
             let gains = pool(gains, self.group);
             body(self, gains)
         })

@@ -234,7 +234,14 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
             let step = update
                 .spread
                 .add_batch(update.sums.read(), update.first, batch)?;
-            update.finish(step, |sums| sums.merge("stats", batch))?;
+            update.sums.merge("stats", batch)?;
+            refresh(
+                step,
+                &mut update.sums,
+                update.first,
+                update.location,
+                update.spread,
+            )?;
         }
         Ok(posterior)
     }
@@ -395,9 +402,14 @@ impl<S: Spread> Update<'_, S> {
             write_location(self.sums.read(), self.first, self.location);
             return Ok(());
         }
-        self.finish(step, |sums| {
+        self.add_and_refresh(x, weight, step)
+    }
+
+    #[inline(never)]
+    fn add_and_refresh(&mut self, x: &[f64], weight: f64, step: Step) -> Result<()> {
+        self.sums.attempt(|sums| {
             sums.add(x, weight);
-            Ok(())
+            refresh(step, sums, self.first, self.location, self.spread)
         })
     }
 
@@ -409,41 +421,30 @@ impl<S: Spread> Update<'_, S> {
                 .add(self.leaving.0, -std::mem::take(self.leaving.1));
         }
     }
+}
 
-    /// Makes a `change` to the sums, which the spread has been offered.
-    #[inline(never)]
-    fn finish(
-        &mut self,
-        step: Step,
-        change: impl FnOnce(&mut SumsMut<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let Self {
-            first,
-            sums,
-            location,
-            spread,
-            ..
-        } = self;
-        if step == Step::Declined {
-            return sums.attempt(|sums| {
-                change(sums)?;
-                match rebuild(sums.read(), *first, location, *spread) {
-                    // The row may be one that went into the first parameters.
-                    Err(_) if sums.header.has_removed && !sums.read().is_folded() => {
-                        fold(sums, *first, *spread)?;
-                        rebuild(sums.read(), *first, location, *spread)
-                    }
-                    outcome => outcome,
-                }
-            });
+/// Brings the location and the spread up to `sums` that have changed, after a `step` of the spread.
+fn refresh(
+    step: Step,
+    sums: &mut SumsMut<'_>,
+    first: Centre<'_>,
+    location: &mut [f64],
+    spread: &mut impl Spread,
+) -> Result<()> {
+    if step != Step::Done {
+        match rebuild(sums.read(), first, location, spread) {
+            // Where sums cannot hold rows of very different sizes, the rotations have.
+            Err(_) if step == Step::Stale => {}
+            // The row may be one that went into the first parameters.
+            Err(_) if sums.header.has_removed && !sums.read().is_folded() => {
+                fold(sums, first, spread)?;
+                return rebuild(sums.read(), first, location, spread);
+            }
+            outcome => return outcome,
         }
-        change(sums)?;
-        // Where sums cannot hold rows of very different sizes, the rotations have.
-        if step == Step::Done || rebuild(sums.read(), *first, location, *spread).is_err() {
-            write_location(sums.read(), *first, location);
-        }
-        Ok(())
     }
+    write_location(sums.read(), first, location);
+    Ok(())
 }
 
 #[inline]
