@@ -2,8 +2,6 @@
 //!
 //! A row that does not fill its last register is met by one that overlaps the one before.
 
-use bytemuck::cast_slice;
-
 use super::sums::{AXIS_ROWS, Axes, fingerprints};
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::Lanes;
@@ -133,9 +131,6 @@ struct Terms<S: Level>(Place<S>, Lanes<S>, [Double<Lanes<S>>; 2]);
 
 type Kept<'a> = Option<[DoublesMut<'a>; 2]>;
 
-/// Bits that clear the first lanes of a register.
-static LATER_LANES: [[u64; 8]; 2] = [[0; 8], [!0; 8]];
-
 impl Point {
     /// x is as long as a register, or else of length `count`.
     #[inline(always)]
@@ -158,10 +153,7 @@ impl Point {
         );
         // The last register goes first, and adds zeros in the lanes that it shares.
         let (others, start) = ((dim - 1) / S::F64_LANES, dim - count);
-        let own = Lanes::load(
-            simd,
-            &cast_slice(&LATER_LANES)[8 + start - others * S::F64_LANES..],
-        );
+        let own = Lanes::mask_from(simd, others * S::F64_LANES - start);
         let (at, mut shortfall) = (Place { simd, start, count }, Lanes::splat(simd, 0.0));
         let mut terms = self.terms(
             at,
