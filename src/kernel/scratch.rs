@@ -56,8 +56,6 @@ fn off_stack(length: usize, body: &mut dyn FnMut(&mut [f64])) {
         buffer.0[..length].fill(0.0);
         return body(&mut buffer.0[..length]);
     }
-    // A call that needs this much has matrices of about the same size.
-    keep_when_freed(6 * length);
     let mut buffer = vec![0.0; length + 8];
     let start = to_cache_line(&buffer);
     body(&mut buffer[start..start + length]);

@@ -10,7 +10,7 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use ndarray::{Array2, ShapeBuilder, Slice};
 
-use crate::case::Case;
+use crate::arrays::case::Case;
 use crate::support::{inputs, rng};
 
 /// N×D points that `f32` holds exactly.

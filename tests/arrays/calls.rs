@@ -13,7 +13,7 @@ use bartlett::log_weights::*;
 use bartlett::nalgebra::DMatrix;
 use bartlett::prelude::*;
 
-use crate::case::Case;
+use crate::arrays::case::Case;
 use crate::support::{inputs, rng};
 
 #[derive(Clone, Copy)]

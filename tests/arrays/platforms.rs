@@ -2,8 +2,8 @@
 
 use bartlett::prelude::*;
 
-use crate::calls::calls;
-use crate::case::{Case, DENSE, Holding, Strides};
+use crate::arrays::calls::calls;
+use crate::arrays::case::{Case, DENSE, Holding, Strides};
 use crate::support::{inputs, rerun, rng};
 
 const STACK: usize = 96 << 10;

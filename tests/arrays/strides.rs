@@ -3,8 +3,8 @@
 use bartlett::nalgebra::{DVectorView, Dyn, U1};
 use bartlett::prelude::*;
 
-use crate::calls::calls;
-use crate::case::{Case, DENSE, Holding, Strides};
+use crate::arrays::calls::calls;
+use crate::arrays::case::{Case, DENSE, Holding, Strides};
 
 const STRIDES: [(&str, Strides); 6] = [
     ("a row stride of 0", |_, _| (0, 1)),

@@ -7,7 +7,7 @@ use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, DVector, matrix};
 use rand::RngExt;
 
-use crate::assert_refused;
+use crate::beyond::assert_refused;
 use crate::support::{TestRng, differences::integral, inputs, rng};
 
 const INF: f64 = f64::INFINITY;

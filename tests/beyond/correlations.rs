@@ -4,8 +4,8 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use nalgebra::{Const, DMatrix, DVector, matrix};
 
+use crate::beyond::{assert_near, assert_refused};
 use crate::support::{fit, inputs, rng};
-use crate::{assert_near, assert_refused};
 
 #[test]
 fn every_correlation_of_a_draw_fits_its_beta() -> Result<()> {

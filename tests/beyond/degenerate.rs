@@ -5,8 +5,8 @@ use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, DVector, dmatrix, matrix};
 use rand::RngExt;
 
+use crate::beyond::{assert_near, assert_refused};
 use crate::support::{inputs, rng};
-use crate::{assert_near, assert_refused};
 
 pub fn both_ways(mean: &DVector<f64>, factor: &DMatrix<f64>) -> [DegenerateGaussian; 2] {
     let from_covariance = DegenerateGaussian::from_covariance(mean, factor * factor.transpose());

@@ -4,8 +4,8 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, DVector};
 
+use crate::beyond::{assert_near, assert_refused, degenerate, low_rank};
 use crate::support::{differences, inputs, rng};
-use crate::{assert_near, assert_refused, degenerate, low_rank};
 
 const STEP: f64 = 2e-4;
 

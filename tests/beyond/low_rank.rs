@@ -4,8 +4,8 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, DVector, matrix};
 
+use crate::beyond::{assert_near, assert_refused};
 use crate::support::{TestRng, fit, inputs, rng};
-use crate::{assert_near, assert_refused};
 
 pub fn example(rng: &mut TestRng, dim: usize, rank: usize) -> LowRankGaussian {
     let (mean, factor) = (inputs::vector(rng, dim), inputs::matrix(rng, dim, rank));

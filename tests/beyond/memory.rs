@@ -29,7 +29,7 @@ fn a_large_low_rank_gaussian_stays_within_three_factors() {
 fn a_gradient_into_a_buffer_does_not_allocate() {
     let (dim, rng) = (40_000, &mut rng(2));
     let (gaussian, x) = (
-        crate::low_rank::example(rng, dim, 2),
+        crate::beyond::low_rank::example(rng, dim, 2),
         inputs::vector(rng, dim),
     );
     let mut out = DVector::zeros(dim);

@@ -7,7 +7,7 @@ use bartlett::nalgebra::{DMatrix, dmatrix, dvector};
 use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 
-use crate::regression::prior;
+use crate::conjugate::regression::prior;
 use crate::support::{inputs, rng};
 
 #[track_caller]

@@ -5,7 +5,7 @@ use bartlett::ErrorKind;
 use bartlett::nalgebra::{Const, DVector, dvector, matrix};
 use bartlett::prelude::*;
 
-use crate::laws::Model;
+use crate::conjugate::laws::Model;
 
 #[test]
 fn dirichlet_obeys_the_laws() {

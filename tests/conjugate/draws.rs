@@ -4,7 +4,7 @@ use bartlett::Result;
 use bartlett::nalgebra::{DMatrix, DVector};
 use bartlett::prelude::*;
 
-use crate::regression::prior;
+use crate::conjugate::regression::prior;
 use crate::support::{fit, inputs, rng};
 
 const DRAWS: usize = 15_000;

@@ -5,7 +5,7 @@ use bartlett::conjugate::Scatter;
 use bartlett::nalgebra::{DMatrix, DVector, Dyn, Matrix1, U1, Vector1, dvector, matrix};
 use bartlett::prelude::*;
 
-use crate::laws::Model;
+use crate::conjugate::laws::Model;
 use crate::support::{inputs, rng};
 
 const NUMBERS: [f64; 6] = [0.3, -1.9, 2.4, 0.8, -0.2, 1.1];

@@ -5,7 +5,7 @@ use bartlett::nalgebra::{DMatrix, DVector, Vector1, dvector, matrix};
 use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 
-use crate::laws::Model;
+use crate::conjugate::laws::Model;
 use crate::support::{TestRng, inputs, rng};
 
 #[path = "../../examples/data/table.rs"]

@@ -180,7 +180,7 @@ fn the_greatest_uniform_gives_a_plausible_draw() -> Result<()> {
 
 #[test]
 fn counts_in_classes_follow_their_masses() -> Result<()> {
-    let support = || crate::simplex::compositions(5, 4).into_iter();
+    let support = || crate::counts::simplex::compositions(5, 4).into_iter();
     let plain = Multinomial::new(5, [0.3, 0.6, 0.1, 0.0])?;
     let draws = (&plain)
         .sample_iter(rng(4))

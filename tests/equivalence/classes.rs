@@ -4,7 +4,7 @@ use bartlett::Result;
 use bartlett::nalgebra::{Dyn, U2};
 use bartlett::prelude::*;
 
-use crate::plain::{assert_draws, assert_log, assert_moment};
+use crate::equivalence::plain::{assert_draws, assert_log, assert_moment};
 use crate::support::rng;
 
 const SHAPES: [(f64, f64); 6] = [

@@ -4,7 +4,7 @@ use bartlett::nalgebra::{DMatrix, Dyn, U1, dvector};
 use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 
-use crate::plain::{Plain, assert_draws, assert_log, assert_moment};
+use crate::equivalence::plain::{Plain, assert_draws, assert_log, assert_moment};
 use crate::support::rng;
 
 /// On both sides of where each moment and mode starts to exist, and of each change of formula.

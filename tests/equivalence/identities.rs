@@ -4,7 +4,7 @@ use bartlett::Result;
 use bartlett::nalgebra::{DMatrix, dmatrix};
 use bartlett::prelude::*;
 
-use crate::plain::{assert_draws, assert_log, assert_moment};
+use crate::equivalence::plain::{assert_draws, assert_log, assert_moment};
 use crate::support::fit::assert_mean;
 use crate::support::{inputs, rng};
 

@@ -7,7 +7,7 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, dmatrix};
 
-use crate::forms::{Forms, forms};
+use crate::gradients::forms::{Forms, forms};
 
 #[track_caller]
 pub fn assert_refused<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {

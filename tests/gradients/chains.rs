@@ -5,7 +5,7 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, DVector};
 
-use crate::bad_input::assert_refused;
+use crate::gradients::bad_input::assert_refused;
 use crate::support::{differences, inputs, rng};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,7 +63,9 @@ fn a_chain_rule_matches_differences_however_the_matrix_is_held() -> Result<()> {
         );
         let f = |y: &[f64]| chart.matrix(dim, y).unwrap().0.cholesky().dot(&slopes);
         let want = differences::gradient(f, y.as_slice(), 2e-4);
-        for a in crate::forms::both_forms(&chart.matrix(dim, y.as_slice())?.0.to_matrix()) {
+        for a in
+            crate::gradients::forms::both_forms(&chart.matrix(dim, y.as_slice())?.0.to_matrix())
+        {
             assert_relative_eq!(chart.chain(&a, &slopes)?[..], want[..], epsilon = 1e-9);
         }
     }
@@ -140,7 +142,7 @@ fn colour_uses_the_root_that_its_doc_names() -> Result<()> {
         inputs::positive_definite(&mut rng(3), 4),
         DMatrix::identity(4, 4),
     );
-    let [direct, inverted] = crate::forms::both_forms(&matrix);
+    let [direct, inverted] = crate::gradients::forms::both_forms(&matrix);
     assert_eq!(direct.colour(&identity)?, direct.cholesky());
     let (root, k) = (inverted.colour(&identity)?, inverted.inverse().cholesky());
     assert_relative_eq!(k.transpose() * root, identity, epsilon = 1e-14);

@@ -5,7 +5,7 @@ use bartlett::prelude::*;
 use bartlett::special::{digamma, multivariate_digamma};
 use nalgebra::{DMatrix, DVector, dmatrix};
 
-use crate::forms::{Forms, both_forms, forms};
+use crate::gradients::forms::{Forms, both_forms, forms};
 use crate::support::{inputs, rng};
 
 /// Dimensions and counts on both sides of each change of algorithm, tile, block and part.
@@ -414,7 +414,11 @@ fn no_result_depends_on_the_number_of_threads() {
 fn every_simd_level_passes() {
     for level in ["scalar", "avx2"] {
         crate::support::rerun(
-            &["laws::a_", "reference::", "bad_input::"],
+            &[
+                "gradients::laws::a_",
+                "gradients::reference::",
+                "gradients::bad_input::",
+            ],
             &[("BARTLETT_SIMD", level)],
         );
     }

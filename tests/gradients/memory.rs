@@ -6,7 +6,7 @@ use bartlett::Result;
 use bartlett::prelude::*;
 use nalgebra::{Const, DMatrix, SMatrix, matrix};
 
-use crate::forms::forms;
+use crate::gradients::forms::forms;
 use crate::support::{inputs, rng};
 
 fn use_fixed_sizes() -> Result<()> {

@@ -3,8 +3,8 @@
 use bartlett::Result;
 use bartlett::prelude::*;
 
-use crate::chains::Chart;
-use crate::forms::{Forms, forms};
+use crate::gradients::chains::Chart;
+use crate::gradients::forms::{Forms, forms};
 use crate::support::cases::{Answer, Case, run};
 
 #[test]

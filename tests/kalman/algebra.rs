@@ -5,9 +5,9 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use rand::RngExt;
 
-use crate::model::{Moments, predicted, updated};
+use crate::kalman::model::{Moments, predicted, updated};
+use crate::kalman::{assert_all_near, assert_near, assert_refused};
 use crate::support::{fit, inputs, rng};
-use crate::{assert_all_near, assert_near, assert_refused};
 
 fn moments(law: &DegenerateGaussian) -> Moments {
     (law.mean(), law.covariance().to_matrix())

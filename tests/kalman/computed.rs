@@ -5,8 +5,8 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use rand::RngExt;
 
+use crate::kalman::{assert_all_near, assert_near, assert_refused};
 use crate::support::{inputs, rng};
-use crate::{assert_all_near, assert_near, assert_refused};
 
 fn centred(covariance: &DMatrix<f64>) -> Result<DegenerateGaussian> {
     DegenerateGaussian::from_covariance(DVector::zeros(covariance.nrows()), covariance)

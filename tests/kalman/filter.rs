@@ -5,9 +5,9 @@ use bartlett::nalgebra::{Const, DMatrix, DVector, Dyn, Matrix2, SMatrix, matrix,
 use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 
-use crate::model::{Moments, predicted, updated};
+use crate::kalman::model::{Moments, predicted, updated};
+use crate::kalman::{assert_all_near, assert_near, assert_refused};
 use crate::support::{inputs, rng};
-use crate::{assert_all_near, assert_near, assert_refused};
 
 fn centred<const N: usize>(covariance: SMatrix<f64, N, N>) -> DegenerateGaussian<Const<N>> {
     DegenerateGaussian::from_covariance([0.0; N], covariance).unwrap()

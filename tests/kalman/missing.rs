@@ -5,8 +5,8 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use rand::RngExt;
 
+use crate::kalman::{assert_all_near, assert_near, assert_refused};
 use crate::support::{TestRng, fit, inputs, rng};
-use crate::{assert_all_near, assert_near, assert_refused};
 
 const NAN: f64 = f64::NAN;
 

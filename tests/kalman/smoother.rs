@@ -4,10 +4,10 @@ use bartlett::nalgebra::{DMatrix, DVector, matrix};
 use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 
-use crate::model::{Model, predicted, updated};
+use crate::kalman::model::{Model, predicted, updated};
+use crate::kalman::{assert_all_near, assert_refused};
 use crate::support::cases::{self, Answer};
 use crate::support::{fit, inputs, rng};
-use crate::{assert_all_near, assert_refused};
 
 #[test]
 fn every_moment_matches_the_dense_joint_gaussian() {

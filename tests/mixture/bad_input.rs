@@ -6,7 +6,7 @@ use bartlett::Result;
 use bartlett::prelude::*;
 use nalgebra::{Const, DMatrix, DVector, dmatrix};
 
-use crate::models::*;
+use crate::mixture::models::*;
 use crate::support::{inputs, rng};
 
 #[track_caller]

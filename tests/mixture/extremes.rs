@@ -3,7 +3,7 @@
 use bartlett::prelude::*;
 use nalgebra::{DMatrix, DVector, dmatrix};
 
-use crate::models::*;
+use crate::mixture::models::*;
 use crate::support::{inputs, rng};
 
 #[test]

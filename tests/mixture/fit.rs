@@ -8,7 +8,7 @@ use bartlett::mixture::{Fitted, Moments};
 use bartlett::prelude::*;
 use nalgebra::{DMatrix, DVector, dvector};
 
-use crate::models::*;
+use crate::mixture::models::*;
 use crate::support::cases::{self, Answer, Case};
 use crate::support::{inputs, rng};
 

@@ -6,7 +6,7 @@ use bartlett::mixture::{Batched, DensityAt, Summarised};
 use bartlett::prelude::*;
 use nalgebra::{DMatrix, DVector, Dyn, Matrix2, SVector, matrix};
 
-use crate::models::*;
+use crate::mixture::models::*;
 use crate::support::{TestRng, inputs, rng};
 
 /// D, K and N, on both sides of the sizes of tiles, groups, bands, blocks and parts.
@@ -321,9 +321,9 @@ fn every_simd_level_passes() {
     for level in ["scalar", "avx2"] {
         crate::support::rerun(
             &[
-                "fused::",
-                "extremes::",
-                "bad_input::",
+                "mixture::fused::",
+                "mixture::extremes::",
+                "mixture::bad_input::",
                 "--skip",
                 "every_simd_level",
             ],

@@ -3,7 +3,7 @@
 use bartlett::prelude::*;
 use nalgebra::{DMatrix, dmatrix, dvector};
 
-use crate::models::*;
+use crate::mixture::models::*;
 use crate::support::fit::{assert_follows, assert_follows_pmf};
 use crate::support::{differences, rng};
 

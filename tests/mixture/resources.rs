@@ -4,7 +4,7 @@
 
 use bartlett::prelude::*;
 
-use crate::models::*;
+use crate::mixture::models::*;
 use crate::support::rng;
 
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {

@@ -6,8 +6,8 @@ use bartlett::conjugate::Scatter;
 use bartlett::prelude::*;
 use nalgebra::{DVector, Dyn};
 
-use crate::case::{Case, for_all};
-use crate::laws::{answer, density, not_negative, numbers, score, update};
+use crate::properties::case::{Case, for_all};
+use crate::properties::laws::{answer, density, not_negative, numbers, score, update};
 
 const CASES: u32 = 150;
 

@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use crate::models::{self, Model};
+use crate::properties::models::{self, Model};
 use crate::support::{TestRng, inputs, rng};
 
 /// Correlated Gaussian points, off the origin.

@@ -2,8 +2,8 @@
 
 use bartlett::prelude::*;
 
-use crate::case::for_all;
-use crate::laws::{answer, numbers};
+use crate::properties::case::for_all;
+use crate::properties::laws::{answer, numbers};
 
 const CASES: u32 = 300;
 

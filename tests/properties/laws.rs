@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use bartlett::prelude::*;
 use bartlett::{Error, ErrorKind, Result};
 
-use crate::case::Case;
+use crate::properties::case::Case;
 
 /// `Debug` shows every number that a value holds, and so every NaN.
 pub fn has_nan(value: &dyn Debug) -> bool {
@@ -16,7 +16,7 @@ pub fn has_nan(value: &dyn Debug) -> bool {
 macro_rules! numbers {
     ($subject:expr; $($value:expr),+ $(,)?) => {$(
         let value = &$value;
-        assert!(!$crate::laws::has_nan(value), "{} is {value:?} for {:?}", stringify!($value), $subject);
+        assert!(!$crate::properties::laws::has_nan(value), "{} is {value:?} for {:?}", stringify!($value), $subject);
     )+};
 }
 

@@ -2,8 +2,8 @@
 
 use bartlett::prelude::*;
 
-use crate::case::{Case, for_all};
-use crate::laws::{answer, divergence, not_negative, numbers, supported};
+use crate::properties::case::{Case, for_all};
+use crate::properties::laws::{answer, divergence, not_negative, numbers, supported};
 
 const CASES: u32 = 150;
 

@@ -7,8 +7,10 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, special};
 use nalgebra::DVector;
 
-use crate::case::{Case, for_all};
-use crate::laws::{answer, divergence, has_nan, not_negative, numbers, score, supported, update};
+use crate::properties::case::{Case, for_all};
+use crate::properties::laws::{
+    answer, divergence, has_nan, not_negative, numbers, score, supported, update,
+};
 
 const CASES: u32 = 500;
 

@@ -3,8 +3,8 @@
 use bartlett::linalg::{Diagonal, LowRank, Spherical};
 use bartlett::prelude::*;
 
-use crate::case::for_all;
-use crate::laws::{answer, not_negative, numbers, update};
+use crate::properties::case::for_all;
+use crate::properties::laws::{answer, not_negative, numbers, update};
 
 const CASES: u32 = 300;
 

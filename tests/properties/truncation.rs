@@ -5,8 +5,8 @@ use std::fmt::Debug;
 use bartlett::Result;
 use bartlett::prelude::*;
 
-use crate::case::{Case, for_all};
-use crate::laws::{answer, not_negative, numbers, score};
+use crate::properties::case::{Case, for_all};
+use crate::properties::laws::{answer, not_negative, numbers, score};
 
 const CASES: u32 = 300;
 

@@ -5,8 +5,10 @@ use bartlett::linalg::Covariance;
 use bartlett::prelude::*;
 use nalgebra::{DMatrix, DVector, Dyn, Matrix3, Vector3};
 
-use crate::case::{Case, for_all};
-use crate::laws::{answer, density, divergence, has_nan, not_negative, numbers, score, supported};
+use crate::properties::case::{Case, for_all};
+use crate::properties::laws::{
+    answer, density, divergence, has_nan, not_negative, numbers, score, supported,
+};
 
 const CASES: u32 = 200;
 

@@ -4,7 +4,9 @@ use std::hint::black_box;
 
 use bartlett::prelude::*;
 
-use crate::families::{SUMMARIES, WITH_DIVERGENCE, divergence, examples, gaussian_inverse_gamma};
+use crate::scalar::families::{
+    SUMMARIES, WITH_DIVERGENCE, divergence, examples, gaussian_inverse_gamma,
+};
 use crate::support::rng;
 
 #[test]

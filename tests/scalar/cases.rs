@@ -3,7 +3,7 @@
 use bartlett::prelude::*;
 use bartlett::{Result, special};
 
-use crate::families::{build, divergence, gaussian_gamma, gaussian_inverse_gamma};
+use crate::scalar::families::{build, divergence, gaussian_gamma, gaussian_inverse_gamma};
 use crate::support::cases::{Answer, Arguments, Case, run};
 
 #[test]

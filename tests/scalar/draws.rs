@@ -3,7 +3,7 @@
 use bartlett::Result;
 use bartlett::prelude::*;
 
-use crate::families::{CONSTRUCTORS, build, examples};
+use crate::scalar::families::{CONSTRUCTORS, build, examples};
 use crate::support::fit::{assert_follows, assert_mean};
 use crate::support::{TestRng, rng};
 

@@ -1,6 +1,6 @@
 //! Named refusals, NaN, and the values at the ends of each support.
 
-use crate::families::{CONSTRUCTORS, build, gaussian_gamma};
+use crate::scalar::families::{CONSTRUCTORS, build, gaussian_gamma};
 
 #[test]
 fn a_bad_argument_is_named() {

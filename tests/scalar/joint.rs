@@ -5,7 +5,7 @@ use approx::assert_relative_eq;
 use bartlett::Result;
 use bartlett::prelude::*;
 
-use crate::families::{gaussian_gamma, gaussian_inverse_gamma};
+use crate::scalar::families::{gaussian_gamma, gaussian_inverse_gamma};
 use crate::support::differences::{gradient, integral};
 use crate::support::fit::{assert_follows, assert_mean};
 use crate::support::rng;

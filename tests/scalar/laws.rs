@@ -3,7 +3,7 @@
 use approx::assert_relative_eq;
 use bartlett::prelude::*;
 
-use crate::families::{Continuous, WITH_DIVERGENCE, build, divergence, examples};
+use crate::scalar::families::{Continuous, WITH_DIVERGENCE, build, divergence, examples};
 use crate::support::differences::{derivative, integral};
 
 const PROBABILITIES: [f64; 9] = [1e-6, 1e-3, 0.04, 0.3, 0.52, 0.7, 0.9, 0.97, 0.999];

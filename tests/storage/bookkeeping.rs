@@ -4,7 +4,7 @@ use bartlett::nalgebra::{DVector, dmatrix, dvector};
 use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 
-use crate::sample::{Storable, reloaded};
+use crate::storage::sample::{Storable, reloaded};
 
 /// Each outlier alone could be taken back out with nine digits left, but not all of them.
 const OUTLIERS: [f64; 3] = [1e17, 1e9, 1e3];

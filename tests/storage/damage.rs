@@ -5,8 +5,8 @@ use bartlett::linalg::Spherical;
 use bartlett::prelude::*;
 use serde_json::{Value, json};
 
-use crate::sample::{Sample, assert_round_trips};
-use crate::{samples, versions};
+use crate::storage::sample::{Sample, assert_round_trips};
+use crate::storage::{samples, versions};
 
 /// The fields that may hold a negative number. A matrix may have one off its diagonal.
 const SIGNED: &[&str] = &[

@@ -5,8 +5,8 @@ use bartlett::linalg::{Diagonal, LowRank, Semidefinite, Spherical};
 use bartlett::nalgebra::{DMatrix, U1, U2, U3, U4, dmatrix, matrix};
 use bartlett::prelude::*;
 
-use crate::sample::{Storable, assert_round_trips, json, reloaded};
-use crate::samples;
+use crate::storage::sample::{Storable, assert_round_trips, json, reloaded};
+use crate::storage::samples;
 use crate::support::{inputs, rng};
 
 #[test]

@@ -5,7 +5,7 @@ use bartlett::linalg::{Diagonal, LowRank, Spherical};
 use bartlett::nalgebra::{Const, DMatrix, DVector, dmatrix, dvector};
 use bartlett::prelude::*;
 
-use crate::sample::{Sample, family, other};
+use crate::storage::sample::{Sample, family, other};
 
 type Named = Vec<(&'static str, Sample)>;
 
@@ -73,7 +73,7 @@ pub fn all() -> Named {
 
 #[rustfmt::skip]
 fn scalars() -> Result<Named> {
-    fn at<T: crate::sample::Storable + Density<Point = f64> + Distribution<f64>>(value: T) -> Sample {
+    fn at<T: crate::storage::sample::Storable + Density<Point = f64> + Distribution<f64>>(value: T) -> Sample {
         family(value, |f| f.ln_density(&0.6))
     }
     let (gamma, inverse) = (Gamma::from_scale(2.7, 0.3)?, InverseGamma::new(2.7, 1.9)?);

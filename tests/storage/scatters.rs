@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde_json::json;
 
-use crate::sample::reloaded;
+use crate::storage::sample::reloaded;
 use crate::support::{TestRng, inputs, rng};
 
 /// Points in columns, which span few dimensions, in mixed units, far from zero and with outliers.

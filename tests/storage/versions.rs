@@ -13,8 +13,8 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use serde_json::{Value, json};
 
-use crate::sample::{Sample, Storable, assert_round_trips, reloaded};
-use crate::samples;
+use crate::storage::sample::{Sample, Storable, assert_round_trips, reloaded};
+use crate::storage::samples;
 
 fn path(version: u8, name: &str, extension: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/storage/v{version}"));

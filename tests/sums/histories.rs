@@ -6,8 +6,8 @@ use std::env;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use crate::exact::Row;
-use crate::subjects::{self, Change, Reading, Truth};
+use crate::sums::exact::Row;
+use crate::sums::subjects::{self, Change, Reading, Truth};
 use crate::support::{TestRng, rng};
 
 /// Makes row `i` of some data.
@@ -233,7 +233,7 @@ fn of_data_in_large_batches() {
 fn the_lower_simd_levels_agree() {
     for level in ["scalar", "avx2"] {
         crate::support::rerun(
-            &["::of_data"],
+            &["sums::histories::of_data", "sums::sizes::"],
             &[("BARTLETT_SIMD", level), ("HISTORIES", "2")],
         );
     }

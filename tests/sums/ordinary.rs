@@ -6,7 +6,7 @@ use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, DVector, Matrix2, dmatrix, matrix};
 use rand::RngExt;
 
-use crate::exact::{Gram, Row, ln_evidence, ratio};
+use crate::sums::exact::{Gram, Row, ln_evidence, ratio};
 use crate::support::{inputs, rng};
 
 const STEPS: usize = 1_000_000;

@@ -7,7 +7,7 @@ use bartlett::prelude::*;
 use nalgebra::{DMatrix, DVector};
 use num_rational::BigRational;
 
-use crate::exact::{Gram, Row, float, ln_evidence, ratio};
+use crate::sums::exact::{Gram, Row, float, ln_evidence, ratio};
 
 const LOCATION: f64 = 0.25;
 const STRENGTH: f64 = 0.5;

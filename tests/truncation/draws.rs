@@ -7,7 +7,7 @@ use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, DVector, matrix};
 
 use crate::support::{fit, inputs, rng};
-use crate::{INF, assert_refused, equicorrelated};
+use crate::truncation::{INF, assert_refused, equicorrelated};
 
 fn column(draws: &DMatrix<f64>, axis: usize) -> Vec<f64> {
     draws.column(axis).iter().copied().collect()

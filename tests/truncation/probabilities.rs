@@ -6,7 +6,7 @@ use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, matrix};
 
 use crate::support::differences::integral;
-use crate::{INF, assert_refused, equicorrelated};
+use crate::truncation::{INF, assert_refused, equicorrelated};
 
 #[track_caller]
 fn assert_near(found: BoxProbability, truth: f64, tolerance: f64) {

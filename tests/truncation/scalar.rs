@@ -8,7 +8,7 @@ use bartlett::{ErrorKind, Result};
 
 use crate::support::cases::{self, Answer, Case};
 use crate::support::{differences::derivative, fit, rng};
-use crate::{INF, assert_refused};
+use crate::truncation::{INF, assert_refused};
 
 fn cut<F: Continuous>(family: F, case: &Case) -> Result<Truncated<F>> {
     let last = case.args.len() - 1;

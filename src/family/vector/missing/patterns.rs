@@ -1,6 +1,6 @@
 //! A batch with gaps, taken a chunk at a time and grouped by the pattern of its gaps.
 
-use crate::kernel::{Points, keep_when_freed, mark_gaps};
+use crate::kernel::{Points, mark_gaps};
 
 /// The numbers that are copied and searched together, in the second cache.
 const BLOCK: usize = 1 << 15;
@@ -65,7 +65,6 @@ impl Patterns {
         self.masks.clear();
         self.ends.clear();
         self.pattern_of.clear();
-        keep_when_freed(4 * most * dim);
         values.reserve_exact((most * dim).saturating_sub(values.len()));
         while count < most.min((POINTS.0 * self.ends.len()).max(POINTS.1 * dim)) {
             let end = most.min(count + block_size(dim));

@@ -2,9 +2,6 @@
 //!
 //! The draws are compared in under 400 assertions, each with a false-alarm rate of 1e-6.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod classes;
 mod continuous;
 mod identities;

@@ -1,8 +1,5 @@
 //! Truncated families, and Gaussians in boxes.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod coverage;
 mod draws;
 mod probabilities;

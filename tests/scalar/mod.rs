@@ -1,8 +1,5 @@
 //! The continuous scalar families, the joint priors on them, and `special`.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod allocation;
 mod cases;
 mod draws;

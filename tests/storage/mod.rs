@@ -2,9 +2,6 @@
 
 #![cfg(feature = "serde")]
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod bookkeeping;
 mod damage;
 mod round_trips;

@@ -1,8 +1,5 @@
 //! Kalman filters and smoothers, the algebra of singular Gaussians, and missing entries.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod algebra;
 mod computed;
 mod filter;
@@ -47,4 +44,17 @@ fn assert_refused<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
         error.kind() == kind && error.to_string().contains(words),
         "{error:?}"
     );
+}
+
+#[test]
+fn the_lower_simd_levels_agree() {
+    for level in ["scalar", "avx2"] {
+        let tests = [
+            "kalman::filter::",
+            "kalman::smoother::",
+            "kalman::missing::",
+            "kalman::algebra::",
+        ];
+        crate::support::rerun(&tests, &[("BARTLETT_SIMD", level)]);
+    }
 }

@@ -1,8 +1,5 @@
 //! Low-rank and degenerate Gaussians, correlations, repair, boxes and gradients.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod boxes;
 mod correlations;
 mod degenerate;

@@ -1,8 +1,5 @@
 //! Statistics and posteriors are those of the rows that remain, however they came.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod exact;
 mod histories;
 mod ordinary;

@@ -1,8 +1,5 @@
 //! Laws that hold for any arguments, for long runs of updates, and at the limits of size.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod case;
 mod laws;
 mod models;

@@ -1,8 +1,5 @@
 //! The conjugate pairs.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod bad_input;
 mod counts;
 mod draws;

@@ -1,8 +1,5 @@
 //! What callers pass in. Slices and `ndarray` arrays are scored through views, and never copied.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod batches;
 mod calls;
 mod case;
@@ -11,12 +8,12 @@ mod platforms;
 mod strides;
 mod vectors;
 
+use crate::support::{inputs, rng};
 use approx::assert_relative_eq;
 use bartlett::nalgebra::{DMatrixView, DMatrixViewMut, DVector, Dyn};
 use bartlett::prelude::*;
 use ndarray::{Array1, Array2, ArrayView2, ShapeBuilder, Slice};
 use rand::RngExt;
-use support::{inputs, rng};
 
 /// Enough points that a copy would dwarf the scratch, and the dimensions of three kinds of kernel.
 const POINTS: usize = 20_000;
