@@ -87,6 +87,7 @@ impl Metric for Triangle<'_> {
     #[inline(always)]
     fn substituted_distance(&self, centre: &[f64], x: &[f64]) -> f64 {
         self.tiny_distance(centre, x)
+            .or_else(|| self.small_distance(centre, x))
             .unwrap_or_else(|| distance_in_scratch(self, centre, x))
     }
 

@@ -361,13 +361,16 @@ impl Block<'_> {
             }
             return;
         }
+        // A sum takes two registers, so sixteen hold only a square of four.
+        let columns = if S::REGISTER_COUNT >= 32 { 4 } else { 2 };
         for strip in (0..rows).step_by(BAND) {
             for i in (strip..rows).step_by(2) {
-                for j in (strip..(strip + BAND).min(i + 2).min(rows)).step_by(4) {
-                    match (i + 1 == rows, j + 2 >= (i + 2).min(rows)) {
-                        (true, _) => self.add_tile::<S, LOW, 1, 4>(simd, (i, j), sums),
-                        (_, true) => self.add_tile::<S, LOW, 2, 2>(simd, (i, j), sums),
-                        _ => self.add_tile::<S, LOW, 2, 4>(simd, (i, j), sums),
+                for j in (strip..(strip + BAND).min(i + 2).min(rows)).step_by(columns) {
+                    match (i + 1 == rows, columns == 2 || j + 2 >= (i + 2).min(rows)) {
+                        (true, true) => self.add_tile::<S, LOW, 1, 2>(simd, (i, j), sums),
+                        (true, false) => self.add_tile::<S, LOW, 1, 4>(simd, (i, j), sums),
+                        (false, true) => self.add_tile::<S, LOW, 2, 2>(simd, (i, j), sums),
+                        (false, false) => self.add_tile::<S, LOW, 2, 4>(simd, (i, j), sums),
                     }
                 }
             }
@@ -432,24 +435,25 @@ impl Block<'_> {
                 sums[m][n] = Biased::new(simd, most[m][n]);
             }
         }
+        // Checks against one length leave the loop.
         let length = self.length / S::F64_LANES;
-        for planes in a.iter_mut().chain(&mut b) {
-            *planes = [&planes[0][..length], &planes[1][..length]];
-        }
         for k in 0..length {
             for n in 0..N {
                 for m in 0..M {
-                    let [x, y] = [a[m], b[n]].map(
-                        #[inline(always)]
-                        |[high, low]| Double {
-                            high: Lanes::new(simd, [high[k]]),
-                            low: Lanes::new(simd, [low[k]]),
-                        },
-                    );
+                    let x = Lanes::new(simd, [a[m][0][..length][k]]);
+                    let y = Lanes::new(simd, [b[n][0][..length][k]]);
                     if LOW {
+                        let x = Double {
+                            high: x,
+                            low: Lanes::new(simd, [a[m][1][..length][k]]),
+                        };
+                        let y = Double {
+                            high: y,
+                            low: Lanes::new(simd, [b[n][1][..length][k]]),
+                        };
                         sums[m][n].add_product(x, y);
                     } else {
-                        sums[m][n].add(x.high, y.high);
+                        sums[m][n].add(x, y);
                     }
                 }
             }

@@ -7,7 +7,7 @@ use bytemuck::cast_slice_mut;
 
 use super::gram::{Block, SIDE};
 use super::squares::add_row_squares;
-use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH, Row, Wide};
+use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_chunks, workers};
 use crate::kernel::tiles::points::{Points, column};
@@ -196,10 +196,8 @@ impl Offsets<'_> {
             );
         }
         for axis in axes.chunks_exact_mut(stride) {
-            let totals = axis[0].map(
-                #[inline(always)]
-                |sum| Lanes::new(simd, [sum]).sum(),
-            );
+            let [sums, squares] = axis[0];
+            let totals = [simd.reduce_sum_f64s(sums), simd.reduce_sum_f64s(squares)];
             cast_slice_mut(axis)[..2].copy_from_slice(&totals);
         }
     }

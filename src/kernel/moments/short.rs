@@ -1,6 +1,7 @@
 //! Weighted sums and products of short points.
 
 use crate::kernel::Points;
+use crate::kernel::scratch::align_stack;
 use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::simd::number::Number;
@@ -63,6 +64,7 @@ impl Totals<'_> {
         points: Points<'_, impl Number>,
         shares: &[f64],
     ) {
+        align_stack();
         let mut sums = [Lanes::<S>::splat(simd, 0.0); DIM];
         let mut products = [sums; DIM];
         let shares = shares.chunks_exact(S::F64_LANES);

@@ -147,10 +147,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
 
     #[inline(always)]
     pub fn abs(self) -> Self {
-        self.map(
-            #[inline(always)]
-            |x| self.simd.abs_f64s(x),
-        )
+        self.and(f64::from_bits(u64::MAX >> 1))
     }
 
     /// The sum of the registers, lane by lane.

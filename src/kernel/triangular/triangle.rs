@@ -109,14 +109,32 @@ impl<'a> Triangle<'a> {
     /// ‖M(x − centre)‖² for this map M, if the point is tiny enough to stay in registers.
     #[inline(always)]
     pub fn tiny_distance(self, centre: &[f64], x: &[f64]) -> Option<f64> {
-        by_tiny!(self.dim, dim => {
-            let z = &mut [0.0; TINY][..dim];
-            for i in 0..dim {
-                z[i] = x[i] - centre[i];
-            }
-            self.sized(dim).apply_inline(z);
-            Some(dot(z, z))
-        }, else None)
+        by_tiny!(self.dim, dim => Some(self.sized(dim).distance_inline(centre, x)), else None)
+    }
+
+    /// [`tiny_distance`](Self::tiny_distance), for a solve by up to twice as many axes.
+    #[inline(never)]
+    pub fn small_distance(self, centre: &[f64], x: &[f64]) -> Option<f64> {
+        if self.transposed || !self.solve {
+            return None;
+        }
+        by_tiny!(@ self.dim, [9 10 11 12 13 14 15 16], dim => {
+            Some(Self::new(self.lower, dim).inverse().sized(dim).distance_inline(centre, x))
+        }, None)
+    }
+
+    #[inline(always)]
+    fn distance_inline(self, centre: &[f64], x: &[f64]) -> f64 {
+        let (z, centre, x) = (
+            &mut [0.0; 2 * TINY][..self.dim],
+            &centre[..self.dim],
+            &x[..self.dim],
+        );
+        for i in 0..self.dim {
+            z[i] = x[i] - centre[i];
+        }
+        self.apply_inline(z);
+        dot(z, z)
     }
 
     /// The sum of the squares below the diagonal of L⁻¹X, for a lower-triangular X that is tiny.
