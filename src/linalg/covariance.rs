@@ -6,8 +6,8 @@ use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, OVector, U1};
 
 use crate::kernel::{
-    Factors, Noise, Panels, Points, PointsMut, Profile, Root, Triangle, diagonal_distances, dot,
-    triangular_distances, with_scratch,
+    Factors, Noise, Panels, Points, PointsMut, Profile, Root, Triangle, diagonal_distances,
+    triangular_distances, whitened_distance,
 };
 
 /// A structure of covariance matrix: [`Spd`](super::Spd), [`Diagonal`](super::Diagonal),
@@ -62,14 +62,7 @@ pub(super) fn distance_in_scratch(
     centre: &[f64],
     x: &[f64],
 ) -> f64 {
-    with_scratch(centre.len(), |z| {
-        z.iter_mut()
-            .zip(x)
-            .zip(centre)
-            .for_each(|((z, x), centre)| *z = x - centre);
-        metric.whiten_point(z);
-        dot(z, z)
-    })
+    whitened_distance(centre, x, |z| metric.whiten_point(z))
 }
 
 /// A triangle W, as the metric that it whitens.

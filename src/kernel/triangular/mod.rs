@@ -26,4 +26,4 @@ pub use symmetry::is_symmetric;
 pub use tall::Tall;
 pub use triangle::{Triangle, dot};
 pub(crate) use triangle::{add_multiple, divide};
-pub use whitener::Whitener;
+pub use whitener::{Whitener, whitened_distance};

@@ -8,6 +8,19 @@ use crate::kernel::scratch::{to_cache_line, with_scratch};
 use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::{Level, dispatch};
 
+/// The squared length of `x` − `centre`, once `whiten` has transformed it in scratch.
+#[inline]
+pub fn whitened_distance(centre: &[f64], x: &[f64], whiten: impl FnOnce(&mut [f64])) -> f64 {
+    with_scratch(centre.len(), |z| {
+        z.iter_mut()
+            .zip(x)
+            .zip(centre)
+            .for_each(|((z, x), centre)| *z = x - centre);
+        whiten(z);
+        dot(z, z)
+    })
+}
+
 /// Where and how a whitening matrix lies in its D² numbers: dense up to D = 8, and then in panels.
 /// A [long](Triangle::is_long) factor is only packed.
 #[derive(Clone, Copy, Debug)]
@@ -67,13 +80,8 @@ impl Whitener {
         centre: &[f64],
         x: &[f64],
     ) -> f64 {
-        with_scratch(x.len(), |z| {
-            z.iter_mut()
-                .zip(x)
-                .zip(centre)
-                .for_each(|((z, x), centre)| *z = x - centre);
-            whitening.whiten_long(Some(&matrix[self.start..]), z);
-            dot(z, z)
+        whitened_distance(centre, x, |z| {
+            whitening.whiten_long(Some(&matrix[self.start..]), z)
         })
     }
 
