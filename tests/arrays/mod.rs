@@ -8,7 +8,7 @@ mod platforms;
 mod strides;
 mod vectors;
 
-use crate::support::{inputs, rng};
+use crate::support::{heap, inputs, rng};
 use approx::assert_relative_eq;
 use bartlett::nalgebra::{DMatrixView, DMatrixViewMut, DVector, Dyn};
 use bartlett::prelude::*;
@@ -30,17 +30,9 @@ fn array(shape: impl ShapeBuilder<Dim = ndarray::Ix2>) -> Array2<f64> {
     Array2::from_shape_simple_fn(shape, || rng.random_range(-2.0..2.0))
 }
 
-/// The most heap that `body` holds. The count is per thread, so `body` gets a pool of one.
+/// The most heap that `body` holds.
 fn peak_bytes(body: impl FnOnce() + Send) -> usize {
-    let measure = || allocation_counter::measure(body).bytes_max as usize;
-    #[cfg(feature = "rayon")]
-    return rayon::ThreadPoolBuilder::new()
-        .num_threads(1)
-        .build()
-        .unwrap()
-        .install(measure);
-    #[cfg(not(feature = "rayon"))]
-    measure()
+    heap(body).bytes_max as usize
 }
 
 /// `score` writes the density of each row of `points`, with a tenth of the heap of a copy at most.

@@ -7,21 +7,7 @@ use bartlett::prelude::*;
 use nalgebra::{Const, DMatrix, SMatrix, SVector};
 
 use crate::subjects::{By, Subject, scores, subjects, view, view_mut};
-use crate::support::{TestRng, inputs, rng};
-
-/// Runs `work` on a new thread, which holds no scratch from earlier calls. Allocations are counted
-/// by thread, so that thread is a pool of one, and does all the work itself.
-fn heap(work: impl FnOnce() + Send) -> allocation_counter::AllocationInfo {
-    let measure = || allocation_counter::measure(work);
-    #[cfg(feature = "rayon")]
-    return rayon::ThreadPoolBuilder::new()
-        .num_threads(1)
-        .build()
-        .unwrap()
-        .install(measure);
-    #[cfg(not(feature = "rayon"))]
-    std::thread::scope(|scope| scope.spawn(measure).join().unwrap())
-}
+use crate::support::{TestRng, heap, inputs, rng};
 
 /// A user's function, generic over the size with no `where` clause.
 fn whole_analysis<const N: usize>(

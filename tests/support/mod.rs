@@ -42,3 +42,17 @@ pub fn rerun(arguments: &[&str], variables: &[(&str, &str)]) {
     let passed = output.status.success() && !report.contains(" 0 passed");
     assert!(passed, "with {variables:?}:\n{report}{errors}");
 }
+
+/// Runs `work` on a new thread, which holds no scratch from earlier calls. Allocations are counted
+/// by thread, so that thread is a pool of one, and does all the work itself.
+pub fn heap(work: impl FnOnce() + Send) -> allocation_counter::AllocationInfo {
+    let measure = || allocation_counter::measure(work);
+    #[cfg(feature = "rayon")]
+    return rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .unwrap()
+        .install(measure);
+    #[cfg(not(feature = "rayon"))]
+    std::thread::scope(|scope| scope.spawn(measure).join().unwrap())
+}
