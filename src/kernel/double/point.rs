@@ -29,26 +29,28 @@ pub fn add_point(
         per_weight,
         negligible,
     };
-    let room = if cross.is_empty() {
-        0
-    } else {
-        kept_length(x.len())
-    };
     macro_rules! add {
         ($simd:ident => $level:expr, $x:expr, $scratch:expr) => {
             dispatch!($simd => point.add_to($level, $x, (&mut *axes, &mut *cross), $scratch))
         };
+        ($dim:literal) => {
+            add!(simd => (simd.narrow(), $dim), &x[..$dim], &mut [0.0; kept_length($dim)])
+        };
     }
-    // The shortest points are taken by code compiled for their length.
+    // Short points are taken by code compiled for their length.
     let is_settled = match x.len() {
-        1 => add!(simd => (simd.narrow(), 1), &x[..1], &mut []),
-        2 => add!(simd => (simd.narrow(), 2), &x[..2], &mut [0.0; kept_length(2)]),
-        3 => add!(simd => (simd.narrow(), 3), &x[..3], &mut [0.0; kept_length(3)]),
-        ..8 => with_scratch(room, |scratch| add!(simd => (simd.narrow(), 4), x, scratch)),
+        1 => add!(1),
+        2 => add!(2),
+        3 => add!(3),
+        4 => add!(4),
+        5 => add!(5),
+        6 => add!(6),
+        7 => add!(7),
+        8 => add!(8),
         _ if cross.is_empty() => {
             dispatch!(simd => point.add_to((simd, 8), x, (axes, &mut []), &mut []))
         }
-        _ => with_scratch(room, |scratch| add!(simd => (simd, 8), x, scratch)),
+        dim => with_scratch(kept_length(dim), |scratch| add!(simd => (simd, 8), x, scratch)),
     };
     is_settled && per_weight.is_finite()
 }

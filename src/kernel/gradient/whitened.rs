@@ -63,7 +63,7 @@ impl Reweighting<'_> {
         let (sums, products) = slot.split_at_mut(2 + dim);
         // The spare lanes keep the axes out of each other's cache sets.
         let stride = count.min(BLOCK).next_multiple_of(MAX_WIDTH) + MAX_WIDTH;
-        let room = dim.next_multiple_of(SIDE) * stride;
+        let room = dim.max(SIDE) * stride;
         with_scratch(room + (2 * dim + 2) * MAX_WIDTH, |scratch| {
             let (axes, rest) = scratch.split_at_mut(room);
             let (tile, lanes) = rest.split_at_mut(dim * MAX_WIDTH);

@@ -33,7 +33,7 @@ pub fn room_for(dim: usize, count: usize, is_diagonal: bool) -> usize {
     if is_diagonal {
         dim.min(BAND) * MAX_WIDTH
     } else {
-        dim.next_multiple_of(SIDE) * stride_for(count)
+        dim.max(SIDE) * stride_for(count)
     }
 }
 
@@ -145,7 +145,7 @@ impl Offsets<'_> {
             .chunks_exact_mut(width)
             .zip(self.shares.chunks_exact(width))
         {
-            Wide::load(simd, share).sqrt().store(root);
+            root_of(simd, share).store(root);
         }
         for (axis, line) in (start..).zip(axes.chunks_exact_mut(self.stride / width)) {
             let (front, offsets) = line.split_at_mut(MAX_WIDTH / width);
@@ -177,7 +177,7 @@ impl Offsets<'_> {
             axis[0] = Wide::splat(simd, 0.0).raw;
         }
         for tile in 0..count.div_ceil(width) {
-            let roots = Wide::load(simd, &self.shares[tile * width..]).sqrt();
+            let roots = root_of(simd, &self.shares[tile * width..]);
             let ahead = points.ahead::<S>((tile + 3) * width);
             points.load(
                 simd,
@@ -208,6 +208,13 @@ impl Offsets<'_> {
             *out += axis[which];
         }
     }
+}
+
+/// The roots of a tile's `shares`. Taking those of ones would cost short points a tenth of their time.
+#[inline(always)]
+fn root_of<S: Level>(simd: S, shares: &[f64]) -> Wide<S> {
+    let shares = Wide::load(simd, shares);
+    if (shares - 1.0).is_zero() { shares } else { shares.sqrt() }
 }
 
 /// Returns √w z, and adds wz to `sum`.

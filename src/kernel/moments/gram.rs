@@ -1,6 +1,6 @@
 //! The dot products between the axes of a block of points.
 //!
-//! Here too the lanes run across points, so a square of products is summed lane by lane, and its
+//! Here too the lanes run across points, so a tile of products is summed lane by lane, and its
 //! lanes are added once, at the end.
 
 use bytemuck::{Zeroable, cast_slice};
@@ -9,14 +9,15 @@ use crate::kernel::simd::lanes::{Row, Wide, sum_lanes};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_chunks, triangle_cost, workers};
 use crate::kernel::tiles::points::Points;
+use crate::kernel::triangular::triangle::add_multiple;
 
-/// The side of a square of products whose sums stay in registers.
+/// The rows of a tile of products, whose sums stay in registers.
 pub const SIDE: usize = 4;
 
 /// The columns of products in a strip, whose axes stay in the second cache.
-const STRIP: usize = 64;
+const STRIP: usize = 72;
 
-/// A block of points, axis by axis, on a cache line. The axes are padded to a multiple of `SIDE`.
+/// A block of points, axis by axis, on a cache line. There is room for at least `SIDE` axes.
 #[derive(Clone, Copy)]
 pub struct Block<'a> {
     pub values: &'a [f64],
@@ -48,7 +49,7 @@ impl<'a> Block<'a> {
             true
         };
         if shared && workers(self.count * triangle_cost(dim)) > 1 {
-            share_chunks(sums, STRIP / 4 * dim, &add);
+            share_chunks(sums, STRIP / 6 * dim, &add);
         } else {
             for (index, strip) in sums.chunks_mut(STRIP * dim).enumerate() {
                 add(index * STRIP * dim, strip);
@@ -56,85 +57,104 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// The rows go in groups of four. The odd ones come first, where the triangle is narrow.
     #[inline(always)]
     fn add_strip<S: Level>(self, simd: S, first: usize, strip: &mut [f64], dim: usize) {
-        let end = first + strip.len() / dim;
-        // Each of the first squares fetches one axis's share of the next block, a tile a step.
-        let mut axis = if first == 0 { 0 } else { dim };
-        for i in (first..dim).step_by(SIDE) {
-            let rows = self.group::<S, SIDE>(i);
-            for j in (first..end.min(i + 1)).step_by(SIDE) {
-                let ahead = (axis < dim).then(|| self.source.next_run(axis));
-                axis += 1;
-                let out = &mut strip[(j - first) * dim..];
-                if i == j {
-                    add_square::<S, true, SIDE>(simd, rows, rows, ahead, (out, dim, i));
-                } else if S::REGISTER_COUNT >= 32 {
-                    add_square::<S, false, SIDE>(
-                        simd,
-                        rows,
-                        self.group::<S, SIDE>(j),
-                        ahead,
-                        (out, dim, i),
-                    );
-                } else {
-                    let (left, right) = out.split_at_mut(2 * dim);
-                    add_square::<S, false, 2>(
-                        simd,
-                        rows,
-                        self.group::<S, 2>(j),
-                        ahead,
-                        (left, dim, i),
-                    );
-                    add_square::<S, false, 2>(
-                        simd,
-                        rows,
-                        self.group::<S, 2>(j + 2),
-                        None,
-                        (right, dim, i),
-                    );
-                }
+        let (end, odd) = (first + strip.len() / dim, dim % SIDE);
+        // Each of the first tiles fetches one axis's share of the next block.
+        let mut axes = if first == 0 { 0..dim } else { 0..0 };
+        let mut start = match first.checked_sub(odd) {
+            Some(past) => first - past % SIDE,
+            None => 0,
+        };
+        while start < dim {
+            let height = if start < odd { odd } else { SIDE };
+            let (rows, mut j) = (self.group::<S, SIDE>(start), first);
+            while j < end.min(start + height) {
+                let tile = Tile {
+                    rows,
+                    ahead: axes.next().map(|axis| self.source.next_run(axis)),
+                };
+                let out = (&mut strip[(j - first) * dim + start..], dim);
+                // Sixteen registers hold the sums of three columns, and one alone would wait for itself.
+                j += match (end.min(start).saturating_sub(j), S::REGISTER_COUNT >= 32) {
+                    (0, _) => {
+                        let totals = tile.sum::<SIDE, true>(simd, rows);
+                        add_corner(out, &totals[j - start..height], height)
+                    }
+                    (1, _) => add_columns(simd, out, tile.sum::<1, false>(simd, self.group::<S, 1>(j))),
+                    (2, _) | (4, false) => add_columns(simd, out, tile.sum::<2, false>(simd, self.group::<S, 2>(j))),
+                    (3 | 5, _) | (_, false) => add_columns(simd, out, tile.sum::<3, false>(simd, self.group::<S, 3>(j))),
+                    _ => add_columns(simd, out, tile.sum::<4, false>(simd, self.group::<S, 4>(j))),
+                };
             }
+            start += height;
         }
     }
 }
 
-/// Adds the products of `rows` and `columns` to the columns of `out`, which are `dim` long, from
-/// row `top` on. Those that lie outside it are dropped.
-#[inline(always)]
-fn add_square<S: Level, const DIAGONAL: bool, const N: usize>(
-    simd: S,
-    rows: [&[Row<S>]; SIDE],
-    columns: [&[Row<S>]; N],
+/// Some axes, to be multiplied by others while the memory `ahead` is fetched.
+#[derive(Clone, Copy)]
+struct Tile<'a, S: Level> {
+    rows: [&'a [Row<S>]; SIDE],
     ahead: Option<*const f64>,
-    (out, dim, top): (&mut [f64], usize, usize),
-) {
-    let mut sums = [[S::f64s::zeroed(); SIDE]; N];
-    for tile in 0..rows[0].len() {
-        if let Some(ahead) = ahead {
-            for line in (0..Wide::<S>::WIDTH).step_by(8) {
-                simd.prefetch(ahead.wrapping_add(tile * Wide::<S>::WIDTH + line));
+}
+
+impl<S: Level> Tile<'_, S> {
+    /// The product of each of the `columns` with each row, or on the `DIAGONAL` with each from its own on.
+    #[inline(always)]
+    fn sum<const N: usize, const DIAGONAL: bool>(
+        self,
+        simd: S,
+        columns: [&[Row<S>]; N],
+    ) -> [[f64; SIDE]; N] {
+        let mut sums = [[S::f64s::zeroed(); SIDE]; N];
+        for tile in 0..self.rows[0].len() {
+            if let Some(ahead) = self.ahead {
+                for line in (0..Wide::<S>::WIDTH).step_by(8) {
+                    simd.prefetch(ahead.wrapping_add(tile * Wide::<S>::WIDTH + line));
+                }
             }
-        }
-        for half in 0..2 {
-            for j in 0..N {
-                for i in if DIAGONAL { j } else { 0 }..SIDE {
-                    let (a, b) = (rows[i][tile][half], columns[j][tile][half]);
-                    sums[j][i] = simd.mul_add_e_f64s(a, b, sums[j][i]);
+            for half in 0..2 {
+                for i in 0..SIDE {
+                    for j in 0..N {
+                        if !DIAGONAL || j <= i {
+                            let (a, b) = (self.rows[i][tile][half], columns[j][tile][half]);
+                            sums[j][i] = simd.mul_add_e_f64s(a, b, sums[j][i]);
+                        }
+                    }
                 }
             }
         }
+        let mut totals = [[0.0; SIDE]; N];
+        for j in 0..N {
+            totals[j] = sum_lanes(simd, sums[j]);
+        }
+        totals
     }
+}
+
+/// Adds `totals` to the front of columns that lie `stride` apart, and returns their number.
+#[inline(always)]
+fn add_columns<S: Level, const N: usize>(
+    simd: S,
+    (out, stride): (&mut [f64], usize),
+    totals: [[f64; SIDE]; N],
+) -> usize {
     for j in 0..N {
-        let Some(out) = out.get_mut(j * dim + top..(j + 1) * dim) else {
-            break;
-        };
+        let out = &mut out[j * stride..][..SIDE];
         // The next rows' line, which no hardware prefetcher finds in time.
         simd.prefetch(out.as_ptr().wrapping_add(2 * SIDE));
-        let totals = sum_lanes(simd, sums[j]);
-        match out.first_chunk_mut::<SIDE>() {
-            Some(out) => *out = std::array::from_fn(|k| out[k] + totals[k]),
-            None => out.iter_mut().zip(totals).for_each(|(sum, x)| *sum += x),
-        }
+        add_multiple(out, 1.0, &totals[j]);
     }
+    N
+}
+
+/// [`add_columns`] for so many rows, and for those columns that `out` has.
+#[inline(always)]
+fn add_corner((out, stride): (&mut [f64], usize), totals: &[[f64; SIDE]], height: usize) -> usize {
+    for (out, totals) in out.chunks_mut(stride).zip(totals) {
+        add_multiple(&mut out[..height], 1.0, &totals[..height]);
+    }
+    totals.len()
 }

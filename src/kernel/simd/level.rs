@@ -251,6 +251,7 @@ mod x86 {
             *self
         }
 
+        #[inline(always)]
         fn is_zero(self, x: Self::f64s) -> bool {
             self.cmp_eq_f64x8(x, self.splat_f64x8(0.0)).0 == u8::MAX
         }

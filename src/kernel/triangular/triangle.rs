@@ -42,7 +42,7 @@ macro_rules! by_size {
     };
 }
 
-pub(crate) use {by_size, by_tiny};
+pub(crate) use by_tiny;
 
 impl<'a> Triangle<'a> {
     #[inline(always)]
@@ -95,7 +95,7 @@ impl<'a> Triangle<'a> {
     /// Maps one vector in place.
     pub fn apply(self, x: &mut [f64]) {
         match (self.dim, self.transposed, self.solve) {
-            (LONG.., false, true) | (LONG.., true, false) => self.whiten_long(None, x),
+            (13.., false, true) | (13.., true, false) => self.whiten_long(None, x),
             _ => by_size!(self.dim, dim => self.sized(dim).apply_inline(x)),
         }
     }

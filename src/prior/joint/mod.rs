@@ -98,7 +98,7 @@ impl Centre<'_> {
         );
         let share = self.strength_beside(sums) / total;
         for i in 0..dim {
-            v[i] = (x[i] - origin[i]) - (share * (first[i] - origin[i]) + divide(own[i], total));
+            v[i] = (x[i] - origin[i]) - (share * (first[i] - origin[i]) + own[i] / total);
         }
         plain_coupling(total, weight)
     }

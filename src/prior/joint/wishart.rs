@@ -14,7 +14,7 @@ use crate::check;
 use crate::error::Result;
 use crate::family::matrix::{Wishart, WishartForm};
 use crate::family::vector::{MultivariateT, Rescaled, StudentRadial, evaluate_once};
-use crate::kernel::{Factors, Triangle, dot, substitute, with_doubles, with_fused, with_scratch};
+use crate::kernel::{Factors, Triangle, divide, dot, substitute, with_doubles, with_fused, with_scratch};
 use crate::linalg::{
     Allocate, Metric, Spd, check_squarable, ln_product, nan_to_infinity, square_zeros,
 };
@@ -195,7 +195,7 @@ where
         let shrink = share.sqrt() * dof.sqrt();
         let roots = scale
             .roots()
-            .map(|root| (root / shrink).clamp(f64::MIN_POSITIVE, f64::MAX));
+            .map(|root| divide(root, shrink).clamp(f64::MIN_POSITIVE, f64::MAX));
         (
             shrink,
             StudentRadial::new(dof, scale.dim(), 2.0 * ln_product(roots)),
