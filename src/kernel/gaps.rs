@@ -24,7 +24,7 @@ static BITS: [f64; 64] = {
 
 /// Writes a word for each 64 `values`, with a bit for each that is NaN.
 pub fn mark_gaps(values: &[f64], words: &mut [u64]) {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn gaps<S: Level>(simd: S, values: &[f64; 64]) -> u64 {
         let mut present = Lanes::<S>::splat(simd, 0.0);
         for register in 0..64 / S::F64_LANES {
@@ -78,7 +78,7 @@ impl Completion<'_> {
         });
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn by_tile<S: Level>(
         &self,
         simd: S,

@@ -3,6 +3,8 @@
 //! Everything here works on slices and views, so it is compiled once, whatever dimensions the
 //! caller uses. Each kernel is generic over the SIMD level, which is chosen at run time.
 //!
+//! Its functions are forced inline only under `cfg(optimised)`, which `build.rs` explains.
+//!
 //! A batch is cut into tiles of as many points as two registers have lanes. [`tiles`] moves
 //! tiles in and out of the caller's memory, and [`triangular`] applies a triangular matrix to one.
 //! Distances, draws, products and the Cholesky factorisation are all built of those two.

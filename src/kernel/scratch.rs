@@ -39,6 +39,7 @@ fn lend(length: usize, body: &mut dyn FnMut(&mut [f64])) {
         body(&mut Aligned([0.0; N]).0[..length]);
     }
     match length {
+        _ if !cfg!(optimised) => off_stack(length, body),
         ..=64 => on_stack::<64>(length, body),
         65..=128 => on_stack::<128>(length, body),
         129..=256 => on_stack::<256>(length, body),
@@ -95,7 +96,7 @@ pub fn keep_when_freed(numbers: usize) {
 
 /// Aligns the caller's stack frame. A register that is spilled across two cache lines, or two
 /// pages, takes several times as long to read back.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn align_stack() {
     black_box(&mut Aligned([0.0; 0]));
 }

@@ -11,7 +11,7 @@ pub trait Float:
 }
 
 impl Float for f64 {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn fused(self, factor: f64, term: f64) -> f64 {
         self.mul_add(factor, term)
     }
@@ -34,7 +34,7 @@ pub type DoublesMut<'a> = Double<&'a mut [f64]>;
 
 impl<T: Float> Double<T> {
     /// a + b, exactly (Knuth's two-sum).
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn sum(a: T, b: T) -> Self {
         let high = a + b;
         let taken = high - a;
@@ -45,7 +45,7 @@ impl<T: Float> Double<T> {
     }
 
     /// ab, exactly.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn product(a: T, b: T) -> Self {
         let high = a * b;
         Self {
@@ -55,7 +55,7 @@ impl<T: Float> Double<T> {
     }
 
     /// `large + small`, exactly.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn normalized(large: T, small: T) -> Self {
         let high = large + small;
         Self {
@@ -65,7 +65,7 @@ impl<T: Float> Double<T> {
     }
 
     /// [`times`](Self::times), by one float.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn scaled(self, factor: T) -> Self {
         let Self { high, low } = Self::product(self.high, factor);
         Self {
@@ -75,7 +75,7 @@ impl<T: Float> Double<T> {
     }
 
     /// The product, whose `high` may be an ulp from the nearest float. That does for a term of a sum.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn times(self, other: Self) -> Self {
         let Self { high, low } = Self::product(self.high, other.high);
         Self {
@@ -88,7 +88,7 @@ impl<T: Float> Double<T> {
 impl<T: Float> Add for Double<T> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add(self, other: Self) -> Self {
         let sum = Self::sum(self.high, other.high);
         Self::normalized(sum.high, sum.low + (self.low + other.low))
@@ -98,7 +98,7 @@ impl<T: Float> Add for Double<T> {
 impl<T: Float> Neg for Double<T> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn neg(self) -> Self {
         Self {
             high: -self.high,
@@ -110,7 +110,7 @@ impl<T: Float> Neg for Double<T> {
 impl<T: Float> Sub for Double<T> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sub(self, other: Self) -> Self {
         self + -other
     }
@@ -119,7 +119,7 @@ impl<T: Float> Sub for Double<T> {
 impl<T: Float> Mul for Double<T> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn mul(self, other: Self) -> Self {
         let product = self.times(other);
         Self::normalized(product.high, product.low)
@@ -129,7 +129,7 @@ impl<T: Float> Mul for Double<T> {
 impl Div for Double {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn div(self, other: Self) -> Self {
         let high = self.high / other.high;
         let rest = (-high).fused(other.low, (-high).fused(other.high, self.high) + self.low);
@@ -138,7 +138,7 @@ impl Div for Double {
 }
 
 impl From<f64> for Double {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn from(high: f64) -> Self {
         Self { high, low: 0.0 }
     }
@@ -154,12 +154,12 @@ impl Double {
         low: 0.0,
     };
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn abs(self) -> Self {
         if self.high < 0.0 { -self } else { self }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn sqrt(self) -> Self {
         if self.high == 0.0 {
             return Self::ZERO;
@@ -173,12 +173,12 @@ impl Double {
 }
 
 impl<T: AsRef<[f64]>> Double<T> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn len(&self) -> usize {
         self.high.as_ref().len()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn get(&self, index: usize) -> Double {
         Double {
             high: self.high.as_ref()[index],
@@ -187,7 +187,7 @@ impl<T: AsRef<[f64]>> Double<T> {
     }
 
     /// The entries from `start` on.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn tail(&self, start: usize) -> Doubles<'_> {
         Double {
             high: &self.high.as_ref()[start..],
@@ -198,7 +198,7 @@ impl<T: AsRef<[f64]>> Double<T> {
 
 impl<'a> Doubles<'a> {
     /// The first `length` entries. A loop over that many then needs no checks of its index.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn truncated(self, length: usize) -> Self {
         Double {
             high: &self.high[..length],
@@ -207,7 +207,7 @@ impl<'a> Doubles<'a> {
     }
 
     /// The high parts are the first half of `values`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn halves(values: &'a [f64]) -> Self {
         let (high, low) = values.split_at(values.len() / 2);
         Self { high, low }
@@ -216,19 +216,19 @@ impl<'a> Doubles<'a> {
 
 impl<'a> DoublesMut<'a> {
     /// The high parts are the first half of `values`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn halves_mut(values: &'a mut [f64]) -> Self {
         let (high, low) = values.split_at_mut(values.len() / 2);
         Self { high, low }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn set(&mut self, index: usize, value: Double) {
         (self.high[index], self.low[index]) = (value.high, value.low);
     }
 
     /// Sets each entry to a function of its index and its value.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn update(&mut self, change: impl Fn(usize, Double) -> Double) {
         for (index, (high, low)) in self.high.iter_mut().zip(self.low.iter_mut()).enumerate() {
             let new = change(
@@ -242,7 +242,7 @@ impl<'a> DoublesMut<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn part(&mut self, range: std::ops::Range<usize>) -> DoublesMut<'_> {
         Double {
             high: &mut self.high[range.clone()],
@@ -250,7 +250,7 @@ impl<'a> DoublesMut<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn reborrow(&mut self) -> DoublesMut<'_> {
         Double {
             high: self.high,

@@ -37,9 +37,10 @@ fn every_call_at_a_dynamic_size_fits_a_small_stack() {
         (45, 40),
         (130, 20),
     ] {
+        let calls = Vec::from_iter(calls());
         on_small_stack(|| {
             let case = Case::new(dim, count).unwrap();
-            for (call, strides) in calls().flat_map(|call| [(call, DENSE), (call, gaps)]) {
+            for (call, strides) in calls.iter().flat_map(|call| [(call, DENSE), (call, gaps)]) {
                 case.hold(Holding {
                     argument: 0,
                     strides,

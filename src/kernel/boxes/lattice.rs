@@ -80,7 +80,7 @@ impl BoxIntegrand<'_> {
         });
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_shifted<S: Level>(
         self,
         simd: S,

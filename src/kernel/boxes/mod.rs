@@ -1,5 +1,6 @@
 //! The integrand of a box probability.
 
+mod cut;
 pub mod integrand;
 pub mod lattice;
 pub mod normal;

@@ -61,7 +61,7 @@ const FAR_MILLS: [f64; 10] = {
 
 impl<S: Level, const N: usize> Lanes<S, N> {
     /// The greatest lane, where none is NaN.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn greatest(self) -> f64 {
         let mut greatest = self.raw[0];
         for n in 1..N {
@@ -71,7 +71,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// `negative` in the lanes where `self` is below 0, and `otherwise` in the rest.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn choose(mut self, negative: impl Operand<S, N>, otherwise: impl Operand<S, N>) -> Self {
         let simd = self.simd;
         let (negative, otherwise) = (negative.lanes(simd), otherwise.lanes(simd));
@@ -83,19 +83,19 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// The nearest integer, for sizes below 2⁵¹.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn round(self) -> Self {
         self + ROUNDER - ROUNDER
     }
 
     /// 1 − x.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn complement(self) -> Self {
         self.mul_add(-1.0, 1.0)
     }
 
     /// The exponential. It is 0 below −709, and stops growing at 709.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn exp(self) -> Self {
         let x = self.max(-709.0).min(709.0);
         let k = (x * LOG2_E).round();
@@ -109,7 +109,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// Φ(−|x|), the smaller tail.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn normal_tail(self) -> Self {
         let x = self.abs().min(39.0);
         let reciprocal = Self::splat(self.simd, 1.0) / (x + 4.0);
@@ -117,14 +117,14 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// Φ(−x)/φ(x), for x ≥ 20.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn far_mills_ratio(self) -> Self {
         let reciprocal = Self::splat(self.simd, 1.0) / self;
         (reciprocal * reciprocal).polynomial(FAR_MILLS) * reciprocal
     }
 
     /// The z whose tails are `self` below and `upper` above, by Wichura (1988), algorithm AS 241.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn normal_score(self, upper: Self) -> Self {
         let smaller = self.min(upper).max(f64::MIN_POSITIVE);
         let (centred, r) = (smaller.mul_add(-1.0, 0.5), (smaller.ln() * -1.0).sqrt());
@@ -145,7 +145,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         size.or((self - upper).and(-0.0))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn rational(self, quotient: &Rational) -> [Self; 2] {
         [
             self.polynomial(quotient.numerator),

@@ -25,7 +25,7 @@ pub struct Profile {
 impl Profile {
     /// Writes the profile of `distances(first)` for each tile of `out`, and tells whether all the
     /// results are finite. One that is not may also be wrong: NaN for ∞, or ∞ through overflow.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn fill<S: Level>(
         self,
         simd: S,
@@ -49,7 +49,7 @@ impl Profile {
 
     /// Has `linear(first, (offset, slope), block)` write offset + slope · q to blocks of `out`.
     /// Logarithms take a second pass over each block, which keeps both loops short.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn in_blocks(
         self,
         out: &mut [f64],
@@ -68,7 +68,7 @@ impl Profile {
     }
 
     /// The offset and the slope that come before [`take_logs`](Self::take_logs).
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn line(self) -> (f64, f64) {
         match self.dof {
             Some(dof) => (0.0, 1.0 / dof),
@@ -86,7 +86,7 @@ impl Profile {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn width_of<S: Level>(_: S) -> usize {
     Wide::<S>::WIDTH
 }
@@ -181,7 +181,7 @@ pub fn triangular_distances(
     })
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn triangular_tiles<S: Level>(
     simd: S,
     panels: Panels<'_>,
@@ -219,7 +219,7 @@ pub enum Factors<'a> {
 }
 
 impl Factors<'_> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn get(self, axis: usize) -> f64 {
         match self {
             Self::Each(factors) => factors[axis],
@@ -254,7 +254,7 @@ pub fn diagonal_distance(whitening: Factors<'_>, centre: &[f64], x: &[f64]) -> f
         .sum()
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn along_point<S: Level>(simd: S, whitening: Factors<'_>, centre: &[f64], x: &[f64]) -> f64 {
     let (width, centre) = (Wide::<S>::WIDTH, &centre[..x.len()]);
     let whole = x.len() / width * width;
@@ -271,7 +271,7 @@ fn along_point<S: Level>(simd: S, whitening: Factors<'_>, centre: &[f64], x: &[f
     sum.sum()
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn whitened<S: Level, const N: usize>(
     simd: S,
     whitening: Factors<'_>,
@@ -314,7 +314,7 @@ pub fn diagonal_distances(
     })
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn diagonal_tiles<S: Level>(
     simd: S,
     whitening: Factors<'_>,
@@ -346,7 +346,7 @@ fn diagonal_tiles<S: Level>(
 
 /// Adds one axis of a tile to its squared distances. Subtracting first keeps the digits of points
 /// that lie far from the origin.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn add_square<S: Level>(sum: Wide<S>, x: Wide<S>, centre: f64, factor: f64) -> Wide<S> {
     let z = (x - centre) * factor;
     z.mul_add(z, sum)

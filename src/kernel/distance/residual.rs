@@ -75,7 +75,7 @@ struct Strips<'a> {
 }
 
 impl Strips<'_> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<S: Level>(
         self,
         simd: S,
@@ -101,7 +101,7 @@ impl Strips<'_> {
     }
 
     /// The distances of the tiles of one strip.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn measure<S: Level>(
         self,
         simd: S,
@@ -223,7 +223,7 @@ impl Subspace<'_> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn measure<S: Level>(
         self,
         simd: S,

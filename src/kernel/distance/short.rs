@@ -55,7 +55,7 @@ impl Kernel<'_> {
         by_dim!(self.centre.len(), [1 2 3 4 5 6 7 8], self.sweep(points, out))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sweep<S: Level, const DIM: usize>(
         &self,
         simd: S,

@@ -54,7 +54,7 @@ impl BatchSums<'_> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn place(size: usize, is_full: bool, i: usize, j: usize) -> usize {
     4 * size + 2 * (i + size * if is_full { j } else { j.min(1) })
 }
@@ -104,33 +104,33 @@ pub(super) struct Biased<S: Level>(Double<Lanes<S>>);
 
 impl<S: Level> Biased<S> {
     /// `most` bounds the sum of the products' sizes.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(simd: S, most: f64) -> Self {
         Self(Double::splat(simd, (4.0 * most).into()))
     }
 
     /// Adds xy to the high part, and returns what that has left.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn take(&mut self, x: Lanes<S>, y: Lanes<S>) -> Lanes<S> {
         let old = self.0.high;
         self.0.high = x.fused(y, old);
         x.fused(y, old - self.0.high)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn add(&mut self, x: Lanes<S>, y: Lanes<S>) {
         self.0.low = self.take(x, y) + self.0.low;
     }
 
     /// [`add`](Self::add), for factors in two floats.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn add_product(&mut self, x: Double<Lanes<S>>, y: Double<Lanes<S>>) {
         let left = x.high.mul_add(y.low, self.take(x.high, y.high));
         self.0.low = y.high.mul_add(x.low, left) + self.0.low;
     }
 
     /// The lanes' gains are multiples of one small ulp, so their sum is exact.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn total(self, most: f64) -> Double {
         Double {
             high: (self.0.high - 4.0 * most).sum(),
@@ -187,7 +187,7 @@ impl Batch<'_, '_, '_> {
         });
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_block<S: Level>(&self, simd: S, block: &mut Block<'_>, count: usize, slot: &mut [f64]) {
         align_stack();
         let size = self.origin.len() + 1;
@@ -229,7 +229,7 @@ pub fn copy_axes(points: Points<'_>, rows: &mut [f64], stride: usize) {
     });
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn width<S: Level>(_: S) -> usize {
     Wide::<S>::WIDTH
 }
@@ -243,7 +243,7 @@ pub(super) struct Slot<'a> {
 }
 
 impl Slot<'_> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn add(&mut self, i: usize, j: usize, term: Double) {
         if i == 0 && self.start > 0 {
             return;
@@ -273,13 +273,13 @@ struct Block<'a> {
 }
 
 impl Block<'_> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn row(&self, plane: usize, row: usize) -> &[f64] {
         &self.planes[plane * self.plane + row * self.stride..][..self.length]
     }
 
     /// Adds those of the first `count` points, but for any of no weight.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_fingerprints<const WEIGHTED: bool>(&self, totals: &mut [[u64; 4]], count: usize) {
         for row in usize::from(self.start > 0)..self.lengths.len() {
             // Weights of one are all alike.
@@ -305,7 +305,7 @@ impl Block<'_> {
     }
 
     /// Turns the values of `count` points into z and wz, and tells whether some z needs two floats.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn centre<S: Level, const WEIGHTED: bool>(
         &mut self,
         simd: S,
@@ -349,7 +349,7 @@ impl Block<'_> {
         lows.sum() != 0.0
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_products<S: Level, const LOW: bool>(&self, simd: S, rows: usize, sums: &mut Slot<'_>) {
         if !sums.is_full {
             for i in 0..rows {
@@ -378,7 +378,7 @@ impl Block<'_> {
     }
 
     /// The products of M rows from i on, with N from j on.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_tile<S: Level, const LOW: bool, const M: usize, const N: usize>(
         &self,
         simd: S,
@@ -406,13 +406,13 @@ impl Block<'_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn registers<S: Level>(&self, plane: usize, row: usize) -> &[S::f64s] {
         cast_slice(self.row(plane, row))
     }
 
     /// Σ wzᵢzⱼ for each i of `rows` and j of `columns`. Only with `LOW` are the low parts read.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn dots<S: Level, const LOW: bool, const M: usize, const N: usize>(
         &self,
         simd: S,

@@ -39,7 +39,7 @@ pub fn rotate_out(mut lower: DoublesMut<'_>, mut v: DoublesMut<'_>) {
 }
 
 /// Replaces (x, y) by (ax + by, cx + dy).
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn combine<S: Level>(
     simd: S,
     mut x: DoublesMut<'_>,
@@ -78,7 +78,7 @@ pub fn substitute_back(lower: Doubles<'_>, stride: usize, mut v: DoublesMut<'_>)
     });
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn dot<S: Level>(simd: S, x: Doubles<'_>, y: Doubles<'_>) -> Double {
     let (mut sum, mut total) = (Double::splat(simd, Double::ZERO), Double::ZERO);
     // The chunks are cut from the end, so that the entry just solved is the last to be needed.
@@ -99,7 +99,7 @@ fn dot<S: Level>(simd: S, x: Doubles<'_>, y: Doubles<'_>) -> Double {
     total
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn subtract_multiple<S: Level>(simd: S, mut x: DoublesMut<'_>, factor: Double, y: Doubles<'_>) {
     let factor = Double::splat(simd, -factor);
     for first in (0..x.len()).step_by(S::F64_LANES) {

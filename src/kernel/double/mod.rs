@@ -24,7 +24,7 @@ pub fn with_doubles<T>(length: usize, body: impl FnOnce(DoublesMut<'_>) -> T) ->
 
 /// Runs an `#[inline(always)]` closure with the processor's fused multiply-add, which is otherwise
 /// a call for each product.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn with_fused<T>(body: impl FnOnce() -> T) -> T {
     dispatch!(_simd => body())
 }
@@ -32,14 +32,14 @@ pub fn with_fused<T>(body: impl FnOnce() -> T) -> T {
 impl<S: Level> std::ops::Neg for Lanes<S> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn neg(self) -> Self {
         Self::new(self.simd, [self.simd.neg_f64s(self.raw[0])])
     }
 }
 
 impl<S: Level> Float for Lanes<S> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn fused(self, factor: Self, term: Self) -> Self {
         Self::new(
             self.simd,
@@ -51,7 +51,7 @@ impl<S: Level> Float for Lanes<S> {
 }
 
 impl<S: Level> Double<Lanes<S>> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn splat(simd: S, value: Double) -> Self {
         Self {
             high: Lanes::splat(simd, value.high),
@@ -60,7 +60,7 @@ impl<S: Level> Double<Lanes<S>> {
     }
 
     /// The entries from `first` on, and zeros past their end.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load(simd: S, values: Doubles<'_>, first: usize) -> Self {
         Self {
             high: Lanes::load_padded(simd, &values.high[first..]),
@@ -68,7 +68,7 @@ impl<S: Level> Double<Lanes<S>> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn store(self, out: &mut DoublesMut<'_>, first: usize) {
         self.high.store(&mut out.high[first..]);
         self.low.store(&mut out.low[first..out.high.len()]);

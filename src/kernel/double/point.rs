@@ -50,18 +50,21 @@ pub fn add_point(
         _ if cross.is_empty() => {
             dispatch!(simd => point.add_to((simd, 8), x, (axes, &mut []), &mut []))
         }
-        dim => with_scratch(kept_length(dim), |scratch| add!(simd => (simd, 8), x, scratch)),
+        dim => with_scratch(
+            kept_length(dim),
+            |scratch| add!(simd => (simd, 8), x, scratch),
+        ),
     };
     is_settled && per_weight.is_finite()
 }
 
 /// The room for a vector in two floats, and for another that wraps half way round again.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 const fn kept_length(dim: usize) -> usize {
     4 * dim + dim / 2 * 2
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn cut_kept(scratch: &mut [f64], dim: usize) -> [DoublesMut<'_>; 2] {
     let (plain, wrapped) = scratch[..kept_length(dim)].split_at_mut(2 * dim);
     [Double::halves_mut(plain), Double::halves_mut(wrapped)]
@@ -76,7 +79,7 @@ struct Place<S> {
 }
 
 impl<S: Level> Place<S> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn whole(simd: S, start: usize) -> Self {
         Self {
             simd,
@@ -85,17 +88,17 @@ impl<S: Level> Place<S> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load(self, row: &[f64]) -> Lanes<S> {
         Lanes::load_padded(self.simd, &row[self.start..][..self.count])
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn store(self, lanes: Lanes<S>, row: &mut [f64]) {
         lanes.store(&mut row[self.start..][..self.count]);
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load_double(self, row: Doubles<'_>) -> Double<Lanes<S>> {
         Double {
             high: self.load(row.high),
@@ -103,14 +106,14 @@ impl<S: Level> Place<S> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn store_double(self, lanes: Double<Lanes<S>>, row: &mut DoublesMut<'_>) {
         self.store(lanes.high, row.high);
         self.store(lanes.low, row.low);
     }
 
     /// The `sums` here, plus ab.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn with_product(
         self,
         sums: &DoublesMut<'_>,
@@ -135,7 +138,7 @@ type Kept<'a> = Option<[DoublesMut<'a>; 2]>;
 
 impl Point {
     /// x is as long as a register, or else of length `count`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_to<S: Level>(
         &self,
         (simd, count): (S, usize),
@@ -181,7 +184,7 @@ impl Point {
     }
 
     /// It writes wz and z to `kept`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn terms<S: Level>(
         &self,
         at: Place<S>,
@@ -199,7 +202,7 @@ impl Point {
     }
 
     /// It returns something negative for each axis that is not settled.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_terms<S: Level>(
         &self,
         Terms(at, x, [weighted, square]): Terms<S>,
@@ -253,7 +256,7 @@ pub fn add_outer(cross: &mut [f64], a: Doubles<'_>, b: Doubles<'_>) {
 }
 
 /// `b` is half as long again as `a`, and that part of it is free.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn add_wrapped<S: Level>(simd: S, cross: &mut [f64], a: Doubles<'_>, b: DoublesMut<'_>) {
     let (dim, width) = (a.len(), S::F64_LANES);
     for i in 0..dim / 2 {

@@ -69,7 +69,7 @@ impl Kernel<'_, '_> {
         by_dim!(self.origin.len(), [1 2 3 4 5 6], self.sweep(points, shares))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sweep<S: Level, const DIM: usize>(
         &mut self,
         simd: S,
@@ -77,22 +77,25 @@ impl Kernel<'_, '_> {
         (shares, is_weighted): (&[f64], bool),
     ) -> bool {
         align_stack();
-        let totals = match is_weighted {
+        match is_weighted {
             true => self.sum::<S, DIM, true>(simd, points, shares),
             false => self.sum::<S, DIM, false>(simd, points, shares),
-        };
-        let ones = if is_weighted { 0 } else { shares.len() };
-        totals
-            .map(|totals| self.add_totals(simd, &totals, ones))
-            .is_some()
+        }
     }
 
-    /// `ones` counts the points whose weights of one are not in the `totals`.
+    /// Takes the lower triangle of Σ wzzᵀ row by row, and the sums of the fingerprints. `ones` counts the
+    /// points whose weights of one are in neither.
     #[inline(never)]
-    fn add_totals<S: Level>(&mut self, simd: S, (sums, prints): &Totals<S>, ones: usize) {
+    fn add_totals<S: Level>(
+        &mut self,
+        simd: S,
+        sums: &[Biased<S>],
+        prints: &[[S::u64s; 4]],
+        ones: usize,
+    ) {
         at_level!(simd => for i in 0..self.slot.size {
             for j in (0..i + 1).step_by(if self.slot.is_full { 1 } else { i.max(1) }) {
-                self.slot.add(i, j, sums[i][j].total(self.lengths[i] * self.lengths[j]));
+                self.slot.add(i, j, sums[i * (i + 1) / 2 + j].total(self.lengths[i] * self.lengths[j]));
             }
             let totals: &mut [u64] = cast_slice_mut(&mut self.slot.values[4 * i..][..4]);
             for k in 0..4 {
@@ -103,13 +106,13 @@ impl Kernel<'_, '_> {
         self.slot.add(0, 0, (ones as f64).into());
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sum<S: Level, const DIM: usize, const WEIGHTED: bool>(
-        &self,
+        &mut self,
         simd: S,
         points: Points<'_>,
         shares: &[f64],
-    ) -> Option<Totals<S>> {
+    ) -> bool {
         let (one, lengths, origin) = (
             Double::splat(simd, Double::ONE),
             &self.lengths[..=DIM],
@@ -174,16 +177,8 @@ impl Kernel<'_, '_> {
                 }
             },
         );
-        // What is indexed in a long loop stays in memory, so the sums move out first.
-        let (mut ends, mut bits) = ([[weights; FEW + 1]; FEW + 1], [prints[0]; FEW + 1]);
-        let mut excess = one.low;
-        for i in 0..DIM {
-            (ends[i + 1][0], bits[i + 1]) = (sums[i], prints[i + 1]);
-            for j in 0..DIM {
-                ends[i + 1][j + 1] = products[i][j];
-            }
-        }
         // An offset from 0, or of less than half the origin, is exact (Sterbenz 1974).
+        let mut excess = one.low;
         for i in 0..DIM {
             let limit = if origin[i] == 0.0 {
                 f64::INFINITY
@@ -192,17 +187,26 @@ impl Kernel<'_, '_> {
             };
             excess = excess.max(greatest[i] - limit);
         }
-        (excess.sum() == 0.0).then_some((ends, bits))
+        if excess.sum() != 0.0 {
+            return false;
+        }
+        // What is indexed in a long loop stays in memory, so the sums move out first.
+        let (mut ends, mut bits) = ([weights; (FEW + 1) * (FEW + 2) / 2], [prints[0]; FEW + 1]);
+        for i in 0..DIM {
+            let row = &mut ends[(i + 1) * (i + 2) / 2..];
+            (row[0], bits[i + 1]) = (sums[i], prints[i + 1]);
+            for j in 0..DIM {
+                if j <= i {
+                    row[j + 1] = products[i][j];
+                }
+            }
+        }
+        self.add_totals(simd, &ends, &bits, if WEIGHTED { 0 } else { shares.len() });
+        true
     }
 }
 
-/// The lower triangle of Σ wzzᵀ, and the sums of the fingerprints.
-type Totals<S> = (
-    [[Biased<S>; FEW + 1]; FEW + 1],
-    [[<S as pulp::Simd>::u64s; 4]; FEW + 1],
-);
-
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn add_fingerprints<S: Level>(sums: &mut [S::u64s; 4], x: Lanes<S>) {
     let terms = fingerprints(x);
     for k in 0..4 {

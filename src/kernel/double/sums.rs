@@ -31,7 +31,7 @@ pub struct Axes<Row> {
 
 impl<Row> Axes<Row> {
     /// Cuts [`AXIS_ROWS`] rows from `values`, by `split`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn cut<Rest>(values: Rest, split: impl Fn(Rest) -> (Row, Rest)) -> Self {
         let (origin, rest) = split(values);
         let (high, rest) = split(rest);
@@ -59,7 +59,7 @@ impl<Row> Axes<Row> {
 
 /// The halves of a value's bits with the exponent first, the sum of their squares, and whether it
 /// is not 0. The sums of these over some values are exact, and show whether all are equal.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn fingerprint(value: f64) -> [u64; 4] {
     let bits = (value + 0.0).to_bits().rotate_left(1);
     let (high, low) = (bits >> 32, bits & 0xffff_ffff);
@@ -72,7 +72,7 @@ pub fn fingerprint(value: f64) -> [u64; 4] {
 }
 
 /// The [`fingerprint`] of each lane.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn fingerprints<S: Level>(x: Lanes<S>) -> [S::u64s; 4] {
     let mut terms = [S::u64s::zeroed(); 4];
     for lane in 0..S::F64_LANES {
@@ -85,7 +85,7 @@ pub(super) fn fingerprints<S: Level>(x: Lanes<S>) -> [S::u64s; 4] {
 }
 
 /// Where the product of two different axes lies.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn cross_index(dim: usize, i: usize, j: usize) -> usize {
     let (first, apart) = (i.min(j), i.abs_diff(j));
     if 2 * apart <= dim {

@@ -5,13 +5,13 @@ use crate::kernel::simd::level::Level;
 use crate::special::{ODD_RECIPROCALS, SERIES_RADIUS};
 
 /// 1 in the first `count` lanes, and 0 in the rest.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn first_lanes<S: Level>(simd: S, count: usize) -> Wide<S> {
     Wide::load_padded(simd, &[1.0; MAX_WIDTH][..count.min(MAX_WIDTH)])
 }
 
 /// `then` in the lanes where `x` is less than `bound`, and `otherwise` in the rest.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn if_below<S: Level>(x: Wide<S>, bound: f64, then: Wide<S>, otherwise: Wide<S>) -> Wide<S> {
     let (simd, mut result) = (x.simd, x);
     for n in 0..2 {
@@ -23,7 +23,7 @@ pub fn if_below<S: Level>(x: Wide<S>, bound: f64, then: Wide<S>, otherwise: Wide
 
 /// r − 1 − ln r, from the `excess` r − 1 and from `ln` r. Near r = 1 it is the series of
 /// [`x_minus_ln_1p`](crate::special::x_minus_ln_1p).
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn unit_deviance<S: Level>(excess: Wide<S>, ln: Wide<S>) -> Wide<S> {
     let s = excess / (excess + 2.0);
     let series = s * (s * s * -2.0).mul_add((s * s).polynomial(ODD_RECIPROCALS), excess);

@@ -100,7 +100,7 @@ impl Residual<'_> {
         });
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_tiles<S: Level>(
         self,
         simd: S,
@@ -137,7 +137,7 @@ impl Residual<'_> {
 
 /// Replaces a tile x by x − U · solve(Uᵀx): by Qᵀx, of which it keeps the free rows, or if the solve
 /// is reversed by Qx.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn reflect<S: Level>(
     simd: S,
     Reflections { blocks, free, .. }: Reflections<'_>,
@@ -177,7 +177,7 @@ fn reflect<S: Level>(
 
 /// Adds a tile's Σ r, Σ r² and Σ rtᵀ to the columns of `sums`. The tile is transposed, so that the
 /// lanes run along the axes and none need be added up.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn add_products<S: Level>(simd: S, r: &[Row<S>], t: &[Row<S>], c: &mut [Row<S>], sums: &mut [f64]) {
     let (dim, width, zero) = (r.len(), Wide::<S>::WIDTH, Wide::splat(simd, 0.0));
     let axes = Points::<f64>::from_slice(cast_slice(r), width, Orientation::Columns);

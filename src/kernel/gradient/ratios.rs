@@ -55,7 +55,7 @@ pub fn ratio_sums(points: Points<'_>, ratio: Ratio, factors: &[f64], sums: &mut 
     );
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn add_block<S: Level>(
     simd: S,
     points: Points<'_>,
@@ -87,7 +87,7 @@ fn add_block<S: Level>(
 
 /// Writes a factor and a term that all the classes of a point share, and then a row for each class.
 /// Past the last point they make every ratio 1.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn load<S: Level>(simd: S, points: Points<'_>, first: usize, ratio: Ratio, tile: &mut [Row<S>]) {
     let [zero, one, nan] = [
         Wide::splat(simd, 0.0),
@@ -125,7 +125,7 @@ fn load<S: Level>(simd: S, points: Points<'_>, first: usize, ratio: Ratio, tile:
 ///
 /// With d(r) = r − 1 − ln r, d(p) + d(r) = d(pr) − (p − 1)(r − 1). Near 1 that keeps the digits which the
 /// difference of the first two sums loses.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn add_ratios<S: Level>(
     simd: S,
     tiles: ChunksExact<'_, Row<S>>,

@@ -44,7 +44,7 @@ fn deviances(block: &[f64], mean: f64) -> f64 {
     dispatch!(simd => sum_deviances(simd, block, mean))
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn sum_deviances<S: Level>(simd: S, block: &[f64], mean: f64) -> f64 {
     let (mut sum, reciprocal) = (Wide::splat(simd, 0.0), mean.recip());
     for values in block.chunks_exact(Wide::<S>::WIDTH) {

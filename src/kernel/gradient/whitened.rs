@@ -90,7 +90,7 @@ impl Reweighting<'_> {
     }
 
     /// Writes each √w z to `axes`, and adds to the two totals and to Σ wz in `sums`, lane by lane.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn whiten_block<S: Level>(
         self,
         simd: S,

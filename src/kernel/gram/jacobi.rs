@@ -30,7 +30,7 @@ pub fn orthogonalize_columns(factor: &mut [f64], rows: usize) {
 }
 
 /// Rotates a pair unless its cosine is `negligible`, and tells whether it did.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn make_orthogonal(x: &mut [f64], y: &mut [f64], negligible: f64) -> bool {
     let (xx, xy, yy) = (dot(x, x), dot(x, y), dot(y, y));
     let is_oblique = xy.abs() > negligible * xx.sqrt() * yy.sqrt();

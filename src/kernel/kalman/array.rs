@@ -35,7 +35,7 @@ pub struct Array<'a> {
 impl<'a> Array<'a> {
     /// An empty array with a column for each of the `weights`, given the tops of its blocks and where
     /// they end.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn new(
         zeros: &'a mut [f64],
         weights: &'a mut [f64],
@@ -60,31 +60,31 @@ impl<'a> Array<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn column(&self, j: usize) -> &[f64] {
         &self.entries[j * self.stride..][..self.stride]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn column_mut(&mut self, j: usize) -> &mut [f64] {
         &mut self.entries[j * self.stride..][..self.stride]
     }
 
     /// Whether there are rows below the pivots.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn carries(&self) -> bool {
         self.tops[0] < self.stride
     }
 
     /// Whether row i has variance left, given the rows above it.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn has_pivot(&self, i: usize) -> bool {
         self.weights[i] != 0.0
     }
 
     /// Conditions the mean on the pivot rows being `y`. Each of those is left with its innovation,
     /// negated and over its diagonal entry, or if it has no pivot with its negated innovation.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn condition_mean<const TINY: bool>(&mut self, y: &[f64]) {
         let (mean, is_unrolled) = (
             &mut self.mean[..self.pivots],
@@ -111,7 +111,7 @@ impl<'a> Array<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn shift_carried<S: Level>(&mut self, simd: S) {
         let (sources, carried) = self.mean.split_at_mut(self.tops[0]);
         let (entries, apart) = (registers::<S>(self.entries), self.stride / S::F64_LANES);
@@ -129,7 +129,7 @@ impl<'a> Array<'a> {
 
     /// Copies the lower triangle of a block, given its first row and column, to a lower-triangular
     /// `block` of so many `rows`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn copy_lower<const TINY: bool>(
         &self,
         (row, column): (usize, usize),
@@ -199,7 +199,7 @@ impl<'a> Array<'a> {
 
 /// A column's last register may spill zeros into the top of the next, so the top is written last. They
 /// may also spill beyond the last column.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn copy_out<S: Level, const IS_LOWER: bool>(
     simd: S,
     (from, stride): (&[f64], usize),
@@ -232,12 +232,12 @@ fn copy_out<S: Level, const IS_LOWER: bool>(
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn registers<S: Level>(values: &[f64]) -> &[S::f64s] {
     S::as_simd_f64s(values).0
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn registers_mut<S: Level>(values: &mut [f64]) -> &mut [S::f64s] {
     S::as_mut_simd_f64s(values).0
 }
@@ -251,7 +251,7 @@ pub(super) struct RowsOf<'a, S: Level, const N: usize> {
 }
 
 impl<'a, S: Level, const N: usize> RowsOf<'a, S, N> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(simd: S, matrix: Tall<'a>, first: usize) -> Self {
         Self {
             rest: matrix.entries.get(first..).unwrap_or_default(),
@@ -260,7 +260,7 @@ impl<'a, S: Level, const N: usize> RowsOf<'a, S, N> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn next(&mut self) -> Lanes<S, N> {
         let (simd, rest) = (self.mask.simd, self.rest);
         if rest.len() >= self.apart.max(N * S::F64_LANES) {

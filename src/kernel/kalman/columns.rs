@@ -35,7 +35,7 @@ pub fn add_columns(lower: &mut [f64], dim: usize, count: usize, write: &dyn Fn(u
 }
 
 /// It changes `lower` only if the weights stay in range, and tells whether they did.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn rotate_groups<S: Level>(
     simd: S,
     array: &mut Array<'_>,

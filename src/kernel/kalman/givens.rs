@@ -42,7 +42,7 @@ pub(super) struct Tracked<'a, 'b, S: Level> {
 
 impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
     /// Moves the weights into the columns. `rows` has room for two numbers for each row.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(
         simd: S,
         array: &'a mut Array<'b>,
@@ -100,7 +100,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
     }
 
     /// Rotates the spare columns into the triangle. A column that is left empty gets the weight 0.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn rotate(&mut self) {
         let (pivots, count, lanes) = (self.array.pivots, self.array.weights.len(), S::F64_LANES);
         for i in 0..pivots {
@@ -126,7 +126,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
     }
 
     /// Clears the rounding in the spare columns of row i.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn clear_pivot_row(&mut self, i: usize) {
         let (stride, inverse_unit) = (self.array.stride, self.inverse_units[i]);
         let places = (self.array.pivots * stride + i..self.squares.len()).step_by(stride);
@@ -149,7 +149,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
 
     /// An entry of each row in the register from the `first` on: itself, and in its row's unit its
     /// square and that of its magnitude.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn entries(&self, first: usize, j: usize) -> [Lanes<S>; 3] {
         let at = j * self.array.stride + first;
         let x = Lanes::<S>::load(self.simd, &self.array.entries[at..]);
@@ -158,7 +158,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
     }
 
     /// Clears the spare columns of those rows of a register that are only rounding there.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn clear_rows(&mut self, first: usize) {
         let (zero, spare) = (
             Lanes::<S>::splat(self.simd, 0.0),
@@ -181,7 +181,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
     }
 
     /// Clears the entries of a register's rows, in these `columns`, that are only rounding.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn clear_entries(&mut self, first: usize, columns: Range<usize>) {
         for j in columns {
             let [x, square, magnitude] = self.entries(first, j);
@@ -192,7 +192,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
     }
 
     /// Clears row i of the spare columns.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn rotate_row(&mut self, i: usize) {
         let (simd, stride, lanes) = (self.simd, self.array.stride, S::F64_LANES);
         let mut length = self.array.column(i)[i];
@@ -237,7 +237,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
 }
 
 /// Replaces the registers x and y at two `places` by ax + by and ay + cx.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn mix<S: Level>(simd: S, values: &mut [f64], places: [usize; 2], [a, b, c]: [f64; 3]) {
     let x = Lanes::<S>::load(simd, &values[places[0]..]);
     let y = Lanes::<S>::load(simd, &values[places[1]..]);

@@ -17,7 +17,7 @@ const PLAIN_SQUARES: Range<f64> = 1e-200..1e200;
 
 impl<S: Level, const JUDGED: bool> RootFree<'_, '_, S, JUDGED> {
     /// Squares the magnitudes, of which none is below its entry. The columns before the `first` are 0.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn square_magnitudes(&mut self, first: usize) {
         let (simd, judged) = (self.simd, self.judged / S::F64_LANES);
         let (squares, entries) = (
@@ -39,7 +39,7 @@ impl<S: Level, const JUDGED: bool> RootFree<'_, '_, S, JUDGED> {
 
     /// Clears the rounding in the triangle's columns, and in the carried rows of the spare ones. It tells
     /// whether each of those rows is 0 there, or has an entry that has not cancelled.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn clear_rounding(&mut self) -> bool {
         let (simd, lanes, array) = (self.simd, S::F64_LANES, &mut *self.array);
         let (squares, entries) = (
@@ -76,7 +76,7 @@ impl<S: Level, const JUDGED: bool> RootFree<'_, '_, S, JUDGED> {
 
 /// Clears the lanes of an `entry` that are rounding, given the `square` of its magnitude, and returns
 /// it. Where that is not plain, it adds the entry's size to the `doubts`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn clear<S: Level>(entry: &mut S::f64s, square: Lanes<S>, doubts: &mut Lanes<S>) -> Lanes<S> {
     let (x, simd) = (Lanes::new(square.simd, [*entry]), square.simd);
     let plain = square.zero_if_below(Lanes::splat(simd, PLAIN_SQUARES.end), square);
@@ -92,7 +92,7 @@ fn clear<S: Level>(entry: &mut S::f64s, square: Lanes<S>, doubts: &mut Lanes<S>)
 /// Clears the rounding that some `spares` hold in one `lane` of their first register. It tells whether
 /// the row is then 0, or has an entry that has not cancelled. The `squares` come with the height of
 /// their columns.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn judge_row<S: Level>(
     lane: usize,
     spares: &[Spare],

@@ -37,7 +37,7 @@ impl Pivot {
     };
 
     /// The pivot that has used up a first column, and that column's share.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(entry: f64, weight: f64) -> (Self, f64) {
         let share = weight * entry;
         let variance = share * entry;
@@ -53,7 +53,7 @@ impl Pivot {
     }
 
     /// Takes in a further column, and lowers its weight. Returns its share and its regression.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn join<S: Level>(&mut self, entry: f64, weight: &mut f64) -> (f64, f64) {
         let (share, regression) = (*weight * entry, entry * self.precision);
         let before = *weight * self.variance;
@@ -68,14 +68,14 @@ impl Pivot {
         (share, regression)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn is_in_range(&self) -> bool {
         (self.least >= LEAST_WEIGHT) & (self.variance <= LEAST_WEIGHT.recip())
     }
 }
 
 /// ab + c, fused at the levels that have the instruction.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn mul_add<S: Level>(a: f64, b: f64, c: f64) -> f64 {
     if S::F64_LANES > 1 {
         a.mul_add(b, c)
@@ -87,7 +87,7 @@ pub(super) fn mul_add<S: Level>(a: f64, b: f64, c: f64) -> f64 {
 impl Array<'_> {
     /// Whether the noise, before the rotations, is too great for conditioning to cancel the state's
     /// own entries.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn is_noisy(&self) -> bool {
         let mut is_noisy = true;
         for i in 0..self.pivots {
@@ -97,7 +97,7 @@ impl Array<'_> {
     }
 
     /// Whether the `rank` does not matter, or no pivot is so small that it may be rounding.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn has_plain_pivots(&self, rank: Rank) -> bool {
         let mut are_plain = true;
         for i in 0..self.pivots {

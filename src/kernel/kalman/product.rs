@@ -40,7 +40,7 @@ pub(super) struct Product<'a> {
 type Out<'a> = (&'a mut [f64], usize);
 
 impl<'a> Product<'a> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn new(map: Tall<'a>, square: &'a [f64]) -> Self {
         Self {
             map,
@@ -62,7 +62,7 @@ impl<'a> Product<'a> {
 
     /// Writes MF to the first of `outs`. To the second, unless that is empty, it writes |M||F| wherever
     /// terms may cancel. `room` holds two registers for each column.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn write<S: Level>(mut self, simd: S, room: &mut [f64], mut outs: [Out<'_>; 2]) {
         let (mut first, room) = (0, &mut room[..self.columns.end * 2 * S::F64_LANES]);
         while first + S::F64_LANES < self.map.rows {
@@ -124,7 +124,7 @@ impl<'a> Product<'a> {
     }
 
     /// Multiplies by `packed` rows, which are 0 before column `least`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn multiply<S: Level, const N: usize, const SIZES: bool>(
         &self,
         simd: S,
@@ -156,7 +156,7 @@ impl<'a> Product<'a> {
 }
 
 /// The product of `packed` columns, or of their sizes, and `M` columns that are `apart`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn combine<S: Level, const N: usize, const M: usize, const SIZES: bool>(
     simd: S,
     packed: &[[S::f64s; N]],
@@ -181,7 +181,7 @@ fn combine<S: Level, const N: usize, const M: usize, const SIZES: bool>(
 }
 
 /// Whether some row has more than one entry that is not 0.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn has_sums<S: Level, const N: usize>(simd: S, packed: &[[S::f64s; N]]) -> bool {
     let [mut greatest, mut second] = [Lanes::<S, N>::splat(simd, 0.0); 2];
     for &x in packed {

@@ -74,7 +74,7 @@ impl Replay<'_> {
     }
 
     /// Two rows share each pass over the columns that both have, which halves the stores.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run_inline<S: Level, const N: usize, const SQUARES: bool>(
         &self,
         simd: S,

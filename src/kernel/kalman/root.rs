@@ -17,7 +17,7 @@ pub enum Root<'a> {
 
 impl<'a> Root<'a> {
     /// The root that has only these columns.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn of_columns(factor: Tall<'a>) -> Self {
         Self::Factor(FactorModel {
             factor,
@@ -26,7 +26,7 @@ impl<'a> Root<'a> {
     }
 
     /// Whether the covariance is known to be positive definite.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn is_definite(&self) -> bool {
         match self {
             Self::Diagonal(_) => true,
@@ -37,13 +37,13 @@ impl<'a> Root<'a> {
     }
 
     /// Whether it has the structure of a triangle, which may be held by its inverse.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn is_triangular(&self) -> bool {
         matches!(self, Self::Diagonal(_) | Self::Triangular(_))
     }
 
     /// The number of columns beside the triangle.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn further_columns(&self) -> usize {
         match self {
             Self::Triangular(map) if map.solve => map.dim,
@@ -53,7 +53,7 @@ impl<'a> Root<'a> {
     }
 
     /// Writes column j of the triangle over `zeros`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn write_triangle(&self, j: usize, zeros: &mut [f64]) {
         match *self {
             Self::Diagonal(whitening) => zeros[j] = whitening.get(j).recip(),
@@ -69,7 +69,7 @@ impl<'a> Root<'a> {
     }
 
     /// Writes column j of the further ones over `zeros`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn write_further(&self, j: usize, zeros: &mut [f64]) {
         match *self {
             Self::Triangular(map) => {
@@ -84,7 +84,7 @@ impl<'a> Root<'a> {
     }
 
     /// The standard deviation of a noise that has one axis, unless it is a sum of several terms.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn single_deviation(&self) -> Option<f64> {
         let mut deviation = [0.0];
         match self.further_columns() {

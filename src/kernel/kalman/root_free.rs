@@ -22,7 +22,7 @@ const WHOLE: usize = 6;
 const WHOLE_JUDGED: usize = 4;
 
 /// The scratch memory that the rotations of an array need, given its `pivots` and its `stride`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn room_for(
     (pivots, stride): (usize, usize),
     spare: usize,
@@ -59,7 +59,7 @@ impl<S: Level, const JUDGED: bool> RootFree<'_, '_, S, JUDGED> {
 
     /// Rotates the spare columns into the triangle, whose diagonal becomes 1. It tells whether the
     /// result is sound. Unless it `is_last`, a column of the triangle that none joins may stay as it is.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn rotate(&mut self, room: &mut [f64], is_last: bool) -> bool {
         let (pivots, mut end) = (self.array.pivots, self.array.weights.len());
         let (spares, record) = room.split_at_mut(2 * GROUP.min(end - pivots));
@@ -111,7 +111,7 @@ impl<S: Level, const JUDGED: bool> RootFree<'_, '_, S, JUDGED> {
 
     /// Lists those of some `columns` that have a weight, and an entry in the register `top`. The
     /// rotations of that register's rows leave the others alone.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn reaching<'c>(
         &self,
         top: usize,
@@ -146,7 +146,7 @@ impl<S: Level, const JUDGED: bool> RootFree<'_, '_, S, JUDGED> {
         at_level!(simd => self.rotate_top_inline::<N>(top, start, spares, record))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn rotate_top_inline<const N: usize>(
         &mut self,
         top: usize,

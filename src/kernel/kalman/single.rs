@@ -25,7 +25,7 @@ impl SingleReading<'_> {
         dispatch!(simd => self.rotate(simd, zeros))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn rotate<S: Level>(&mut self, _: S, zeros: &mut [f64]) -> Option<f64> {
         let (dim, is_exact) = (self.h.len(), self.deviation == 0.0);
         let (own, others) = zeros.split_at_mut(dim);
@@ -75,7 +75,7 @@ impl SingleReading<'_> {
 }
 
 /// The sum of the products of `h` with the start of a `column`, and the sum of their squares.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn sum_and_squares<S: Level>(h: &[f64], column: &[f64]) -> (f64, f64) {
     let ((fours, rest), (column, column_rest)) =
         (h.as_chunks::<4>(), column[..h.len()].as_chunks::<4>());

@@ -48,7 +48,7 @@ pub struct Step<'a> {
 impl Step<'_> {
     /// Hands `read` the rotated array. Its spare columns are the state's, and then the noise's
     /// further ones.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn run<T>(&self, read: impl FnOnce(&mut Array<'_>) -> T) -> T {
         let (lanes, reach) = (chosen_lanes(), self.reach());
         let (tops, spare) = (self.tops(lanes), reach + self.noise.further_columns());
@@ -65,7 +65,7 @@ impl Step<'_> {
     }
 
     /// How many of the state's columns take part. A reading of the first axes leaves the others alone.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn reach(&self) -> usize {
         if !self.conditions() {
             return self.map.columns;
@@ -75,7 +75,7 @@ impl Step<'_> {
     }
 
     /// The first row of each carried block, and the end of the last, in registers of so many `lanes`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn tops(&self, lanes: usize) -> [usize; 3] {
         // The lanes are a power of two.
         let padded = |rows: usize| (rows + lanes - 1) & !(lanes - 1);
@@ -85,7 +85,7 @@ impl Step<'_> {
     }
 
     /// Whether the state is carried, to be conditioned on the pivot rows.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn conditions(&self) -> bool {
         !self.carried[0].mean.is_empty()
     }
@@ -120,7 +120,7 @@ impl Step<'_> {
     }
 
     /// A singular state with no source to spare is all but sure to need judging.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn has_spare_source(&self) -> bool {
         let unused = self.weights.iter().filter(|&&weight| weight == 0.0).count();
         let sources = self.weights.len() - unused + self.noise.further_columns();
@@ -136,7 +136,7 @@ impl Step<'_> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn try_plainly<S: Level>(&self, simd: S, array: &mut Array<'_>, room: &mut [f64]) -> bool {
         self.load(simd, array, room, (&mut [], 0));
         if self.conditions() && !array.is_noisy() {
@@ -154,7 +154,7 @@ impl Step<'_> {
             && array.has_plain_pivots(self.rank)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn try_judging<S: Level>(
         &self,
         simd: S,
@@ -183,7 +183,7 @@ impl Step<'_> {
     }
 
     /// Whether the spare columns are a lower triangle in the first carried block.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn is_lower(&self) -> bool {
         self.conditions() && self.noise.further_columns() == 0
     }
@@ -251,7 +251,7 @@ impl Step<'_> {
     }
 
     /// Adds the noise's further columns to the scales, and writes their `magnitudes` if there is room.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn measure_noise<S: Level>(
         &self,
         simd: S,
@@ -281,7 +281,7 @@ impl Step<'_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load_noise<S: Level>(&self, simd: S, array: &mut Array<'_>) {
         let (pivots, further) = (array.pivots, array.pivots + array.reach);
         match *self.noise {
@@ -315,7 +315,7 @@ impl Step<'_> {
 }
 
 /// Writes the variances of the first axes of a lower `factor`, as many as there are `weights`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn write_variances<S: Level>(simd: S, factor: Tall<'_>, weights: &[f64], out: &mut [f64]) {
     for register in 0..weights.len().div_ceil(S::F64_LANES) {
         let (first, mut sum) = (register * S::F64_LANES, Lanes::<S>::splat(simd, 0.0));
@@ -331,7 +331,7 @@ fn write_variances<S: Level>(simd: S, factor: Tall<'_>, weights: &[f64], out: &m
 }
 
 /// Copies to the start of a column. Zeros fill the rest of the last register.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn copy<S: Level>(simd: S, from: &[f64], to: &mut [f64]) {
     for register in 0..from.len().div_ceil(S::F64_LANES) {
         let first = register * S::F64_LANES;

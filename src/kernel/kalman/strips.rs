@@ -16,18 +16,18 @@ pub(super) type Spare = [f64; 2];
 /// Side by side, a share and a regression would be computed as a pair, and so wait for a division.
 pub(super) type Rotation = [f64; 3];
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn index_of(bits: f64) -> usize {
     (bits.to_bits() >> 32) as usize
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn start_of(bits: f64) -> usize {
     bits.to_bits() as u32 as usize
 }
 
 /// The columns before `start` and the rest, from the register `top` on. They have this `height`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn split<S: Level>(
     values: &mut [f64],
     height: usize,
@@ -40,13 +40,13 @@ pub(super) fn split<S: Level>(
     values.split_at_mut(values.len().min(start * height))
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn lane_of<S: Level>(registers: &mut [S::f64s], index: usize, lane: usize) -> &mut f64 {
     &mut cast_slice_mut(std::slice::from_mut(&mut registers[index]))[lane]
 }
 
 /// The `N` registers from the `first` on.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn strip<S: Level, const N: usize>(
     registers: &mut [S::f64s],
     first: usize,
@@ -57,7 +57,7 @@ pub(super) fn strip<S: Level, const N: usize>(
 }
 
 /// Replaces x by x + `pull`·b, and returns b + `share`·x.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn rotated<S: Level, const N: usize>(
     mut b: Lanes<S, N>,
     x: &mut [S::f64s; N],

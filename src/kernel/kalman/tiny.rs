@@ -25,7 +25,7 @@ pub(crate) use tiny_step;
 impl Step<'_> {
     /// [`run`](Self::run), for a caller that knows sizes of at most [`TINY_STEP`] and carries at most
     /// the state. It gives up on a step that needs care.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn run_tiny<S: Level, T>(
         &self,
         simd: S,
@@ -83,7 +83,7 @@ impl Step<'_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load_tiny<S: Level>(&self, array: &mut Array<'_>, is_unrolled: bool) {
         let (pivots, dim, stride, top) =
             (self.map.rows, self.map.columns, array.stride, array.tops[0]);
@@ -129,7 +129,7 @@ impl Step<'_> {
 
 impl Array<'_> {
     /// The pivot of row i before the spare columns join, and the share of its own column.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn own_pivot(&self, i: usize) -> (Pivot, f64) {
         match self.column(i)[i] {
             0.0 => (Pivot::EMPTY, 0.0),
@@ -139,7 +139,7 @@ impl Array<'_> {
 
     /// The share and the regression with which column j joins the `pivot` of row i, if it does. The first to
     /// join an empty pivot is used up, and has no regression.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn join<S: Level>(
         &mut self,
         pivot: &mut Pivot,
@@ -161,7 +161,7 @@ impl Array<'_> {
 
     /// Clears row i of the spare columns, of which so many are `further` ones. It tells whether the
     /// weights stayed in range.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn rotate_unrolled<S: Level>(&mut self, i: usize, further: usize) -> bool {
         let ((mut pivot, share), own) = (self.own_pivot(i), i * self.stride);
         for row in i + 1..self.stride {
@@ -177,7 +177,7 @@ impl Array<'_> {
         pivot.is_in_range()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn rotate_column<S: Level>(&mut self, pivot: &mut Pivot, i: usize, j: usize) {
         let (own, other) = (i * self.stride, j * self.stride);
         match self.join::<S>(pivot, i, j) {
@@ -199,7 +199,7 @@ impl Array<'_> {
 
     /// [`rotate_unrolled`](Self::rotate_unrolled), in the registers from the `top` one on, for the
     /// columns before `end`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn rotate_across_lanes<S: Level>(&mut self, simd: S, i: usize, top: usize, end: usize) -> bool {
         let ((mut pivot, share), height) = (self.own_pivot(i), self.stride / S::F64_LANES);
         let mut sums = [Lanes::<S>::splat(simd, 0.0); 2 * TINY_STEP];

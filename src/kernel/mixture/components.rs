@@ -102,7 +102,7 @@ impl Components<'_> {
         ln_sums.iter().sum()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn softmax<S: Level>(
         &self,
         simd: S,

@@ -244,7 +244,7 @@ fn doubling_share(
 }
 
 /// Writes the least and the greatest of each axis. Returns 0, or NaN if an entry is not finite.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn bound<S: Level>(simd: S, block: &mut Table<'_>, bounds: &mut [(f64, f64)]) -> f64 {
     let tiles = block.padded_count() / Wide::<S>::WIDTH;
     let ((axes, stride), mut poison) = (block.tiles::<S>(), 0.0);

@@ -72,7 +72,7 @@ impl Group<'_> {
         finite
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn fetch<S: Level>(&self, simd: S, tile: usize) {
         let (points, axes) = &self.upcoming;
         let ahead = points.ahead::<S>(tile * Wide::<S>::WIDTH);
@@ -99,7 +99,7 @@ impl Group<'_> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn triangular_tiles<S: Level>(
         &self,
         simd: S,
@@ -160,7 +160,7 @@ impl Group<'_> {
     }
 
     /// `parameters` has each axis's centres and factors, and `profiles` each offset and slope.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn diagonal_tiles<S: Level, const N: usize, const ROUND: bool>(
         &self,
         simd: S,

@@ -42,7 +42,7 @@ pub fn softmax_points(points: PointsMut<'_>, ln_sums: &mut [f64]) {
     });
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn softmax_tiles<S: Level>(
     simd: S,
     points: &mut PointsMut<'_>,
@@ -68,7 +68,7 @@ fn softmax_tiles<S: Level>(
 /// Takes `count` rows that lie `stride` apart, each plus its `term`. Returns the greatest, which is not
 /// finite if all are NaN, and the sum of the exponentials of the rows less that. If it is to `normalize`,
 /// it replaces the rows by their softmax.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn softmax_tile<S: Level>(
     simd: S,
     (rows, stride): (&mut [Row<S>], usize),
@@ -119,7 +119,7 @@ pub fn exponentiate(values: &mut [f64], greatest: f64) -> f64 {
     values.iter().sum()
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn exponentiate_lanes<S: Level>(simd: S, values: &mut [f64], greatest: f64) {
     for chunk in values.chunks_mut(Wide::<S>::WIDTH) {
         exp((Wide::load_padded(simd, chunk) - greatest).min(0.0)).store(chunk);
@@ -127,7 +127,7 @@ fn exponentiate_lanes<S: Level>(simd: S, values: &mut [f64], greatest: f64) {
 }
 
 /// eˣ, for x ≤ 0. Below 2^−1022.5, where floats are subnormal, it is 0.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn exp<S: Level, const N: usize>(x: Lanes<S, N>) -> Lanes<S, N> {
     // Write x = k ln 2 + r. Adding 1.5 · 2⁵² rounds to an integer, here the biased exponent of 2ᵏ.
     let (simd, x, rounder) = (x.simd, x.max(-709.0), ((3u64 << 51) + 1023) as f64);

@@ -42,20 +42,20 @@ impl<'a> Table<'a> {
     }
 
     /// One line, without its padding.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn line(&self, index: usize) -> &[f64] {
         &self.values[index * self.stride..][..self.count]
     }
 
     /// One line, with its padding.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn padded_line(&mut self, index: usize) -> &mut [f64] {
         let count = self.padded_count();
         &mut self.values[index * self.stride..][..count]
     }
 
     /// All the lines as tiles, and the tiles from one line to the next.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn tiles<S: Level>(&mut self) -> (&mut [Row<S>], usize) {
         (cast_slice_mut(self.values), self.stride / Wide::<S>::WIDTH)
     }
@@ -87,7 +87,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn transpose<S: Level>(&mut self, simd: S, start: usize, points: Points<'_>) {
         let (width, stride) = (Wide::<S>::WIDTH, self.stride);
         for first in (0..points.count()).step_by(width) {
@@ -116,7 +116,7 @@ impl<'a> Table<'a> {
         dispatch!(simd => self.store_tiles(simd, &mut out));
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn store_tiles<S: Level>(&self, simd: S, out: &mut PointsMut<'_>) {
         for first in (0..self.count).step_by(Wide::<S>::WIDTH) {
             out.store(

@@ -136,7 +136,7 @@ impl Offsets<'_> {
     }
 
     /// Takes one axis at a time, so that its sum stays in registers. There is room for the offsets.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn gather_rows<S: Level>(&self, simd: S, start: usize, axes: &mut [Row<S>]) {
         let (width, matrix) = (Wide::<S>::WIDTH, self.points.adjacent());
         let mut roots = [0.0; BLOCK];
@@ -167,7 +167,7 @@ impl Offsets<'_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn gather_columns<S: Level>(&self, simd: S, start: usize, axes: &mut [Row<S>]) {
         let (width, count) = (Wide::<S>::WIDTH, self.points.count());
         let (stride, front) = (self.stride / width, MAX_WIDTH / width);
@@ -211,14 +211,18 @@ impl Offsets<'_> {
 }
 
 /// The roots of a tile's `shares`. Taking those of ones would cost short points a tenth of their time.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn root_of<S: Level>(simd: S, shares: &[f64]) -> Wide<S> {
     let shares = Wide::load(simd, shares);
-    if (shares - 1.0).is_zero() { shares } else { shares.sqrt() }
+    if (shares - 1.0).is_zero() {
+        shares
+    } else {
+        shares.sqrt()
+    }
 }
 
 /// Returns √w z, and adds wz to `sum`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn weigh<S: Level>(z: Wide<S>, roots: &[f64], sum: &mut Wide<S>) -> Row<S> {
     let root = Wide::load(z.simd, roots);
     let y = z * root;
@@ -227,7 +231,7 @@ fn weigh<S: Level>(z: Wide<S>, roots: &[f64], sum: &mut Wide<S>) -> Row<S> {
 }
 
 /// Adds the product of two rows to one register.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn add_product<S: Level>(sum: &mut S::f64s, a: Wide<S>, b: Wide<S>) {
     let simd = a.simd;
     for half in 0..2 {

@@ -31,7 +31,7 @@ pub struct Block<'a> {
 
 impl<'a> Block<'a> {
     /// `N` axes, from `first` on.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn group<S: Level, const N: usize>(self, first: usize) -> [&'a [Row<S>]; N] {
         let (width, mut group) = (Wide::<S>::WIDTH, [&[][..]; N]);
         let tiles: &[Row<S>] = cast_slice(self.values);
@@ -58,7 +58,7 @@ impl<'a> Block<'a> {
     }
 
     /// The rows go in groups of four. The odd ones come first, where the triangle is narrow.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_strip<S: Level>(self, simd: S, first: usize, strip: &mut [f64], dim: usize) {
         let (end, odd) = (first + strip.len() / dim, dim % SIDE);
         // Each of the first tiles fetches one axis's share of the next block.
@@ -82,9 +82,15 @@ impl<'a> Block<'a> {
                         let totals = tile.sum::<SIDE, true>(simd, rows);
                         add_corner(out, &totals[j - start..height], height)
                     }
-                    (1, _) => add_columns(simd, out, tile.sum::<1, false>(simd, self.group::<S, 1>(j))),
-                    (2, _) | (4, false) => add_columns(simd, out, tile.sum::<2, false>(simd, self.group::<S, 2>(j))),
-                    (3 | 5, _) | (_, false) => add_columns(simd, out, tile.sum::<3, false>(simd, self.group::<S, 3>(j))),
+                    (1, _) => {
+                        add_columns(simd, out, tile.sum::<1, false>(simd, self.group::<S, 1>(j)))
+                    }
+                    (2, _) | (4, false) => {
+                        add_columns(simd, out, tile.sum::<2, false>(simd, self.group::<S, 2>(j)))
+                    }
+                    (3 | 5, _) | (_, false) => {
+                        add_columns(simd, out, tile.sum::<3, false>(simd, self.group::<S, 3>(j)))
+                    }
                     _ => add_columns(simd, out, tile.sum::<4, false>(simd, self.group::<S, 4>(j))),
                 };
             }
@@ -102,7 +108,7 @@ struct Tile<'a, S: Level> {
 
 impl<S: Level> Tile<'_, S> {
     /// The product of each of the `columns` with each row, or on the `DIAGONAL` with each from its own on.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sum<const N: usize, const DIAGONAL: bool>(
         self,
         simd: S,
@@ -135,7 +141,7 @@ impl<S: Level> Tile<'_, S> {
 }
 
 /// Adds `totals` to the front of columns that lie `stride` apart, and returns their number.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn add_columns<S: Level, const N: usize>(
     simd: S,
     (out, stride): (&mut [f64], usize),
@@ -151,7 +157,7 @@ fn add_columns<S: Level, const N: usize>(
 }
 
 /// [`add_columns`] for so many rows, and for those columns that `out` has.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn add_corner((out, stride): (&mut [f64], usize), totals: &[[f64; SIDE]], height: usize) -> usize {
     for (out, totals) in out.chunks_mut(stride).zip(totals) {
         add_multiple(&mut out[..height], 1.0, &totals[..height]);

@@ -46,7 +46,7 @@ impl<'a> Moments<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn is_diagonal(&self) -> bool {
         self.scatter.len() == self.mean.len()
     }
@@ -300,7 +300,7 @@ fn add(sums: &mut [f64], terms: &[f64]) {
 }
 
 /// The mean of two (weight, value) pairs, as a step from the heavier.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn weighted_mean(a: (f64, f64), b: (f64, f64)) -> f64 {
     let (heavy, light) = if a.0 >= b.0 { (a, b) } else { (b, a) };
     heavy.1 + light.0 / (a.0 + b.0) * (light.1 - heavy.1)

@@ -57,7 +57,7 @@ impl Totals<'_> {
         by_dim!(self.centre.len(), [1 2 3 4 5 6 7 8], self.sweep(points, shares));
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sweep<S: Level, const DIM: usize>(
         &mut self,
         simd: S,

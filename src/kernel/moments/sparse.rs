@@ -127,7 +127,7 @@ fn copy_points(
 }
 
 /// Sets the bits of the shares that exceed `floor`, and counts them unless they are `too_many`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn mark<S: Level>(
     simd: S,
     shares: &[f64],
@@ -190,7 +190,7 @@ pub fn poison(points: Points<'_>) -> f64 {
     poison
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn poison_of<S: Level>(simd: S, values: &[f64]) -> f64 {
     let chunks = values.chunks_exact(Lanes::<S, 4>::WIDTH);
     let mut poison = Lanes::<S, 4>::load_padded(simd, chunks.remainder()) * 0.0;

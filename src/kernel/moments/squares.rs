@@ -31,7 +31,7 @@ pub fn add_row_squares(
 }
 
 /// The sums and the sums of squares of the first `AXES`, taken `N` registers at a time.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn sweep<S: Level, const AXES: usize, const N: usize>(
     simd: S,
     points: Points<'_>,
@@ -73,7 +73,7 @@ fn sweep<S: Level, const AXES: usize, const N: usize>(
 }
 
 /// It takes −z, for which the subtraction can read the point straight from memory.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn add<S: Level, const N: usize>(
     [sum, square]: &mut [Lanes<S, N>; 2],
     share: Lanes<S, N>,

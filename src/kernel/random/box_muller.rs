@@ -53,7 +53,7 @@ fn bits_to_normals(runs: &mut [[f64; RUN]]) {
 }
 
 /// The radii and the angles take a pass each: short loops let the processor overlap their steps.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn box_muller<S: Level>(simd: S, runs: &mut [[f64; RUN]]) {
     const RADIAL: u64 = (1 << 52) - 1;
     const ANGULAR: u64 = (u32::MAX as u64) << 20;

@@ -176,7 +176,7 @@ fn in_waves(
 }
 
 /// centre + stretch · offset, kept within the range of floats. The NaN of ∞ − ∞ becomes the greatest.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn place<S: Level, const N: usize>(
     offset: Lanes<S, N>,
     stretch: Lanes<S, N>,
@@ -185,7 +185,7 @@ pub fn place<S: Level, const N: usize>(
     offset.mul_add(stretch, centre).min(f64::MAX).max(f64::MIN)
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn paint_triangular<S: Level>(
     simd: S,
     panels: Panels<'_>,
@@ -219,7 +219,7 @@ fn paint_triangular<S: Level>(
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn paint_diagonal<S: Level>(simd: S, deviations: &[f64], centre: &[f64], wave: &mut Wave<'_, '_>) {
     for first in (0..wave.out.read().count()).step_by(Wide::<S>::WIDTH) {
         let normals = &wave.normals[first / MAX_WIDTH * centre.len()..];

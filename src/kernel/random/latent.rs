@@ -93,7 +93,7 @@ impl FactorModel<'_> {
         });
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn paint_tiles<S: Level>(
         self,
         simd: S,

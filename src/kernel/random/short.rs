@@ -46,7 +46,7 @@ impl<'a> ShortColouring<'a> {
         by_dim!(self.centre.len(), [1 2 3 4 5 6], self.sweep(noise, out));
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sweep<S: Level, const DIM: usize>(
         &self,
         simd: S,
@@ -87,7 +87,7 @@ impl<'a> ShortColouring<'a> {
     }
 
     /// For each of `items`, hands `body` the axes of as many more draws as there are lanes.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn for_each_draw<S: Level, T, const DIM: usize>(
         &self,
         simd: S,
@@ -117,7 +117,7 @@ impl<'a> ShortColouring<'a> {
 }
 
 /// Writes the axes `x` as consecutive points.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn untransposed<S: Level, const DIM: usize>(simd: S, x: [Lanes<S>; DIM], points: &mut [f64]) {
     let lanes = S::F64_LANES;
     let fields = (1 << DIM.ilog2()).min(lanes).min(4);

@@ -19,7 +19,7 @@ const fn twice_atanh<const TERMS: usize>() -> [f64; TERMS] {
 
 impl<S: Level, const N: usize> Lanes<S, N> {
     /// Adds an integer to the bits of each lane.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_to_bits(self, term: u64) -> Self {
         let (simd, term) = (self.simd, self.simd.splat_u64s(term));
         self.map(
@@ -29,14 +29,14 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// The natural logarithm of positive, finite, normal numbers.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn ln(self) -> Self {
         self.ln_to::<10>()
     }
 
     /// [`ln`](Self::ln) by so many terms of a series. Each is worth a digit and a half, and six
     /// give a relative error of 5e-11.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn ln_to<const TERMS: usize>(self) -> Self {
         // Write x = 2ᵏm with m in [√½, √2). Then ln m = 2 atanh((m − 1)/(m + 1)).
         let (simd, root_half) = (self.simd, FRAC_1_SQRT_2.to_bits());
@@ -57,7 +57,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// ln(1 + x), for finite x ≥ 0.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn ln_1p(self) -> Self {
         let rounded = self + 1.0;
         rounded.ln() + (self - (rounded - 1.0)) / rounded

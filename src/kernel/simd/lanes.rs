@@ -1,7 +1,7 @@
 //! SIMD registers with arithmetic operators, so that the kernels read as formulas.
 //!
 //! WebAssembly has only the scalar level, so the commonest operations are not forced inline there.
-//! Unoptimised, they would give a kernel more local variables than an engine accepts.
+//! In a caller's unoptimised crate, they would give a kernel more local variables than an engine accepts.
 
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -43,18 +43,18 @@ pub type Row<S> = [<S as pulp::Simd>::f64s; 2];
 impl<S: Level, const N: usize> Lanes<S, N> {
     pub const WIDTH: usize = N * S::F64_LANES;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(simd: S, raw: [S::f64s; N]) -> Self {
         Self { simd, raw }
     }
 
-    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    #[cfg_attr(all(optimised, not(target_family = "wasm")), inline(always))]
     pub fn splat(simd: S, value: f64) -> Self {
         Self::new(simd, [simd.splat_f64s(value); N])
     }
 
     /// Reads the first `WIDTH` values.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn load(simd: S, values: &[f64]) -> Self {
         let mut raw = [S::f64s::zeroed(); N];
         cast_slice_mut(&mut raw).copy_from_slice(&values[..Self::WIDTH]);
@@ -62,7 +62,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// Reads up to `WIDTH` values, and zeros past their end.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn load_padded(simd: S, values: &[f64]) -> Self {
         if values.len() >= Self::WIDTH {
             return Self::load(simd, values);
@@ -75,19 +75,19 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// The mask with which [`and`](Self::and) keeps the first `count` lanes.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn mask_before(simd: S, count: usize) -> Self {
         Self::load(simd, &MASKS[2 * MASKED - count.min(MASKED)..])
     }
 
     /// The mask that keeps all but the first `count` lanes.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn mask_from(simd: S, count: usize) -> Self {
         Self::load(simd, &MASKS[MASKED - count.min(MASKED)..])
     }
 
     /// Whether every lane is 0.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn is_zero(self) -> bool {
         let mut bits = self.raw[0];
         for n in 1..N {
@@ -97,7 +97,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// 0 in the lanes where `size` is below `limit`, and unchanged in the others.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn zero_if_below(mut self, size: Self, limit: impl Operand<S, N>) -> Self {
         let (simd, limit) = (self.simd, limit.lanes(self.simd));
         for n in 0..N {
@@ -108,7 +108,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// Writes as many lanes as `out` has room for.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn store(self, out: &mut [f64]) {
         if out.len() >= Self::WIDTH {
             return out[..Self::WIDTH].copy_from_slice(cast_slice(&self.raw));
@@ -119,7 +119,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn map(mut self, f: impl Fn(S::f64s) -> S::f64s) -> Self {
         for n in 0..N {
             self.raw[n] = f(self.raw[n]);
@@ -128,7 +128,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
     }
 
     /// `self * factor + term`.
-    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    #[cfg_attr(all(optimised, not(target_family = "wasm")), inline(always))]
     pub fn mul_add(mut self, factor: impl Operand<S, N>, term: impl Operand<S, N>) -> Self {
         let (factor, term) = (factor.lanes(self.simd), term.lanes(self.simd));
         for n in 0..N {
@@ -137,7 +137,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         self
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn sqrt(self) -> Self {
         self.map(
             #[inline(always)]
@@ -145,13 +145,13 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         )
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn abs(self) -> Self {
         self.and(f64::from_bits(u64::MAX >> 1))
     }
 
     /// The sum of the registers, lane by lane.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn folded(self) -> S::f64s {
         let mut sum = self.raw[0];
         for n in 1..N {
@@ -160,13 +160,13 @@ impl<S: Level, const N: usize> Lanes<S, N> {
         sum
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn sum(self) -> f64 {
         self.simd.reduce_sum_f64s(self.folded())
     }
 
     /// The polynomial with these coefficients, lowest first.
-    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    #[cfg_attr(all(optimised, not(target_family = "wasm")), inline(always))]
     pub fn polynomial<const TERMS: usize>(self, coefficients: [f64; TERMS]) -> Self {
         let mut value = Self::splat(self.simd, coefficients[TERMS - 1]);
         for i in 1..TERMS {
@@ -182,14 +182,14 @@ pub trait Operand<S: Level, const N: usize> {
 }
 
 impl<S: Level, const N: usize> Operand<S, N> for f64 {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn lanes(self, simd: S) -> [S::f64s; N] {
         [simd.splat_f64s(self); N]
     }
 }
 
 impl<S: Level, const N: usize> Operand<S, N> for Lanes<S, N> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn lanes(self, _: S) -> [S::f64s; N] {
         self.raw
     }
@@ -197,7 +197,7 @@ impl<S: Level, const N: usize> Operand<S, N> for Lanes<S, N> {
 
 macro_rules! forward {
     ($visibility:vis $method:ident => $instruction:ident $(, $operand:ty)?) => {
-        #[cfg_attr(not(target_family = "wasm"), inline(always))]
+        #[cfg_attr(all(optimised, not(target_family = "wasm")), inline(always))]
         $visibility fn $method(mut self, other: $($operand)?) -> Self {
             let other = other.lanes(self.simd);
             for n in 0..N {
@@ -228,7 +228,7 @@ impl<S: Level, const N: usize> Lanes<S, N> {
 }
 
 /// The sum of the lanes of each register.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn sum_lanes<S: Level>(simd: S, sums: [S::f64s; 4]) -> [f64; 4] {
     let mut totals = [-0.0; 4];
     if S::F64_LANES < 4 {
@@ -249,7 +249,7 @@ pub fn sum_lanes<S: Level>(simd: S, sums: [S::f64s; 4]) -> [f64; 4] {
 
 /// Reads `fields` numbers (1, 2 or 4, and no more than there are lanes) from the front of each lane's
 /// `record`, and returns a register for each field.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn deinterleave<'a, S: Level, T: Number>(
     simd: S,
     fields: usize,
@@ -274,7 +274,7 @@ pub fn deinterleave<'a, S: Level, T: Number>(
 }
 
 /// The inverse of [`deinterleave`]: it hands `put` each lane and its record.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn interleave<S: Level>(
     simd: S,
     fields: usize,
@@ -295,7 +295,7 @@ pub fn interleave<S: Level>(
 }
 
 /// Where a lane's record lies in the registers, before they are turned into fields.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn place_of<S: Level>(lane: usize, fields: usize) -> usize {
     match fields {
         4 => lane % 4 * S::F64_LANES + lane / 4 * 4,

@@ -7,37 +7,37 @@ use pulp::{Simd, WithSimd};
 /// A SIMD level: `pulp`'s operations, and the few that the kernels need beyond them.
 pub trait Level: Simd {
     /// a where a < b, and otherwise b. What `pulp`'s own minimum makes of NaN varies with the level.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn lesser(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
         self.select_f64s(self.less_than_f64s(a, b), a, b)
     }
 
     /// a where a > b, and otherwise b.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn greater(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
         self.select_f64s(self.less_than_f64s(b, a), a, b)
     }
 
     /// The level that suits vectors of up to four numbers.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn narrow(self) -> impl Level {
         self
     }
 
     /// Reads as many `values` as fit, and zeros past their end.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load_first(self, values: &[f64]) -> Self::f64s {
         self.partial_load_f64s(values)
     }
 
     /// Writes as many lanes as `out` has room for.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn store_first(self, out: &mut [f64], lanes: Self::f64s) {
         self.partial_store_f64s(out, lanes);
     }
 
     /// Whether every lane is 0.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn is_zero(self, x: Self::f64s) -> bool {
         bytemuck::cast_slice::<_, f64>(&[x])
             .iter()
@@ -45,13 +45,13 @@ pub trait Level: Simd {
     }
 
     /// Splits two consecutive vectors into their even and their odd lanes.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn unzip(self, pair: [Self::f64s; 2]) -> [Self::f64s; 2] {
         deal::<Self, 2>(pair)
     }
 
     /// The inverse of [`unzip`](Self::unzip).
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn zip(self, mut pair: [Self::f64s; 2]) -> [Self::f64s; 2] {
         for _ in 0..Self::F64_LANES.ilog2() {
             pair = self.unzip(pair);
@@ -60,19 +60,19 @@ pub trait Level: Simd {
     }
 
     /// Splits three consecutive vectors into every third lane.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn unzip_three(self, three: [Self::f64s; 3]) -> [Self::f64s; 3] {
         deal::<Self, 3>(three)
     }
 
     /// Transposes each 4×4 square of four vectors. A level with fewer lanes has none.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn transpose_fours(self, four: [Self::f64s; 4]) -> [Self::f64s; 4] {
         four
     }
 
     /// The biased exponent of each non-negative lane, as an integer.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn exponent_bits(self, mut bits: Self::u64s) -> Self::u64s {
         for lane in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut bits)) {
             *lane >>= 52;
@@ -81,7 +81,7 @@ pub trait Level: Simd {
     }
 
     /// The inverse of [`exponent_bits`](Self::exponent_bits), for the last twelve bits of each lane.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn as_exponent(self, mut bits: Self::u64s) -> Self::u64s {
         for lane in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut bits)) {
             *lane <<= 52;
@@ -90,7 +90,7 @@ pub trait Level: Simd {
     }
 
     /// A bit for each lane in which a > b.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn bits_above(self, a: Self::f64s, b: f64) -> u64 {
         let mut bits = 0;
         for (lane, &a) in bytemuck::cast_slice::<_, f64>(&[a]).iter().enumerate() {
@@ -100,7 +100,7 @@ pub trait Level: Simd {
     }
 
     /// Widens as many of `singles` as there are lanes.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn widen(self, singles: &[f32]) -> Self::f64s {
         let mut lanes = self.splat_f64s(0.0);
         let to: &mut [f64] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut lanes));
@@ -111,12 +111,12 @@ pub trait Level: Simd {
     }
 
     /// Hints that memory will be read soon. Any address is harmless.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn prefetch(self, _address: *const f64) {}
 }
 
 /// Deals the lanes of consecutive vectors out to as many vectors, in turn.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn deal<S: Simd, const N: usize>(vectors: [S::f64s; N]) -> [S::f64s; N] {
     let mut result = vectors;
     let to: &mut [f64] = bytemuck::cast_slice_mut(&mut result);
@@ -138,7 +138,7 @@ mod x86 {
     use bytemuck::cast;
     use pulp::x86::{V3, V4};
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load_half(simd: V3, values: &[f64]) -> __m128d {
         match *values {
             [] => simd.sse2._mm_setzero_pd(),
@@ -147,7 +147,7 @@ mod x86 {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn store_half(simd: V3, out: &mut [f64], half: __m128d) {
         match out {
             [] => {}
@@ -158,7 +158,7 @@ mod x86 {
 
     impl super::Level for V3 {
         // At this level `pulp` makes an indirect call for each partial load and store.
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn load_first(self, values: &[f64]) -> Self::f64s {
             let (low, high) = values.split_at(values.len().min(2));
             cast(
@@ -167,31 +167,31 @@ mod x86 {
             )
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn store_first(self, out: &mut [f64], lanes: Self::f64s) {
             let (low, high) = out.split_at_mut(out.len().min(2));
             store_half(self, low, self.avx._mm256_castpd256_pd128(cast(lanes)));
             store_half(self, high, self.avx._mm256_extractf128_pd::<1>(cast(lanes)));
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn is_zero(self, x: Self::f64s) -> bool {
             self.avx
                 ._mm256_movemask_pd(cast(self.cmp_eq_f64x4(x, self.splat_f64x4(0.0))))
                 == 0b1111
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn lesser(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
             cast(self.avx._mm256_min_pd(cast(a), cast(b)))
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn greater(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
             cast(self.avx._mm256_max_pd(cast(a), cast(b)))
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn unzip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
             let avx = self.avx;
             let low = avx._mm256_permute2f128_pd::<0x20>(cast(a), cast(b));
@@ -202,7 +202,7 @@ mod x86 {
             ])
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn transpose_fours(self, four: [Self::f64s; 4]) -> [Self::f64s; 4] {
             let (avx, [a, b, c, d]) = (self.avx, cast(four));
             let even = [avx._mm256_unpacklo_pd(a, b), avx._mm256_unpacklo_pd(c, d)];
@@ -215,23 +215,23 @@ mod x86 {
             ])
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
             self.shr_const_u64x4::<52>(bits)
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn as_exponent(self, bits: Self::u64s) -> Self::u64s {
             self.shl_const_u64x4::<52>(bits)
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn bits_above(self, a: Self::f64s, b: f64) -> u64 {
             let is_above = self.cmp_gt_f64x4(a, self.splat_f64x4(b));
             self.avx._mm256_movemask_pd(cast(is_above)) as u64
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn widen(self, singles: &[f32]) -> Self::f64s {
             cast(
                 self.avx
@@ -239,34 +239,34 @@ mod x86 {
             )
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn prefetch(self, address: *const f64) {
             self.sse._mm_prefetch::<_MM_HINT_T0>(address.cast());
         }
     }
 
     impl super::Level for V4 {
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn narrow(self) -> impl super::Level {
             *self
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn is_zero(self, x: Self::f64s) -> bool {
             self.cmp_eq_f64x8(x, self.splat_f64x8(0.0)).0 == u8::MAX
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn lesser(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
             cast(self.avx512f._mm512_min_pd(cast(a), cast(b)))
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn greater(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
             cast(self.avx512f._mm512_max_pd(cast(a), cast(b)))
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn zip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
             let (avx, a, b) = (self.avx512f, cast(a), cast(b));
             cast([
@@ -275,7 +275,7 @@ mod x86 {
             ])
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn unzip(self, [a, b]: [Self::f64s; 2]) -> [Self::f64s; 2] {
             let (avx, a, b) = (self.avx512f, cast(a), cast(b));
             cast([
@@ -284,7 +284,7 @@ mod x86 {
             ])
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn unzip_three(self, [a, b, c]: [Self::f64s; 3]) -> [Self::f64s; 3] {
             let (avx, mut result) = (self.avx512f, [a; 3]);
             for axis in 0..3 {
@@ -304,7 +304,7 @@ mod x86 {
             result
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn transpose_fours(self, four: [Self::f64s; 4]) -> [Self::f64s; 4] {
             let (avx, [a, b, c, d]) = (self.avx512f, cast(four));
             let even = [avx._mm512_unpacklo_pd(a, b), avx._mm512_unpacklo_pd(c, d)];
@@ -318,22 +318,22 @@ mod x86 {
             ])
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn exponent_bits(self, bits: Self::u64s) -> Self::u64s {
             self.shr_const_u64x8::<52>(bits)
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn as_exponent(self, bits: Self::u64s) -> Self::u64s {
             self.shl_const_u64x8::<52>(bits)
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn bits_above(self, a: Self::f64s, b: f64) -> u64 {
             self.cmp_gt_f64x8(a, self.splat_f64x8(b)).0.into()
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn widen(self, singles: &[f32]) -> Self::f64s {
             cast(
                 self.avx512f
@@ -341,19 +341,22 @@ mod x86 {
             )
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn prefetch(self, address: *const f64) {
             (*self).prefetch(address);
         }
     }
 }
 
-/// The best level of this processor, or the lower one that `BARTLETT_SIMD` names.
+/// The best level of this processor, or the lower one that `BARTLETT_SIMD` names. An unoptimised
+/// build stops at AVX2, since wider lanes would only take more stack.
 pub static ARCH: LazyLock<pulp::Arch> =
     LazyLock::new(|| match std::env::var("BARTLETT_SIMD").as_deref() {
         Ok("scalar") => pulp::Arch::Scalar,
         #[cfg(target_arch = "x86_64")]
-        Ok("avx2") => pulp::x86::V3::try_new().map_or(pulp::Arch::Scalar, pulp::Arch::V3),
+        name if name == Ok("avx2") || !cfg!(optimised) => {
+            pulp::x86::V3::try_new().map_or(pulp::Arch::Scalar, pulp::Arch::V3)
+        }
         _ => pulp::Arch::new(),
     });
 
@@ -377,13 +380,13 @@ pub fn chosen_lanes() -> usize {
 /// Compiles an expression once for each level, and runs the one that was chosen.
 ///
 /// Only code inlined into the expression gets the level's instructions, so every function and
-/// closure beneath it is `#[inline(always)]`, or goes back through [`at_level!`]. One that does
+/// closure beneath it is forced inline, or goes back through [`at_level!`]. One that does
 /// neither runs many times slower.
 macro_rules! dispatch {
     ($simd:ident => $body:expr) => {{
         use $crate::kernel::simd::level;
         match *level::ARCH {
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", optimised))]
             pulp::Arch::V4($simd) => level::at_level!($simd => $body),
             #[cfg(target_arch = "x86_64")]
             pulp::Arch::V3($simd) => level::at_level!($simd => $body),
@@ -422,7 +425,7 @@ pub fn run<S: Level, T>(simd: S, body: impl FnOnce() -> T) -> T {
     impl<T, F: FnOnce() -> T> WithSimd for Task<F> {
         type Output = T;
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn with_simd<Same: Simd>(self, _: Same) -> T {
             (self.0)()
         }

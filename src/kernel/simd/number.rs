@@ -19,17 +19,17 @@ pub trait Number: Element + Pod {
 }
 
 impl Number for f64 {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load<S: Level, const N: usize>(simd: S, values: &[f64]) -> Lanes<S, N> {
         Lanes::load(simd, values)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load_padded<S: Level, const N: usize>(simd: S, values: &[f64]) -> Lanes<S, N> {
         Lanes::load_padded(simd, values)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn assemble<S: Level>(_: S, fill: impl FnOnce(&mut [f64])) -> [S::f64s; 4] {
         let mut registers = [S::f64s::zeroed(); 4];
         fill(cast_slice_mut(&mut registers));
@@ -38,7 +38,7 @@ impl Number for f64 {
 }
 
 impl Number for f32 {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load<S: Level, const N: usize>(simd: S, values: &[f32]) -> Lanes<S, N> {
         let (values, mut lanes) = (&values[..N * S::F64_LANES], Lanes::splat(simd, 0.0));
         for n in 0..N {
@@ -47,7 +47,7 @@ impl Number for f32 {
         lanes
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load_padded<S: Level, const N: usize>(simd: S, values: &[f32]) -> Lanes<S, N> {
         #[cold]
         fn padded(values: &[f32]) -> [f32; MAX_WIDTH] {
@@ -59,7 +59,7 @@ impl Number for f32 {
         Self::load(simd, &padded(values))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn assemble<S: Level>(simd: S, fill: impl FnOnce(&mut [f32])) -> [S::f64s; 4] {
         let mut singles = [0.0; 2 * MAX_WIDTH];
         fill(&mut singles);

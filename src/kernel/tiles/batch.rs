@@ -9,7 +9,7 @@ use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::MAX_WIDTH;
 
 /// Runs `body` on the points of a batch, which errors call `name`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn read_points<T>(
     name: &str,
     batch: &(impl AsBatch + ?Sized),
@@ -27,7 +27,7 @@ pub fn read_points<T>(
 }
 
 /// [`read_points`], for points that must have the dimension `dim`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn read_points_of<T>(
     name: &str,
     batch: &(impl AsBatch + ?Sized),
@@ -51,7 +51,7 @@ pub fn read_points_of<T>(
 ///
 /// A batch with strides is one block. Any other is copied out and back a block at a time, so a call
 /// that must change nothing when it fails makes its checks first, with [`read_points_of`].
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn write_points(
     name: &str,
     batch: &mut (impl AsBatchMut + ?Sized),

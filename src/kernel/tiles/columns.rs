@@ -25,7 +25,7 @@ impl Points<'_> {
 }
 
 /// The points are the rows of a matrix whose columns are adjacent entries.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn transpose<S: Level>(simd: S, points: Points<'_>, out: &mut [f64]) {
     let (matrix, mut out) = (
         points.adjacent(),

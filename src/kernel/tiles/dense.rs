@@ -10,7 +10,7 @@ use crate::kernel::simd::number::Number;
 impl<T: Number> Points<'_, T> {
     /// Whether the kernels can read the points in place. The row stride must be 1, and columns of at
     /// most [`SHORT`] axes must have no gaps between them.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn is_dense(&self) -> bool {
         let has_short_columns = self.orientation == Orientation::Columns && self.dim() <= SHORT;
         self.matrix.strides().0 == 1 && (!has_short_columns || self.as_slice().is_some())
@@ -100,7 +100,7 @@ fn copy_axes(points: Points<'_>, copy: &mut [f64]) {
 }
 
 /// There are at least four axes.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn copy_points<S: Level>(simd: S, points: Points<'_>, copy: &mut [f64]) {
     // Told that a stride is 1, the compiler makes one load of each four.
     let matrix = points.matrix;
@@ -115,7 +115,7 @@ fn copy_points<S: Level>(simd: S, points: Points<'_>, copy: &mut [f64]) {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn copy_fours<S: Level>(simd: S, points: Points<'_>, copy: &mut [f64]) {
     let (dim, count) = (points.dim(), points.count());
     let (axis_stride, _) = points.orientation.order(points.matrix.strides());

@@ -15,7 +15,7 @@ pub(super) struct Indirect<'a> {
 }
 
 impl<'a> Points<'a> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn of(memory: &'a Memory<'a>, orientation: Orientation) -> Self {
         let (rows, columns) = match memory {
             Memory::Double(matrix) => return Self::in_place(*matrix, orientation),
@@ -49,7 +49,7 @@ impl<'a> Points<'a> {
 }
 
 impl Indirect<'_> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn from(self, (row, column): (usize, usize)) -> Self {
         let start = (self.start.0 + row, self.start.1 + column);
         Self { start, ..self }
@@ -85,7 +85,7 @@ impl Indirect<'_> {
 }
 
 /// Copies a block to `out`, and asks for the memory of the block that is likely to follow.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn widen<S: Level>(simd: S, block: View<'_, f32>, ahead: usize, out: &mut [f64]) {
     let (rows, (down, across)) = (block.nrows(), block.strides());
     if down != 1 || (across != rows && rows < 8) {
@@ -105,7 +105,7 @@ fn widen<S: Level>(simd: S, block: View<'_, f32>, ahead: usize, out: &mut [f64])
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn widen_run<S: Level>(simd: S, run: &[f32], ahead: usize, out: &mut [f64]) {
     let ((lines, rest), (out_lines, out_rest)) = (run.as_chunks::<16>(), out.as_chunks_mut::<16>());
     for (line, out) in lines.iter().zip(out_lines) {

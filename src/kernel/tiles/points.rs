@@ -17,13 +17,13 @@ use crate::kernel::simd::level::{Level, at_level};
 use crate::kernel::simd::number::Number;
 
 /// One column of a matrix, as a slice.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn column<'a, T: Number>(matrix: &'a DMatrixView<'_, T>, index: usize) -> &'a [T] {
     matrix.column(index).data.into_slice()
 }
 
 /// Runs `body` on a vector's entries, which are copied only if they are not adjacent.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn with_slice<T>(vector: Entries<'_>, body: impl FnOnce(&[f64]) -> T) -> T {
     if let Some(slice) = vector.as_slice() {
         return body(slice);
@@ -37,7 +37,7 @@ pub fn with_slice<T>(vector: Entries<'_>, body: impl FnOnce(&[f64]) -> T) -> T {
 }
 
 /// Lets `body` change a vector's entries, which are copied only if they are not adjacent.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn with_slice_mut<T>(mut vector: EntriesMut<'_>, body: impl FnOnce(&mut [f64]) -> T) -> T {
     if let Some(slice) = vector.as_mut_slice() {
         return body(slice);
@@ -65,7 +65,7 @@ pub struct Points<'a, T: Number = f64> {
 }
 
 impl<'a> Points<'a> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new<R: Dim, C: Dim>(
         matrix: &'a Matrix<f64, R, C, impl RawStorage<f64, R, C>>,
         orientation: Orientation,
@@ -74,7 +74,7 @@ impl<'a> Points<'a> {
     }
 
     /// Runs `body` on one point.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn with_point<T>(&self, point: usize, body: impl FnOnce(&[f64]) -> T) -> T {
         if self.has_adjacent_axes() {
             return body(column(&self.adjacent(), point));
@@ -89,7 +89,7 @@ impl<'a> Points<'a> {
 }
 
 impl<'a, T: Number> Points<'a, T> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn in_place(matrix: View<'a, T>, orientation: Orientation) -> Self {
         Self {
             matrix,
@@ -100,23 +100,23 @@ impl<'a, T: Number> Points<'a, T> {
     }
 
     /// The points of a column-major matrix with so many rows.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn from_slice(values: &'a [T], rows: usize, orientation: Orientation) -> Self {
         let matrix = View::from_slice_with_strides(values, rows, values.len() / rows, 1, rows);
         Self::in_place(matrix, orientation)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn dim(&self) -> usize {
         self.orientation.order(self.matrix.shape()).0
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn count(&self) -> usize {
         self.orientation.order(self.matrix.shape()).1
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn get(&self, axis: usize, point: usize) -> f64 {
         let index = self.orientation.order((axis, point));
         match &self.indirect {
@@ -131,7 +131,7 @@ impl<'a, T: Number> Points<'a, T> {
     }
 
     /// Some of the axes of some of the points.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn part(&self, axes: Range<usize>, points: Range<usize>) -> Points<'_, T> {
         let start = self.orientation.order((axes.start, points.start));
         let shape = self.orientation.order((axes.len(), points.len()));
@@ -143,19 +143,19 @@ impl<'a, T: Number> Points<'a, T> {
     }
 
     /// Whether the entries of each point are adjacent in memory.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn has_adjacent_axes(&self) -> bool {
         self.orientation == Orientation::Columns && self.matrix.strides().0 == 1
     }
 
     /// The matrix, whose row stride must be 1, in a form that [`column()`] can slice.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn adjacent(&self) -> DMatrixView<'_, T> {
         (&self.matrix).into()
     }
 
     /// All the entries, if each point is adjacent to the next.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn as_slice(&self) -> Option<&[T]> {
         if !self.has_adjacent_axes() || self.matrix.strides().1 != self.dim() {
             return None;
@@ -169,7 +169,7 @@ impl<'a, T: Number> Points<'a, T> {
 
     /// Hands `put` each axis of the tile that starts at point `first`, in ascending order. Lanes
     /// past the last point hold zeros or copies of it.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn load<S: Level>(&self, simd: S, first: usize, mut put: impl FnMut(usize, Wide<S>)) {
         let (dim, adjacent) = (self.dim(), self.matrix.strides().0 == 1);
         if adjacent && self.orientation == Orientation::Rows {
@@ -214,7 +214,7 @@ impl<'a, T: Number> Points<'a, T> {
 
     /// The memory of the next block of as many points, cut into one run for each axis: where the
     /// run of `axis` starts. It is for prefetching, and may lie past the end.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn next_run(&self, axis: usize) -> *const f64 {
         let (axis_stride, point_stride) = self.orientation.order(self.matrix.strides());
         let step = if axis_stride == 1 {
@@ -229,7 +229,7 @@ impl<'a, T: Number> Points<'a, T> {
     }
 
     /// The memory of the tile that starts at point `first`, which may lie past the end.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn ahead<S: Level>(&self, first: usize) -> Ahead {
         let (axis_stride, point_stride) = self.orientation.order(self.matrix.strides());
         Ahead {
@@ -250,7 +250,7 @@ impl<'a, T: Number> Points<'a, T> {
 }
 
 /// Hands `put` each axis of a tile, given a point for each lane.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn load_points<S: Level, T: Number>(
     simd: S,
     points: &[&[T]; MAX_WIDTH],
@@ -265,7 +265,7 @@ pub fn load_points<S: Level, T: Number>(
 }
 
 /// Transposes so many `fields` of each point at a time.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn load_fields<S: Level, T: Number>(
     simd: S,
     fields: usize,
@@ -303,14 +303,14 @@ pub struct Ahead {
 
 impl Ahead {
     /// The shares of the axes from this one on.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn from(self, axis: usize) -> Self {
         let start = self.start.wrapping_byte_add(axis * self.step);
         Self { start, ..self }
     }
 
     /// Asks for one axis's share of it.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn fetch<S: Level>(self, simd: S, axis: usize) {
         for line in (0..Wide::<S>::WIDTH).step_by(8) {
             simd.prefetch(self.from(axis).start.wrapping_add(line));

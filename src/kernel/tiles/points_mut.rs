@@ -18,7 +18,7 @@ pub struct PointsMut<'a> {
 }
 
 impl<'a> PointsMut<'a> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new<R: Dim, C: Dim>(
         matrix: &'a mut Matrix<f64, R, C, impl RawStorageMut<f64, R, C>>,
         orientation: Orientation,
@@ -31,7 +31,7 @@ impl<'a> PointsMut<'a> {
     }
 
     /// The points of a column-major matrix with so many rows.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn from_slice(values: &'a mut [f64], rows: usize, orientation: Orientation) -> Self {
         let columns = values.len() / rows;
         let matrix = ViewMut::from_slice_with_strides_mut(values, rows, columns, 1, rows);
@@ -41,13 +41,13 @@ impl<'a> PointsMut<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn read(&self) -> Points<'_> {
         Points::new(&self.matrix, self.orientation)
     }
 
     /// Some of the axes of some of the points.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn part(&mut self, axes: Range<usize>, points: Range<usize>) -> PointsMut<'_> {
         let start = self.orientation.order((axes.start, points.start));
         let shape = self.orientation.order((axes.len(), points.len()));
@@ -77,7 +77,7 @@ impl<'a> PointsMut<'a> {
     }
 
     /// Lets `body` change one point.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn with_point(&mut self, point: usize, body: impl FnOnce(&mut [f64])) {
         if self.read().has_adjacent_axes() {
             return self.with_column(point, body);
@@ -105,7 +105,7 @@ impl<'a> PointsMut<'a> {
     }
 
     /// Lets `body` change all the entries, which must be adjacent.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn with_slice(&mut self, body: impl FnOnce(&mut [f64])) {
         let length = Dyn(self.matrix.len());
         let adjacent: DMatrixViewMut<'_, f64> = (&mut self.matrix).into();
@@ -113,14 +113,14 @@ impl<'a> PointsMut<'a> {
     }
 
     /// Lets `body` change one column of the matrix, whose row stride must be 1.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn with_column(&mut self, index: usize, body: impl FnOnce(&mut [f64])) {
         let mut adjacent: DMatrixViewMut<'_, f64> = (&mut self.matrix).into();
         body(adjacent.column_mut(index).as_mut_slice());
     }
 
     /// Writes `get(axis)` to each axis of the tile that starts at point `first`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn store<S: Level>(&mut self, simd: S, first: usize, get: impl Fn(usize) -> Wide<S>) {
         let (dim, adjacent) = (self.read().dim(), self.matrix.strides().0 == 1);
         let count = Wide::<S>::WIDTH.min(self.read().count() - first);
@@ -157,7 +157,7 @@ impl<'a> PointsMut<'a> {
     }
 
     /// The inverse of [`Points::load_columns`], for the points of one tile.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn store_columns<S: Level>(&mut self, simd: S, fields: usize, get: impl Fn(usize) -> Wide<S>) {
         let ((dim, count), width) = (self.matrix.shape(), Wide::<S>::WIDTH);
         if count == width && self.matrix.strides().1 == dim {
@@ -204,7 +204,7 @@ impl<'a> PointsMut<'a> {
 }
 
 /// Transposes a tile, so many `fields` at a time, and calls `put(point, first_axis, values)`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn records<S: Level>(
     simd: S,
     dim: usize,

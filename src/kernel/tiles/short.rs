@@ -51,7 +51,7 @@ pub fn in_groups<T: Number>(
 
 /// For each of `items`, hands `body` the offsets from `centre` of as many more points as there are
 /// lanes.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn for_each_offset<S: Level, T, const DIM: usize>(
     simd: S,
     points: Points<'_, impl Number>,
@@ -85,7 +85,7 @@ pub fn for_each_offset<S: Level, T, const DIM: usize>(
 }
 
 /// The axes of as many points as there are lanes, from consecutive points.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn transposed<S: Level, const DIM: usize>(simd: S, points: &[impl Number]) -> [Lanes<S>; DIM] {
     let lanes = S::F64_LANES;
     let fields = (1 << DIM.ilog2()).min(lanes).min(4);
@@ -118,7 +118,7 @@ pub fn transposed<S: Level, const DIM: usize>(simd: S, points: &[impl Number]) -
 }
 
 /// Asks for as much memory as `values` has, a page further on.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn prefetch_beyond<S: Level, T>(simd: S, values: &[T]) {
     for line in (0..size_of_val(values)).step_by(64) {
         simd.prefetch(values.as_ptr().wrapping_byte_add(line + 4096).cast());

@@ -78,7 +78,7 @@ impl<'a> Stage<'a> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn total<S: Level>(simd: S, shares: &[f64]) -> f64 {
     let chunks = shares.chunks_exact(Lanes::<S, 4>::WIDTH);
     let mut sum = Lanes::<S, 4>::load_padded(simd, chunks.remainder());

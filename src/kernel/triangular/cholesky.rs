@@ -20,7 +20,7 @@ use crate::kernel::tiles::points::{Orientation, Points};
 ///
 /// It returns `false` if some mirrored entries fail [`is_symmetric`](crate::kernel::is_symmetric). Then the
 /// matrix is as it was, but that pairs which passed may be zeros.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn factor(matrix: &mut [f64], diagonal: &mut [f64]) -> bool {
     let dim = diagonal.len();
     for i in 0..dim {
@@ -45,7 +45,7 @@ fn larger(matrix: &mut [f64], diagonal: &[f64]) -> bool {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn whole<const N: usize>(matrix: &mut [f64]) -> bool {
     let (matrix, mut block) = (&mut matrix[..N * N], SMatrix::<f64, N, N>::zeros());
     let symmetric = read_block(matrix, N, N, &mut block.data.0);
@@ -85,7 +85,7 @@ fn large(matrix: &mut [f64], diagonal: &[f64]) -> bool {
 }
 
 /// Factors the rows below the `top` ones, until a block of rows is not symmetric. Returns the rows done.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn blocked<S: Level>(
     simd: S,
     matrix: &mut [f64],

@@ -30,7 +30,7 @@ impl DiagonalBlock {
     }
 
     /// Finishes the `PIVOTS` columns from `j` on, given those before them.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn factor_columns<S: Level>(&mut self, simd: S, j: usize) {
         let (done, rest) = self.0.split_at_mut(j);
         let (columns, tiles) = (&mut rest[..PIVOTS], (0..BLOCK).step_by(Wide::<S>::WIDTH));
@@ -67,7 +67,7 @@ impl DiagonalBlock {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn store<S: Level>(&self, simd: S, size: usize, out: &mut [f64], stride: usize) {
         for (j, column) in self.0[..size].iter().enumerate() {
             for first in (0..size).step_by(Wide::<S>::WIDTH) {

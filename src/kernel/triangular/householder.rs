@@ -54,7 +54,7 @@ fn reflect_all(lower: &mut [f64], vectors: &[f64], dim: usize) {
 }
 
 /// Moves all that the vectors have on axis j into `column`. All are zero before that axis.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn reflect<S: Level>(simd: S, column: &mut [f64], squares: &mut [Square], j: usize) {
     if (0..SIDE).any(
         #[inline(always)]

@@ -19,14 +19,14 @@ trait Band: Copy {
 }
 
 impl Band for [&[Chunk]; HEIGHT] {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn get(&self, chunk: usize, column: usize) -> &Chunk {
         &self[column][chunk]
     }
 }
 
 impl Band for &[[Chunk; HEIGHT]] {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn get(&self, chunk: usize, column: usize) -> &Chunk {
         &self[chunk][column]
     }
@@ -58,7 +58,7 @@ impl<'a> Triangle<'a> {
         }))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn by_bands<S: Level, B: Band>(
         self,
         simd: S,
@@ -71,7 +71,7 @@ impl<'a> Triangle<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn band(self, first: usize, chunks: usize) -> [&'a [Chunk]; HEIGHT] {
         let mut columns = [&[][..]; HEIGHT];
         for k in 0..HEIGHT {
@@ -81,7 +81,7 @@ impl<'a> Triangle<'a> {
     }
 
     /// Replaces x by L⁻¹x.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn solve_long<S: Level, B: Band>(
         self,
         simd: S,
@@ -126,7 +126,7 @@ impl<'a> Triangle<'a> {
     }
 
     /// Replaces x by Lᵀx.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn transposed_long<S: Level, B: Band>(
         self,
         simd: S,

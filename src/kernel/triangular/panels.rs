@@ -24,38 +24,38 @@ pub struct Layout {
 }
 
 impl Layout {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn panels(self) -> usize {
         self.dim.div_ceil(HEIGHT)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn rows(self, panel: usize) -> Range<usize> {
         let end = (self.dim - 1) % HEIGHT + 1 + panel * HEIGHT;
         end.saturating_sub(HEIGHT)..end
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn panel_of(self, row: usize) -> usize {
         (row + HEIGHT - self.rows(0).end) / HEIGHT
     }
 
     /// Where a panel lies among all the packed columns.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn columns(self, panel: usize) -> Range<usize> {
         let start = panel * self.rows(0).end + panel * panel.saturating_sub(1) / 2 * HEIGHT;
         start..start + self.rows(panel).end
     }
 
     /// The numbers in a packed triangle.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn size(self) -> usize {
         self.columns(self.panels()).start * HEIGHT
     }
 
     /// Packs the columns of one panel from `first` on. The matrix is `triangle`'s, or its mirror
     /// image if that is upper. For a solve, the entries are negated and the diagonal inverted.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn pack(self, triangle: Triangle<'_>, panel: usize, first: usize, packed: &mut [Column]) {
         let (dim, rows) = (self.dim, self.rows(panel));
         let sign = if triangle.solve { -1.0 } else { 1.0 };
@@ -115,7 +115,7 @@ impl<'a> Panels<'a> {
     }
 
     /// The row of a tile that holds `axis`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn row_of(&self, axis: usize) -> usize {
         if self.reversed {
             self.layout.dim - 1 - axis
@@ -140,7 +140,7 @@ impl<'a> Panels<'a> {
     }
 
     /// [`apply`](Self::apply), for a caller whose tiles are so short that the call would show.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn apply_inline<S: Level>(
         &self,
         simd: S,
@@ -158,12 +158,12 @@ impl<'a> Panels<'a> {
 
     /// Each point's ‖M(x − `centre`)‖², for a triangle M that is no solve. The tile stays as it is, and
     /// the centre's axes are in its order.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn distances<S: Level>(&self, simd: S, tile: &mut [Row<S>], centre: &[f64]) -> Wide<S> {
         self.sweep::<S, false>(simd, tile, 0..self.layout.dim, None, Some(centre))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sweep<S: Level, const SOLVE: bool>(
         &self,
         simd: S,
@@ -219,7 +219,7 @@ struct Panel<'a, const SOLVE: bool> {
 impl<const SOLVE: bool> Panel<'_, SOLVE> {
     /// Finishes the panel's rows of a `tile` that has a row for each column, and adds their squares
     /// to `norms`. Sixteen registers hold the sums of only half of the rows.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn apply<S: Level>(self, tile: &mut [Row<S>], norms: Wide<S>) -> Wide<S> {
         if const { S::REGISTER_COUNT >= 32 } {
             self.finish::<S, 0, HEIGHT>(tile, norms)
@@ -233,7 +233,7 @@ impl<const SOLVE: bool> Panel<'_, SOLVE> {
     }
 
     /// Finishes rows `FROM..TO`, whose sums stay in registers throughout.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn finish<S: Level, const FROM: usize, const TO: usize>(
         self,
         tile: &mut [Row<S>],
@@ -281,7 +281,7 @@ impl<const SOLVE: bool> Panel<'_, SOLVE> {
 }
 
 /// Finishes row `K` of a panel, and adds its share to the rows below it, up to `TO`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn eliminate<S: Level, const SOLVE: bool, const K: usize, const TO: usize>(
     sums: &mut [Wide<S>; HEIGHT],
     column: &Column,
@@ -299,7 +299,7 @@ fn eliminate<S: Level, const SOLVE: bool, const K: usize, const TO: usize>(
     output
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn offset<S: Level>(simd: S, tile: &[Row<S>], centre: Option<&[f64]>, row: usize) -> Wide<S> {
     match centre {
         // Only norms are wanted, and this way round the subtraction reads the row from memory.
@@ -309,7 +309,7 @@ fn offset<S: Level>(simd: S, tile: &[Row<S>], centre: Option<&[f64]>, row: usize
 }
 
 /// Adds the product of a panel and a tile to `sums`, which stay in registers throughout.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn accumulate<S: Level>(
     simd: S,
     sums: &mut [Wide<S>; HEIGHT],
@@ -324,7 +324,7 @@ pub fn accumulate<S: Level>(
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn accumulate_rows<S: Level, const FROM: usize, const TO: usize>(
     simd: S,
     sums: &mut [Wide<S>; HEIGHT],

@@ -48,7 +48,7 @@ pub fn transform(map: Triangle<'_>, mut points: PointsMut<'_>, shape: Shape) {
     });
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn transform_tiles<S: Level>(
     simd: S,
     panels: Panels<'_>,
@@ -126,7 +126,7 @@ fn large_squares(map: Triangle<'_>, lower: &[f64]) -> f64 {
     })
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn squares_by_tile<S: Level>(
     simd: S,
     panels: Panels<'_>,
@@ -183,7 +183,7 @@ pub fn mirror(matrix: &mut [f64], dim: usize) {
     dispatch!(simd => mirror_tiles(simd, matrix, dim));
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn mirror_tiles<S: Level>(simd: S, matrix: &mut [f64], dim: usize) {
     for first in (0..dim).step_by(Wide::<S>::WIDTH) {
         let end = dim.min(first + Wide::<S>::WIDTH);

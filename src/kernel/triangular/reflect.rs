@@ -9,7 +9,7 @@ use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::level::dispatch;
 
 /// The Euclidean norm, also where its square is beyond the range of floats.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn norm(x: &[f64]) -> f64 {
     let square = dot(x, x);
     if (1e-290..1e290).contains(&square) {
@@ -87,24 +87,24 @@ impl Reduction<'_> {
         });
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn column(&self, block: usize, j: usize) -> &[f64] {
         let rows = self.free[block].len();
         &self.blocks[block][j * rows..][..rows]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn length(&self, j: usize) -> f64 {
         norm(self.column(0, j)).hypot(norm(self.column(1, j)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn overlap(&self, i: usize, j: usize) -> f64 {
         dot(self.column(0, i), self.column(0, j)) + dot(self.column(1, i), self.column(1, j))
     }
 
     /// Columns `left` and `right` of one block, for `left` < `right`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn pair(&mut self, block: usize, left: usize, right: usize) -> (&mut [f64], &mut [f64]) {
         let rows = self.free[block].len();
         let (before, after) = self.blocks[block].split_at_mut(right * rows);
@@ -112,7 +112,7 @@ impl Reduction<'_> {
     }
 
     /// Brings the longest of the remaining columns to place `j`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn pivot_column(&mut self, j: usize) {
         let longest = j + position_of_largest(&self.roots[j..]).0;
         if longest > j {
@@ -126,7 +126,7 @@ impl Reduction<'_> {
 
     /// Reflects column `j` onto the row of its largest entry, and clears that row in the later
     /// columns. So no row moves.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn eliminate(&mut self, j: usize) {
         let (count, length) = (self.roots.len(), self.roots[j]);
         let largest = [0, 1].map(|block| position_of_largest(self.column(block, j)));
@@ -162,7 +162,7 @@ impl Reduction<'_> {
 }
 
 /// The place and the size of the first entry of the greatest size.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn position_of_largest(x: &[f64]) -> (usize, f64) {
     let mut best = (0, 0.0);
     for (i, x) in x.iter().enumerate() {

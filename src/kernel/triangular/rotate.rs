@@ -4,7 +4,7 @@ use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::{Level, dispatch};
 
 /// Replaces each pair (aᵢ, bᵢ) by `f` of it.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn map_pairs(a: &mut [f64], b: &mut [f64], f: impl Fn(f64, f64) -> (f64, f64)) {
     let ((a_head, a), (b_head, b)) = (a.as_rchunks_mut::<4>(), b.as_rchunks_mut::<4>());
     for (a, b) in a_head.iter_mut().zip(b_head).take(3) {
@@ -39,13 +39,16 @@ struct Squares {
 }
 
 impl Squares {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn new(total: f64) -> Self {
-        Self { total, root: total.sqrt() }
+        Self {
+            total,
+            root: total.sqrt(),
+        }
     }
 
     /// Adds the square of each p, from the left or in `REVERSE`. Returns the roots before and after each.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add<const N: usize, const REVERSE: bool>(&mut self, p: [f64; N]) -> [[f64; N]; 2] {
         let (mut before, mut after) = (p, p);
         for k in order::<N, REVERSE>() {
@@ -62,9 +65,12 @@ impl Squares {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn order<const N: usize, const REVERSE: bool>() -> impl Iterator<Item = usize> {
-    (0..N).map(#[inline(always)] |step| if REVERSE { N - 1 - step } else { step })
+    (0..N).map(
+        #[inline(always)]
+        |step| if REVERSE { N - 1 - step } else { step },
+    )
 }
 
 /// The rotations of some columns. Each turns a column l and a vector w into (cos·l + sin·w, w + p·l).
@@ -79,7 +85,7 @@ struct Rotations<const N: usize> {
 
 impl<const N: usize> Rotations<N> {
     /// For a root that each p raises from `before` to `after`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn new(p: [f64; N], [before, after]: [[f64; N]; 2]) -> Self {
         let (mut cos, mut sin) = (p, p);
         for k in 0..N {
@@ -88,14 +94,19 @@ impl<const N: usize> Rotations<N> {
         Self { cos, sin, p }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn turn(&self, k: usize, l: &mut f64, w: &mut f64) {
         (*l, *w) = (self.cos[k] * *l + self.sin[k] * *w, *w + self.p[k] * *l);
     }
 
     /// Turns the rows below the group's corner, by its columns from the left or in `REVERSE`.
-    #[inline(always)]
-    fn turn_below<S: Level, const REVERSE: bool>(&self, simd: S, mut columns: &mut [f64], w: &mut [f64]) {
+    #[cfg_attr(optimised, inline(always))]
+    fn turn_below<S: Level, const REVERSE: bool>(
+        &self,
+        simd: S,
+        mut columns: &mut [f64],
+        w: &mut [f64],
+    ) {
         let (dim, top) = (columns.len() / N, columns.len() / N - w.len());
         let (w, mut below) = (S::as_mut_simd_f64s(w).0, [(); N].map(|()| &mut [][..]));
         for k in 0..N {
@@ -129,8 +140,14 @@ pub fn rank_one_update(lower: &mut [f64], v: &mut [f64]) {
 }
 
 /// Rotates N columns from the `first` on. What is left of v is held times the root of the `sum`.
-#[inline(always)]
-fn rotate_in<S: Level, const N: usize>(simd: S, lower: &mut [f64], v: &mut [f64], first: usize, sum: &mut Squares) {
+#[cfg_attr(optimised, inline(always))]
+fn rotate_in<S: Level, const N: usize>(
+    simd: S,
+    lower: &mut [f64],
+    v: &mut [f64],
+    first: usize,
+    sum: &mut Squares,
+) {
     let (dim, scale) = (v.len(), sum.root);
     let columns = &mut lower[first * dim..][..N * dim];
     let (head, below) = v[first..].split_at_mut(N);
@@ -181,7 +198,9 @@ fn rotate_directly(columns: &mut [f64], v: &mut [f64], dim: usize, scale: f64) {
         };
         let (cos, sin) = (column[0] / length, v[0] / length);
         column[0] = length;
-        map_pairs(&mut column[1..], &mut v[1..], |l, x| (cos * l + sin * x, cos * x - sin * l));
+        map_pairs(&mut column[1..], &mut v[1..], |l, x| {
+            (cos * l + sin * x, cos * x - sin * l)
+        });
     }
 }
 
@@ -198,8 +217,14 @@ pub fn rank_one_downdate(lower: &mut [f64], p: &mut [f64], remainder: f64) {
 }
 
 /// Rotates N columns from the `first` on, backwards. Below them, `p` holds what has gathered of v.
-#[inline(always)]
-fn rotate_out<S: Level, const N: usize>(simd: S, lower: &mut [f64], p: &mut [f64], first: usize, sum: &mut Squares) {
+#[cfg_attr(optimised, inline(always))]
+fn rotate_out<S: Level, const N: usize>(
+    simd: S,
+    lower: &mut [f64],
+    p: &mut [f64],
+    first: usize,
+    sum: &mut Squares,
+) {
     let dim = p.len();
     let columns = &mut lower[first * dim..][..N * dim];
     let (head, below) = p[first..].split_at_mut(N);

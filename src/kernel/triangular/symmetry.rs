@@ -8,7 +8,7 @@ use crate::kernel::tiles::points::{Orientation, Points};
 const ASYMMETRY: f64 = 1e-6;
 
 /// Whether two mirrored entries are finite and agree, given the diagonal entries of their row and column.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn is_symmetric(a: f64, b: f64, diagonal: (f64, f64)) -> bool {
     let gap = (a - b).abs();
     gap == 0.0
@@ -18,7 +18,7 @@ pub fn is_symmetric(a: f64, b: f64, diagonal: (f64, f64)) -> bool {
 
 /// Copies the symmetric part of the first `size` rows and columns into the lower triangle of `block`,
 /// and tells whether they pass [`is_symmetric`].
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn read_block<const N: usize>(
     matrix: &[f64],
     dim: usize,
@@ -52,14 +52,14 @@ fn reconcile(a: f64, b: f64, diagonal: (f64, f64)) -> f64 {
 
 /// The number for a diagonal entry whose product with another's is the gap that their row and
 /// column may have.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn slack(diagonal: f64) -> f64 {
     diagonal.abs().sqrt() * ASYMMETRY.sqrt()
 }
 
 /// Loads the start of some rows, averaged with their mirror image, and tells whether they agree.
 /// `slacks` holds the [`slack`] of each diagonal entry.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn load_symmetric<S: Level>(
     simd: S,
     matrix: &[f64],

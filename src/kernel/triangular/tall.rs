@@ -33,7 +33,7 @@ macro_rules! in_groups {
 
 impl<'a> Tall<'a> {
     /// The matrix that starts `entries`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(entries: &'a [f64], rows: usize, columns: usize) -> Self {
         Self {
             entries: &entries[..rows * columns],
@@ -42,13 +42,13 @@ impl<'a> Tall<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn column(&self, index: usize) -> &'a [f64] {
         &self.entries[index * self.rows..][..self.rows]
     }
 
     /// Adds Ac to one vector.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn add_product(&self, c: &[f64], sum: &mut [f64]) {
         for (j, c) in c.iter().enumerate() {
             for (sum, a) in sum.iter_mut().zip(self.column(j)) {
@@ -72,7 +72,7 @@ impl<'a> Tall<'a> {
     }
 
     /// Adds Aᵀx to `sums`, for a tile x that holds the rows from `start` on.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn project<S: Level>(&self, simd: S, start: usize, x: &[Row<S>], sums: &mut [Row<S>]) {
         in_groups!(S, 0..self.columns, |first, SIZE| {
             let mut columns = [&[][..]; SIZE];
@@ -92,7 +92,7 @@ impl<'a> Tall<'a> {
     }
 
     /// Hands `take` each of the `rows` of Ac, for a tile c.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn combine<S: Level>(
         &self,
         simd: S,

@@ -45,7 +45,7 @@ macro_rules! by_size {
 pub(crate) use by_tiny;
 
 impl<'a> Triangle<'a> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(lower: &'a [f64], dim: usize) -> Self {
         Self {
             lower,
@@ -55,7 +55,7 @@ impl<'a> Triangle<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn transpose(self) -> Self {
         Self {
             transposed: !self.transposed,
@@ -63,7 +63,7 @@ impl<'a> Triangle<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn inverse(self) -> Self {
         Self {
             solve: !self.solve,
@@ -71,13 +71,13 @@ impl<'a> Triangle<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn column(&self, index: usize) -> &'a [f64] {
         &self.lower[index * self.dim..][..self.dim]
     }
 
     /// The same map, to a compiler that knows `dim`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(crate) fn sized(self, dim: usize) -> Self {
         Self {
             dim,
@@ -87,7 +87,7 @@ impl<'a> Triangle<'a> {
     }
 
     /// Whether [`apply`](Self::apply) whitens about as fast as an inverse that is kept would.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn is_long(self) -> bool {
         self.dim >= LONG
     }
@@ -101,13 +101,13 @@ impl<'a> Triangle<'a> {
     }
 
     /// [`apply`](Self::apply), compiled into a caller that knows the size.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn apply_inline(self, x: &mut [f64]) {
         self.substitute(&mut x[..self.dim], 0);
     }
 
     /// ‖M(x − centre)‖² for this map M, if the point is tiny enough to stay in registers.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn tiny_distance(self, centre: &[f64], x: &[f64]) -> Option<f64> {
         by_tiny!(self.dim, dim => Some(self.sized(dim).distance_inline(centre, x)), else None)
     }
@@ -123,7 +123,7 @@ impl<'a> Triangle<'a> {
         }, None)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn distance_inline(self, centre: &[f64], x: &[f64]) -> f64 {
         let (z, centre, x) = (
             &mut [0.0; 2 * TINY][..self.dim],
@@ -153,7 +153,7 @@ impl<'a> Triangle<'a> {
     }
 
     /// The entries of `x` before `first` are zero, and stay so.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn substitute(self, x: &mut [f64], first: usize) {
         let columns = (first..self.dim).map(
             #[inline(always)]
@@ -196,7 +196,7 @@ impl<'a> Triangle<'a> {
     }
 
     /// Solves or multiplies by the four columns from `j` on, with one pass over the rest of `x`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn four_columns<const SOLVE: bool>(self, j: usize, x: &mut [f64]) {
         let (x, _) = x[j..].as_chunks_mut::<4>();
         let mut columns = [&[][..]; 4];
@@ -227,7 +227,7 @@ impl<'a> Triangle<'a> {
 }
 
 /// x/y for a y ≥ 0 that is known early. Its reciprocal then keeps the division off the serial chain.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn divide(x: f64, y: f64) -> f64 {
     #[cold]
     fn directly(x: f64, y: f64) -> f64 {
@@ -243,7 +243,7 @@ pub(crate) fn divide(x: f64, y: f64) -> f64 {
 // The loops below cut their chunks from the end. Successive columns then meet the same chunks of
 // the vector, and the processor forwards each store to the next load.
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn add_multiple(sum: &mut [f64], factor: f64, term: &[f64]) {
     let ((sum_head, sums), (term_head, terms)) =
         (sum.as_rchunks_mut::<4>(), term.as_rchunks::<4>());
@@ -255,7 +255,7 @@ pub(crate) fn add_multiple(sum: &mut [f64], factor: f64, term: &[f64]) {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let ((a_head, a), (b_head, b)) = (a.as_rchunks::<8>(), b.as_rchunks::<8>());
     let mut sums = [0.0; 8];

@@ -86,7 +86,7 @@ impl Whitener {
     }
 
     /// ‖W(x − centre)‖². A result that is not finite may be wrong.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn distance(self, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
         match centre.len() {
             1 => self.dense::<1>(matrix, centre, x),
@@ -101,7 +101,7 @@ impl Whitener {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn dense<const DIM: usize>(self, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
         let (matrix, centre, x) = (&matrix[..DIM * DIM], &centre[..DIM], &x[..DIM]);
         if self.reversed {
@@ -115,7 +115,7 @@ impl Whitener {
         dispatch!(simd => self.by_panels(simd, matrix, centre, x))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn by_panels<S: Level>(self, simd: S, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
         let (dim, lanes) = (x.len(), S::F64_LANES);
         let (layout, centre) = (Layout { dim }, &centre[..dim]);
@@ -145,7 +145,7 @@ impl Whitener {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn add_column<S: Level>(simd: S, sums: &mut [[Lanes<S>; HEIGHT]; 2], column: &Column, factor: f64) {
     for i in 0..HEIGHT / S::F64_LANES {
         let sum = Lanes::load(simd, &column[i * S::F64_LANES..]).mul_add(factor, sums[0][i]);
@@ -165,7 +165,7 @@ struct Pairs {
 }
 
 impl Pairs {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn new(dim: usize, upper: bool) -> Self {
         Self {
             dim,
@@ -174,13 +174,13 @@ impl Pairs {
     }
 
     /// The pair of an axis, and its lane.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn place(self, axis: usize) -> (usize, usize) {
         ((axis + self.shift) / 2, (axis + self.shift) % 2)
     }
 
     /// The column whose entry in row i is stored in column j.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn column(self, i: usize, j: usize) -> usize {
         let mate = ((j + self.shift) ^ 1).wrapping_sub(self.shift);
         if self.place(i).1 == 1 && mate < self.dim {
@@ -191,7 +191,7 @@ impl Pairs {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn triangular<const DIM: usize, const UPPER: bool>(
     matrix: &[f64],
     centre: &[f64],

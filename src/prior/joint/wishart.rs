@@ -14,7 +14,9 @@ use crate::check;
 use crate::error::Result;
 use crate::family::matrix::{Wishart, WishartForm};
 use crate::family::vector::{MultivariateT, Rescaled, StudentRadial, evaluate_once};
-use crate::kernel::{Factors, Triangle, divide, dot, substitute, with_doubles, with_fused, with_scratch};
+use crate::kernel::{
+    Factors, Triangle, divide, dot, substitute, with_doubles, with_fused, with_scratch,
+};
 use crate::linalg::{
     Allocate, Metric, Spd, check_squarable, ln_product, nan_to_infinity, square_zeros,
 };
