@@ -19,6 +19,9 @@ use crate::kernel::{
 /// The most rows that are always summed in two floats.
 const SMALL: usize = 256;
 
+/// So few rows are quicker one by one.
+const FEW: usize = 20;
+
 /// Some axes of a batch, with the name that errors give them.
 pub(super) type Side<'a> = (&'a str, Points<'a>);
 
@@ -36,12 +39,25 @@ impl SumsMut<'_> {
             weights.map_or(points.count(), |w| w.len()),
             points.count(),
         )?;
+        if points.count() <= FEW {
+            return self
+                .push_each(points, weights)
+                .ok_or_else(|| blame(sides, weights));
+        }
         let count = weights.map_or(points.count(), |weights| {
             with_slice(weights, count_positive)
         });
         // No more rows than axes have a singular scatter, which plain floats do not keep.
         let is_small = count <= if is_diagonal { SMALL } else { SMALL.max(dim) };
         self.sum_batch(points, weights, sides, (!is_small).then_some(count))
+    }
+
+    /// Adds the points one by one, unless one is refused.
+    fn push_each(&mut self, points: Points<'_>, weights: Weights<'_>) -> Option<()> {
+        (0..points.count()).try_for_each(|point| {
+            let weight = check::non_negative("", weights.map_or(1.0, |w| w[point])).ok()?;
+            points.with_point(point, |x| self.step(x, weight, &|_| Ok(())).ok())
+        })
     }
 
     /// [`set_batch`](Self::set_batch), in two floats unless it is given the `count` of the rows that

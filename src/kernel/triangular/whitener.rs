@@ -1,6 +1,7 @@
 //! The squared distance of one point, by an explicit whitening matrix. Unlike a substitution,
 //! a product has no serial chain.
 
+use super::long::LONG;
 use super::panels::{Column, HEIGHT, Layout, Panels};
 use super::product::invert;
 use super::triangle::{Triangle, dot};
@@ -112,32 +113,53 @@ impl Whitener {
     }
 
     fn packed(self, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
-        dispatch!(simd => self.by_panels(simd, matrix, centre, x))
+        match x.len() {
+            ..=24 => dispatch!(simd => self.by_panels(simd, matrix, (centre, x), &mut [0.0; 24])),
+            25..=64 => dispatch!(simd => self.by_panels(simd, matrix, (centre, x), &mut [0.0; 64])),
+            _ => dispatch!(simd => self.by_panels(simd, matrix, (centre, x), &mut [0.0; LONG])),
+        }
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn by_panels<S: Level>(self, simd: S, matrix: &[f64], centre: &[f64], x: &[f64]) -> f64 {
-        let (dim, lanes) = (x.len(), S::F64_LANES);
-        let (layout, centre) = (Layout { dim }, &centre[..dim]);
-        let (mut packed, _) = matrix[self.start..].as_chunks::<HEIGHT>();
-        let zero = Lanes::<S>::splat(simd, 0.0);
-        let mut norm = zero;
+    fn by_panels<S: Level>(
+        self,
+        simd: S,
+        matrix: &[f64],
+        (centre, x): (&[f64], &[f64]),
+        room: &mut [f64],
+    ) -> f64 {
+        let (dim, zero) = (x.len(), Lanes::<S>::splat(simd, 0.0));
+        let (layout, centre, offsets) = (Layout { dim }, &centre[..dim], &mut room[..dim]);
+        // The last four overlap their neighbours.
+        for first in (0..dim).step_by(4).map(|first| first.min(dim - 4)) {
+            let mut four: [f64; 4] =
+                std::array::from_fn(|i| x[first..][..4][i] - centre[first..][..4][i]);
+            let mut place = first;
+            if self.reversed {
+                (four, place) = ([four[3], four[2], four[1], four[0]], dim - 4 - first);
+            }
+            offsets[place..][..4].copy_from_slice(&four);
+        }
+        let ((mut packed, _), mut norm) = (matrix[self.start..].as_chunks::<HEIGHT>(), zero);
+        let (odd_offsets, offsets) = offsets.split_at(dim % 4);
         for panel in 0..layout.panels() {
             let (columns, rest) = packed.split_at(layout.rows(panel).end);
+            let (odd, fours) = columns.as_rchunks::<4>();
             packed = rest;
-            // Here the lanes run down a panel. Even and odd columns add up apart, to overlap.
-            let mut sums = [[zero; HEIGHT]; 2];
-            if self.reversed {
-                for (column, (x, centre)) in columns.iter().zip(x.iter().zip(centre).rev()) {
-                    add_column(simd, &mut sums, column, x - centre);
-                }
-            } else {
-                for (column, (x, centre)) in columns.iter().zip(x.iter().zip(centre)) {
-                    add_column(simd, &mut sums, column, x - centre);
+            // Here the lanes run down a panel. Four columns add up apart, to overlap.
+            let mut sums = [[zero; HEIGHT]; 4];
+            for k in 0..3 {
+                if let (Some(column), Some(&offset)) = (odd.get(k), odd_offsets.get(k)) {
+                    add_column(simd, &mut sums[k], column, offset);
                 }
             }
-            for i in 0..HEIGHT / lanes {
-                let z = sums[0][i] + sums[1][i];
+            for (columns, offsets) in fours.iter().zip(offsets.as_chunks::<4>().0) {
+                for k in 0..4 {
+                    add_column(simd, &mut sums[k], &columns[k], offsets[k]);
+                }
+            }
+            for i in 0..HEIGHT / S::F64_LANES {
+                let z = (sums[0][i] + sums[1][i]) + (sums[2][i] + sums[3][i]);
                 norm = z.mul_add(z, norm);
             }
         }
@@ -146,10 +168,9 @@ impl Whitener {
 }
 
 #[cfg_attr(optimised, inline(always))]
-fn add_column<S: Level>(simd: S, sums: &mut [[Lanes<S>; HEIGHT]; 2], column: &Column, factor: f64) {
+fn add_column<S: Level>(simd: S, sums: &mut [Lanes<S>; HEIGHT], column: &Column, factor: f64) {
     for i in 0..HEIGHT / S::F64_LANES {
-        let sum = Lanes::load(simd, &column[i * S::F64_LANES..]).mul_add(factor, sums[0][i]);
-        (sums[0][i], sums[1][i]) = (sums[1][i], sum);
+        sums[i] = Lanes::load(simd, &column[i * S::F64_LANES..]).mul_add(factor, sums[i]);
     }
 }
 
