@@ -154,6 +154,12 @@ impl Double {
         low: 0.0,
     };
 
+    /// The sum with a float, in one float. It keeps its digits where the two cancel.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn rounded_plus(self, term: f64) -> f64 {
+        (self.high + term) + self.low
+    }
+
     #[cfg_attr(optimised, inline(always))]
     pub fn abs(self) -> Self {
         if self.high < 0.0 { -self } else { self }

@@ -4,15 +4,15 @@
 //! is it read again, in two floats. A small one is always summed in two floats, so that its rows can
 //! come out again exactly.
 
-use super::SumsMut;
-use super::bound::DOUBLE_ROUNDING;
+use super::bound::{DOUBLE_ROUNDING, PLAIN_ROUNDING};
 use super::factor::factor_plainly;
-use super::sums::for_each_pair;
-use super::update::{GREATEST_SQUARES, add_fingerprint};
+use super::scatter::for_each_pair;
+use super::update::{GREATEST_SQUARES, VARIED, add_fingerprint};
+use super::{Header, SumsMut};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{
-    BatchSums, Moments, Points, Weights, count_positive, for_each_weighted, sum_batch,
+    BatchSums, Moments, Points, Weights, count_positive, fingerprint, for_each_weighted, sum_batch,
     with_scratch, with_slice,
 };
 
@@ -100,6 +100,46 @@ impl SumsMut<'_> {
             self.clear();
         }
         is_sound
+    }
+
+    /// Sets empty sums to the `moments` of `count` rows, which have been summed in plain floats.
+    pub fn set_moments(&mut self, count: usize, moments: &Moments<'_>) {
+        let (dim, rows, weight) = (moments.mean.len(), count as u64, moments.weight);
+        let low = &*moments.low;
+        *self.header = Header {
+            weight: weight.into(),
+            weight_error: if weight == count as f64 {
+                0.0
+            } else {
+                PLAIN_ROUNDING * weight
+            },
+            count: count as i64,
+            weight_bits: fingerprint(weight / count as f64)[0].wrapping_mul(rows),
+            ..Header::default()
+        };
+        let mut axes = self.axes();
+        for (axis, (mean, squares)) in moments.axes().enumerate() {
+            axes.origin[axis] = mean;
+            axes.sums.high[axis] = weight * low[axis];
+            axes.squares.high[axis] = squares + weight * low[axis] * low[axis];
+            let mut typical = mean;
+            if squares > 0.0 {
+                typical = mean.abs() + squares.sqrt() / weight.sqrt();
+                axes.sum_error[axis] = PLAIN_ROUNDING * weight.sqrt() * squares.sqrt();
+                axes.square_error[axis] = PLAIN_ROUNDING * squares;
+                add_fingerprint(&mut axes, axis, VARIED);
+            }
+            add_fingerprint(
+                &mut axes,
+                axis,
+                fingerprint(typical).map(|term| term.wrapping_mul(rows)),
+            );
+        }
+        if !self.cross.is_empty() {
+            for_each_pair(dim, |i, j, at| {
+                self.cross[at] = moments.scatter[i + j * dim] + weight * low[i] * low[j]
+            });
+        }
     }
 
     /// Sums a batch about the `origin` of [`choose_origin`], with its `lengths`.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::Sums;
 use super::bound::{DOUBLE_ROUNDING, PLAIN_ROUNDING, PROMISE, PROMISE_AFTER_REMOVAL, never_in};
-use super::sums::for_each_pair;
+use super::scatter::for_each_pair;
 use crate::error::Result;
 use crate::kernel::{
     self, Tall, Triangle, add_outer, cross_index, dot, with_doubles, with_fused, with_scratch,

@@ -3,16 +3,7 @@
 //! The origin stays within four standard deviations of the mean. So a sum of squares is at most 16
 //! times the scatter, however far the data lie from zero or have drifted.
 
-use std::fmt;
-
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use nalgebra::{Dim, IsContiguous, Matrix, RawStorageMut};
-
-use super::SumsMut;
-use crate::kernel::{
-    AXIS_ROWS, Axes, add_outer, cross_index, fingerprint, mirror, with_doubles, with_fused,
-    with_scratch,
-};
+use crate::kernel::{AXIS_ROWS, Axes, fingerprint, with_fused, with_scratch};
 use crate::special::{Double, Doubles, DoublesMut};
 
 /// The weight of a centre that is known. Beside it the weight of any data is nothing.
@@ -26,7 +17,7 @@ pub(crate) type AxisNumbers = [f64; AXIS_ROWS];
 pub(crate) struct Header {
     pub weight: Double,
     pub weight_error: f64,
-    /// The weight of a prior that has been [folded in](SumsMut::fold), as if it were more rows.
+    /// The weight of a prior that has been [folded in](super::SumsMut::fold), as if it were more rows.
     pub prior_weight: f64,
     /// The rows that came in, less those that went out.
     pub count: i64,
@@ -45,104 +36,7 @@ impl Header {
     /// [`total`](Self::total), in one float.
     #[inline(always)]
     pub fn rounded_total(&self) -> f64 {
-        (self.weight.high + self.prior_weight) + self.weight.low
-    }
-}
-
-/// Numbers in one run of memory.
-pub(crate) trait Flat {
-    fn numbers(&self) -> &[f64];
-
-    fn numbers_mut(&mut self) -> &mut [f64];
-}
-
-impl Flat for f64 {
-    #[inline]
-    fn numbers(&self) -> &[f64] {
-        std::slice::from_ref(self)
-    }
-
-    #[inline]
-    fn numbers_mut(&mut self) -> &mut [f64] {
-        std::slice::from_mut(self)
-    }
-}
-
-impl<const N: usize> Flat for [f64; N] {
-    #[inline]
-    fn numbers(&self) -> &[f64] {
-        self
-    }
-
-    #[inline]
-    fn numbers_mut(&mut self) -> &mut [f64] {
-        self
-    }
-}
-
-impl<T: Pod, R: Dim, C: Dim, S: RawStorageMut<T, R, C> + IsContiguous> Flat for Matrix<T, R, C, S> {
-    #[inline]
-    fn numbers(&self) -> &[f64] {
-        cast_slice(self.as_slice())
-    }
-
-    #[inline]
-    fn numbers_mut(&mut self) -> &mut [f64] {
-        cast_slice_mut(self.as_mut_slice())
-    }
-}
-
-/// Sums that own their memory: [`AxisNumbers`] for each axis, and D×D numbers for the products of
-/// different axes, or none.
-#[derive(Clone, Copy)]
-pub(crate) struct Store<A, C> {
-    header: Header,
-    axes: A,
-    pub(super) cross: C,
-}
-
-impl<A: Flat, C: Flat> Store<A, C> {
-    /// The sums of no data, in memory that holds zeros.
-    pub fn new(axes: A, cross: C) -> Self {
-        Self {
-            header: Header::default(),
-            axes,
-            cross,
-        }
-    }
-
-    /// The same sums, with the axes in another type.
-    pub fn map<B>(self, axes: impl FnOnce(A) -> B) -> Store<B, C> {
-        Store {
-            header: self.header,
-            axes: axes(self.axes),
-            cross: self.cross,
-        }
-    }
-
-    #[inline]
-    pub fn read(&self) -> Sums<'_> {
-        Sums::new(&self.header, self.axes.numbers(), self.cross.numbers())
-    }
-
-    #[inline]
-    pub fn write(&mut self) -> SumsMut<'_> {
-        SumsMut::new(
-            &mut self.header,
-            self.axes.numbers_mut(),
-            self.cross.numbers_mut(),
-        )
-    }
-}
-
-/// Statistics that a Gaussian model can read.
-pub(crate) trait Summed {
-    fn sums(&self) -> Sums<'_>;
-}
-
-impl<T: Summed> Summed for &T {
-    fn sums(&self) -> Sums<'_> {
-        (**self).sums()
+        self.weight.rounded_plus(self.prior_weight)
     }
 }
 
@@ -151,7 +45,7 @@ impl<T: Summed> Summed for &T {
 pub(crate) struct Sums<'a> {
     pub header: &'a Header,
     pub(super) rows: &'a [f64],
-    /// The high parts and then the low parts, each at its [`cross_index`].
+    /// The high parts and then the low parts, each at its [`cross_index`](crate::kernel::cross_index).
     pub(super) cross: &'a [f64],
 }
 
@@ -324,140 +218,5 @@ impl<'a> Sums<'a> {
         let value = f64::from_bits(((sums[0] / count) << 32 | (sums[1] / count)).rotate_right(1));
         let agrees = fingerprint(value).map(|term| term.wrapping_mul(count)) == sums;
         (agrees && value.is_finite() && !self.is_folded()).then_some(value)
-    }
-
-    /// Runs `body` on the scatter's diagonal, and on the rest as [`cross_index`] lays it out.
-    pub(super) fn with_scatter<T>(self, body: impl FnOnce(DoublesMut<'_>, &mut [f64]) -> T) -> T {
-        let dim = self.dim();
-        with_scratch(self.cross.len() + 2 * dim, |scratch| {
-            let (cross, diagonal) = scratch.split_at_mut(self.cross.len());
-            let (mut diagonal, centring) = (Double::halves_mut(diagonal), self.centring());
-            cross.copy_from_slice(self.cross);
-            with_doubles(dim, |mut offsets| {
-                with_fused(
-                    #[inline(always)]
-                    || {
-                        for axis in 0..dim {
-                            let (offset, squares) = centring(axis);
-                            offsets.set(axis, -offset);
-                            diagonal.set(axis, squares);
-                        }
-                    },
-                );
-                if offsets.high.iter().any(|&offset| offset != 0.0) {
-                    add_outer(cross, offsets.tail(0), self.axes().sums);
-                }
-            });
-            body(diagonal, cross)
-        })
-    }
-
-    /// Adds the scatter to the lower triangle of a D×D `matrix`, and says whether no entry of its
-    /// diagonal is negative.
-    pub(super) fn add_scatter_to(self, matrix: &mut [f64]) -> bool {
-        let dim = self.dim();
-        self.add_cross_to(matrix);
-        self.with_moments(|_, squares| {
-            (0..dim).for_each(|axis| matrix[axis * (dim + 1)] += squares[axis]);
-            !squares.iter().any(|&squares| squares < 0.0)
-        })
-    }
-
-    /// Adds the entries below the diagonal, a diagonal at a time. What cannot be told from 0 is 0.
-    fn add_cross_to(self, matrix: &mut [f64]) {
-        let (dim, axes, cross) = (self.dim(), self.axes(), self.cross());
-        if self.cross.is_empty() {
-            return;
-        }
-        with_scratch(4 * dim, |scratch| {
-            let (offsets, rest) = scratch.split_at_mut(2 * dim);
-            let (mut offsets, (noise, entries)) =
-                (Double::halves_mut(offsets), rest.split_at_mut(dim));
-            with_fused(
-                #[inline(always)]
-                || {
-                    let centring = self.centring();
-                    for (axis, noise) in noise.iter_mut().enumerate() {
-                        offsets.set(axis, centring(axis).0);
-                        *noise = axes.square_error[axis].sqrt();
-                    }
-                    for apart in 1..dim {
-                        let length = dim - apart;
-                        let own = cross.tail(cross_index(dim, apart, 0)).truncated(length);
-                        let (offsets, sums) = (
-                            offsets.tail(0).truncated(length),
-                            axes.sums.tail(apart).truncated(length),
-                        );
-                        let (entries, other_noise) =
-                            (&mut entries[..length], &noise[apart..][..length]);
-                        for j in 0..length {
-                            let entry = (own.get(j) - offsets.get(j).times(sums.get(j))).high;
-                            entries[j] = if entry.abs() <= noise[j] * other_noise[j] {
-                                0.0
-                            } else {
-                                entry
-                            };
-                        }
-                        for (to, entry) in matrix[apart..].iter_mut().step_by(dim + 1).zip(entries)
-                        {
-                            *to += *entry;
-                        }
-                    }
-                },
-            );
-        });
-    }
-
-    /// Runs `body` on a D×D matrix with the entries below the scatter's diagonal, or on none.
-    fn with_rounded_cross<T>(self, body: impl FnOnce(&[f64]) -> T) -> T {
-        let side = self.dim().min(self.cross.len());
-        with_scratch(side * side, |matrix| {
-            self.add_cross_to(matrix);
-            body(matrix)
-        })
-    }
-
-    /// Writes the scatter over a D×D matrix of `zeros`.
-    pub fn write_scatter(self, zeros: &mut [f64]) {
-        self.add_scatter_to(zeros);
-        zeros
-            .iter_mut()
-            .step_by(self.dim() + 1)
-            .for_each(|x| *x = x.max(0.0));
-        mirror(zeros, self.dim());
-    }
-}
-
-/// Sums are equal if the weight, the mean and the scatter round to the same floats.
-impl PartialEq for Sums<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        let same_axis =
-            |axis| (self.mean(axis), self.squares(axis)) == (other.mean(axis), other.squares(axis));
-        (self.dim(), self.weight()) == (other.dim(), other.weight())
-            && (0..self.dim()).all(same_axis)
-            && self.with_rounded_cross(|own| other.with_rounded_cross(|others| own == others))
-    }
-}
-
-impl fmt::Debug for Sums<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let list = |entry: fn(Self, usize) -> f64| {
-            Vec::from_iter((0..self.dim()).map(|axis| entry(*self, axis)))
-        };
-        f.debug_struct("Sums")
-            .field("weight", &self.weight())
-            .field("mean", &list(Self::mean))
-            .field("squares", &list(Self::squares))
-            .field("cross_products", &self.with_rounded_cross(<[f64]>::to_vec))
-            .finish()
-    }
-}
-
-/// Calls `body(i, j, cross_index)` for each pair of axes i > j.
-#[inline(always)]
-pub(super) fn for_each_pair(dim: usize, mut body: impl FnMut(usize, usize, usize)) {
-    for apart in 1..dim {
-        let start = cross_index(dim, apart, 0);
-        (0..dim - apart).for_each(|j| body(j + apart, j, start + j));
     }
 }

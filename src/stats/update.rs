@@ -1,18 +1,15 @@
 //! Adding, removing, merging and discounting, as arithmetic on [`Sums`].
 
-use super::bound::{
-    DOUBLE_ROUNDING, LEAST_SQUARES, PLAIN_ROUNDING, PROMISE, PROMISE_AFTER_REMOVAL,
-};
+use super::bound::{DOUBLE_ROUNDING, LEAST_SQUARES, PROMISE, PROMISE_AFTER_REMOVAL};
 use super::origin::{SHIFT_ROWS, write_shift};
-use super::sums::for_each_pair;
 use super::{Header, Sums};
 use crate::check;
 use crate::error::{Error, Result};
 use crate::kernel::{
-    AXIS_ROWS, Axes, Factors, Moments, add_outer, add_point, cross_index, diagonal_distance,
-    fingerprint, with_doubles, with_fused, with_scratch,
+    AXIS_ROWS, Axes, Factors, add_point, cross_index, diagonal_distance, fingerprint, with_fused,
+    with_scratch,
 };
-use crate::special::{Double, Doubles, DoublesMut};
+use crate::special::{Double, DoublesMut};
 
 /// The greatest sum of squares, or of weights. The arithmetic on it needs some room below the greatest float.
 pub(super) const GREATEST_SQUARES: f64 = f64::MAX / 16.0;
@@ -288,119 +285,10 @@ impl<'a> SumsMut<'a> {
         );
         Ok(())
     }
-
-    /// Adds vvᵀ to the scatter, with no weight. `rounding` is the share of it that may be error.
-    pub fn add_to_scatter(&mut self, v: Doubles<'_>, rounding: f64) -> Result<()> {
-        let origin = self.read().axes().origin;
-        self.read()
-            .check_room_beside("the scatter", origin, 0.0, |axis| {
-                v.high[axis] * v.high[axis]
-            })?;
-        if !self.cross.is_empty() {
-            add_outer(self.cross, v, v);
-        }
-        let mut axes = self.axes();
-        with_fused(
-            #[inline(always)]
-            || {
-                for axis in (0..v.len()).filter(|&axis| v.high[axis] != 0.0) {
-                    let square = v.get(axis).times(v.get(axis));
-                    axes.squares.set(axis, axes.squares.get(axis) + square);
-                    axes.square_error[axis] +=
-                        rounding * square.high + DOUBLE_ROUNDING * axes.squares.high[axis].abs();
-                    add_fingerprint(&mut axes, axis, VARIED);
-                }
-            },
-        );
-        Ok(())
-    }
-
-    /// Takes in a prior as if it were rows of this `weight` about `centre`, so that rows which went
-    /// into that prior can come out. The caller then adds the prior's rate to the scatter.
-    pub fn fold(&mut self, centre: &[f64], weight: f64) -> Result<()> {
-        self.read()
-            .check_room_beside("the prior's location", centre, weight, |_| 0.0)?;
-        self.move_origin(&|_, axis| centre[axis]);
-        (self.header.prior_weight, self.header.has_removed) = (weight, true);
-        if weight < super::CERTAIN {
-            for (error, centre) in self.axes().sum_error.iter_mut().zip(centre) {
-                *error += f64::EPSILON * weight * centre.abs();
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds LLᵀ to the scatter, for a factor that has been rounded to plain floats.
-    pub fn add_rounded_factor(&mut self, lower: &[f64]) -> Result<()> {
-        let dim = self.read().dim();
-        with_doubles(dim, |v| {
-            lower.chunks_exact(dim).try_for_each(|column| {
-                self.add_to_scatter(
-                    Double {
-                        high: column,
-                        low: v.low,
-                    },
-                    PLAIN_ROUNDING,
-                )
-            })
-        })
-    }
-
-    /// Adds to the diagonal of the scatter `squares` that have been rounded to plain floats.
-    pub fn add_rounded_squares(&mut self, squares: &dyn Fn(usize) -> f64) -> Result<()> {
-        self.read()
-            .check_room_beside("the rate", self.read().axes().origin, 0.0, squares)?;
-        let mut axes = self.axes();
-        axes.squares.update(|axis, sum| sum + squares(axis).into());
-        for (axis, error) in axes.square_error.iter_mut().enumerate() {
-            *error += f64::EPSILON * squares(axis);
-        }
-        Ok(())
-    }
-
-    /// Sets empty sums to the `moments` of `count` rows, which have been summed in plain floats.
-    pub fn set_moments(&mut self, count: usize, moments: &Moments<'_>) {
-        let (dim, rows, weight) = (moments.mean.len(), count as u64, moments.weight);
-        let low = &*moments.low;
-        *self.header = Header {
-            weight: weight.into(),
-            weight_error: if weight == count as f64 {
-                0.0
-            } else {
-                PLAIN_ROUNDING * weight
-            },
-            count: count as i64,
-            weight_bits: fingerprint(weight / count as f64)[0].wrapping_mul(rows),
-            ..Header::default()
-        };
-        let mut axes = self.axes();
-        for (axis, (mean, squares)) in moments.axes().enumerate() {
-            axes.origin[axis] = mean;
-            axes.sums.high[axis] = weight * low[axis];
-            axes.squares.high[axis] = squares + weight * low[axis] * low[axis];
-            let mut typical = mean;
-            if squares > 0.0 {
-                typical = mean.abs() + squares.sqrt() / weight.sqrt();
-                axes.sum_error[axis] = PLAIN_ROUNDING * weight.sqrt() * squares.sqrt();
-                axes.square_error[axis] = PLAIN_ROUNDING * squares;
-                add_fingerprint(&mut axes, axis, VARIED);
-            }
-            add_fingerprint(
-                &mut axes,
-                axis,
-                fingerprint(typical).map(|term| term.wrapping_mul(rows)),
-            );
-        }
-        if !self.cross.is_empty() {
-            for_each_pair(dim, |i, j, at| {
-                self.cross[at] = moments.scatter[i + j * dim] + weight * low[i] * low[j]
-            });
-        }
-    }
 }
 
 /// What keeps the fingerprints of an axis whose values are unknown from showing that they agree.
-const VARIED: [u64; 4] = [0, 0, 0x9e37_79b9_7f4a_7c15, 0];
+pub(super) const VARIED: [u64; 4] = [0, 0, 0x9e37_79b9_7f4a_7c15, 0];
 
 #[inline(always)]
 pub(super) fn add_fingerprint(axes: &mut Axes<&mut [f64]>, axis: usize, terms: [u64; 4]) {
@@ -423,7 +311,7 @@ impl Sums<'_> {
 
     /// [`check_room`](Self::check_room), for a group of rows with these `squares` about x.
     #[inline(never)]
-    fn check_room_beside(
+    pub(super) fn check_room_beside(
         self,
         name: &str,
         x: &[f64],

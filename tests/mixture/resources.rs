@@ -5,7 +5,7 @@
 use bartlett::prelude::*;
 
 use crate::mixture::models::*;
-use crate::support::rng;
+use crate::support::{heap, rng};
 
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
@@ -51,7 +51,7 @@ fn the_e_step_holds_nothing_for_each_point() {
         let [few, many] = [3000, 60_000].map(|count| {
             let rows = mixture.sample_rows(rng, count);
             let work = || drop(mixture.expected_stats_rows(&rows).unwrap());
-            on_threads(1, || allocation_counter::measure(work).bytes_max)
+            heap(work).bytes_max
         });
         assert_eq!(few, many);
     }

@@ -1,6 +1,7 @@
 //! Sums and factors in two floats.
 
 mod batch;
+mod block;
 mod factor;
 mod point;
 mod short;

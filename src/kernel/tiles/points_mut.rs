@@ -156,7 +156,7 @@ impl<'a> PointsMut<'a> {
         ));
     }
 
-    /// The inverse of [`Points::load_columns`], for the points of one tile.
+    /// The inverse of [`Points::load`], for the points of one tile.
     #[cfg_attr(optimised, inline(always))]
     fn store_columns<S: Level>(&mut self, simd: S, fields: usize, get: impl Fn(usize) -> Wide<S>) {
         let ((dim, count), width) = (self.matrix.shape(), Wide::<S>::WIDTH);

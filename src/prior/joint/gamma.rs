@@ -1,6 +1,7 @@
 //! Gamma priors of precisions, whose rates follow the sums.
 
-use super::{Centre, Spread, plain_coupling};
+use super::Spread;
+use super::centre::{Centre, plain_coupling};
 use crate::check;
 use crate::error::Result;
 use crate::family::scalar::{Gamma, StudentT};

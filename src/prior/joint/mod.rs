@@ -3,21 +3,27 @@
 //! Each is its first parameters plus the sums of its data. A known mean is the case of a strength
 //! beside which any data weigh nothing.
 
+mod centre;
 mod gamma;
+mod marginal;
+mod precise;
+mod update;
 mod wishart;
 
 use std::borrow::Cow;
 use std::fmt;
 
+pub(crate) use centre::Centre;
 pub(crate) use gamma::GammaSpread;
-pub(crate) use wishart::{WishartSpread, ln_evidence_of_rate, predictive_dof, student};
+pub(crate) use marginal::{ln_evidence_of_rate, predictive_dof, student};
+pub(crate) use wishart::WishartSpread;
 
+use self::update::{Update, refresh};
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{divide, weighted_mean, with_slice};
+use crate::kernel::with_slice;
 use crate::linalg::AsVector;
-use crate::special::{Double, ln_1p_quotient};
-use crate::stats::bound::never_in;
+use crate::special::ln_1p_quotient;
 use crate::stats::{Flat, Step, Store, Sums, SumsMut};
 
 /// A belief about a Gaussian's spread: degrees of freedom ν and a rate R, to which centred data add.
@@ -65,80 +71,6 @@ pub(crate) trait Spread: Clone + fmt::Debug + PartialEq {
     }
 }
 
-/// The location m and the strength κ before any data.
-#[derive(Clone, Copy)]
-pub(crate) struct Centre<'a> {
-    pub location: &'a [f64],
-    pub strength: f64,
-}
-
-impl Centre<'_> {
-    /// The strength that the `sums` do not already hold.
-    #[inline(always)]
-    fn strength_beside(self, sums: Sums<'_>) -> f64 {
-        if sums.is_folded() { 0.0 } else { self.strength }
-    }
-
-    /// The strength after the `sums`.
-    #[inline(always)]
-    fn strength_after(self, sums: Sums<'_>) -> f64 {
-        (sums.header.weight.high + self.strength) + sums.header.weight.low
-    }
-
-    /// Writes x − m for the location m after the `sums`, and returns the [`coupling`] of a `weight`
-    /// at x. It measures from the origin of the sums, which spares it the rounding of m.
-    #[inline(always)]
-    fn write_offset(self, sums: Sums<'_>, x: &[f64], weight: f64, v: &mut [f64]) -> f64 {
-        let (axes, total, dim) = (sums.axes(), self.strength_after(sums), v.len());
-        let (x, origin, own, first) = (
-            &x[..dim],
-            &axes.origin[..dim],
-            &axes.sums.high[..dim],
-            &self.location[..dim],
-        );
-        let share = self.strength_beside(sums) / total;
-        for i in 0..dim {
-            v[i] = (x[i] - origin[i]) - (share * (first[i] - origin[i]) + own[i] / total);
-        }
-        plain_coupling(total, weight)
-    }
-
-    /// The location after the `sums` on each axis, in two floats.
-    #[inline(always)]
-    fn locations<'a>(self, sums: Sums<'a>) -> impl Fn(usize) -> Double {
-        let (axes, total) = (sums.axes(), sums.header.weight + self.strength.into());
-        let share = sums.header.total() / total;
-        #[inline(always)]
-        move |axis| {
-            let gap = Double::sum(axes.origin[axis], -self.location[axis]);
-            share * gap + axes.sums.get(axis) / total + self.location[axis].into()
-        }
-    }
-
-    /// The location after data of this `weight` and `mean`, for a prior of this `strength`.
-    #[inline(always)]
-    fn pooled(self, axis: usize, strength: f64, weight: f64, mean: f64) -> f64 {
-        weighted_mean((strength, self.location[axis]), (weight, mean))
-    }
-}
-
-/// |κn/(κ + n)|: the multiple of (x − m)(x − m)ᵀ that a rate gains from a weight n at x.
-#[inline(always)]
-fn coupling(strength: Double, weight: Double) -> Double {
-    let (small, large) = if strength.high < weight.high.abs() {
-        (strength, weight)
-    } else {
-        (weight, strength)
-    };
-    (small * (large / (strength + weight))).abs()
-}
-
-/// [`coupling`], in plain floats.
-#[inline(always)]
-fn plain_coupling(strength: f64, weight: f64) -> f64 {
-    strength.min(weight.abs()) * (strength.max(weight.abs()) / (strength + weight))
-}
-
 /// A location, a strength and a [`Spread`], with the sums that have moved them from their first values.
 #[derive(Clone, Copy)]
 pub(crate) struct Joint<X, A, C, S> {
@@ -178,7 +110,7 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
         } else {
             weight
         };
-        (weight.high + self.first_strength) + weight.low
+        weight.rounded_plus(self.first_strength)
     }
 
     /// κ/(κ + 1): the share of the precision that the next observation has about m.
@@ -347,152 +279,7 @@ impl<X: Flat + Clone, A: Flat + Clone, C: Flat + Clone, S: Spread> Joint<X, A, C
             spread,
             ..
         } = self.parts();
-        sums.attempt(|sums| fold(sums, first, spread))
-    }
-}
-
-/// The parts of a [`Joint`] that an update works on.
-struct Update<'a, S> {
-    first: Centre<'a>,
-    sums: SumsMut<'a>,
-    location: &'a mut [f64],
-    spread: &'a mut S,
-    leaving: (&'a mut [f64], &'a mut f64),
-}
-
-impl<S: Spread> Update<'_, S> {
-    #[inline(always)]
-    fn step(&mut self, x: &[f64], weight: f64) -> Result<()> {
-        if weight > 0.0 && weight == *self.leaving.1 && x == self.leaving.0 {
-            self.spread.restore(
-                self.sums.read(),
-                self.first,
-                x,
-                std::mem::take(self.leaving.1),
-            );
-            write_location(self.sums.read(), self.first, self.location);
-            return Ok(());
-        }
-        self.settle();
-        let sums = self.sums.read();
-        sums.check_room("x", x, weight)?;
-        let strength = self.first.strength + sums.weight();
-        check::finite("strength with the weight", strength + weight)?;
-        if weight == 0.0 {
-            return Ok(());
-        } else if weight < 0.0 {
-            sums.check_removable(-weight, strength, "the strength")?;
-        }
-        let step = match weight > 0.0 || sums.can_give_up(x, -weight) {
-            true => self.spread.step(sums, self.first, x, weight)?,
-            false => Step::Declined,
-        };
-        if weight < 0.0 && step == Step::Done && self.spread.can_restore() {
-            let strength = self.first.strength_after(sums);
-            for ((location, leaving), &x) in
-                self.location.iter_mut().zip(&mut *self.leaving.0).zip(x)
-            {
-                (*location, *leaving) = (weighted_mean((strength, *location), (weight, x)), x);
-            }
-            (*self.leaving.1, self.sums.header.has_removed) = (-weight, true);
-            return Ok(());
-        }
-        if step == Step::Done {
-            self.sums.add(x, weight);
-            write_location(self.sums.read(), self.first, self.location);
-            return Ok(());
-        }
-        self.add_and_refresh(x, weight, step)
-    }
-
-    #[inline(never)]
-    fn add_and_refresh(&mut self, x: &[f64], weight: f64, step: Step) -> Result<()> {
-        self.sums.attempt(|sums| {
-            sums.add(x, weight);
-            refresh(step, sums, self.first, self.location, self.spread)
-        })
-    }
-
-    /// Takes out of the sums a row that is leaving.
-    #[inline]
-    fn settle(&mut self) {
-        if *self.leaving.1 > 0.0 {
-            self.sums
-                .add(self.leaving.0, -std::mem::take(self.leaving.1));
-        }
-    }
-}
-
-/// Brings the location and the spread up to `sums` that have changed, after a `step` of the spread.
-fn refresh(
-    step: Step,
-    sums: &mut SumsMut<'_>,
-    first: Centre<'_>,
-    location: &mut [f64],
-    spread: &mut impl Spread,
-) -> Result<()> {
-    if step != Step::Done {
-        match rebuild(sums.read(), first, location, spread) {
-            // Where sums cannot hold rows of very different sizes, the rotations have.
-            Err(_) if step == Step::Stale => {}
-            // The row may be one that went into the first parameters.
-            Err(_) if sums.header.has_removed && !sums.read().is_folded() => {
-                fold(sums, first, spread)?;
-                return rebuild(sums.read(), first, location, spread);
-            }
-            outcome => return outcome,
-        }
-    }
-    write_location(sums.read(), first, location);
-    Ok(())
-}
-
-#[inline]
-fn rebuild(
-    sums: Sums<'_>,
-    first: Centre<'_>,
-    location: &mut [f64],
-    spread: &mut impl Spread,
-) -> Result<()> {
-    if sums.header.has_removed {
-        let strength = first.strength_after(sums);
-        sums.check_weight(check::positive(
-            "the strength without this weight",
-            strength,
-        )?)?;
-        if !sums.is_folded() && sums.weight() <= 0.0 {
-            return Err(never_in(format_args!("the weight")));
-        }
-    }
-    spread.rebuild(sums, first, location)
-}
-
-fn fold(sums: &mut SumsMut<'_>, first: Centre<'_>, spread: &impl Spread) -> Result<()> {
-    // Parameters so large that their sums overflow are not those of any data.
-    sums.fold(first.location, first.strength)
-        .and_then(|()| spread.fold(sums))
-        .map_err(|_| never_in(format_args!("the data")))
-}
-
-#[inline(always)]
-fn write_location(sums: Sums<'_>, first: Centre<'_>, location: &mut [f64]) {
-    let (axes, weight, dim) = (sums.axes(), sums.header.rounded_total(), location.len());
-    let (origin, own, strength) = (
-        &axes.origin[..dim],
-        &axes.sums.high[..dim],
-        first.strength_beside(sums),
-    );
-    let first = Centre {
-        location: &first.location[..dim],
-        ..first
-    };
-    for axis in 0..dim {
-        location[axis] = first.pooled(
-            axis,
-            strength,
-            weight,
-            origin[axis] + divide(own[axis], weight),
-        );
+        sums.attempt(|sums| update::fold(sums, first, spread))
     }
 }
 

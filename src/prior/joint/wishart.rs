@@ -9,21 +9,20 @@ use std::sync::OnceLock;
 
 use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
 
-use super::{Centre, Spread, coupling, plain_coupling};
+use super::Spread;
+use super::centre::{Centre, plain_coupling};
+use super::marginal::{ln_evidence_of_rate, predictive_dof};
+use super::precise::{add_centred, precise_distance, write_precise_offset};
 use crate::check;
 use crate::error::Result;
 use crate::family::matrix::{Wishart, WishartForm};
-use crate::family::vector::{MultivariateT, Rescaled, StudentRadial, evaluate_once};
-use crate::kernel::{
-    Factors, Triangle, divide, dot, substitute, with_doubles, with_fused, with_scratch,
-};
+use crate::family::vector::{Rescaled, StudentRadial, evaluate_once};
+use crate::kernel::{Factors, Triangle, divide, with_doubles, with_scratch};
 use crate::linalg::{
     Allocate, Metric, Spd, check_squarable, ln_product, nan_to_infinity, square_zeros,
 };
-use crate::special::{
-    Double, DoublesMut, LN_PI, StudentKernel, half, ln_1p, ln_gamma_ratio_scaled,
-};
-use crate::stats::bound::{PROMISE_AFTER_REMOVAL, never_in};
+use crate::special::{Double, DoublesMut, StudentKernel, ln_1p};
+use crate::stats::bound::PROMISE_AFTER_REMOVAL;
 use crate::stats::{Factor, Step, Sums, SumsMut};
 
 /// What a rotation in plain floats rounds off, as a share of a row's length.
@@ -91,7 +90,7 @@ where
     #[inline]
     pub fn dof_with(&self, weight: Double) -> Result<f64> {
         let (dof, least) = (
-            (weight.high + self.first_dof) + weight.low,
+            weight.rounded_plus(self.first_dof),
             self.first_lengths.len() - 1,
         );
         check::finite("dof with the weight", nan_to_infinity(dof))?;
@@ -288,8 +287,9 @@ where
         with_scratch(self.first_lengths.len(), |v| {
             let root = first.write_offset(sums, x, -weight, v).sqrt();
             v.iter_mut().for_each(|v| *v *= root);
-            let Double { high, low } = sums.header.weight;
-            self.revise((high + self.first_dof) + low, |scale| scale.add_outer(v));
+            self.revise(sums.header.weight.rounded_plus(self.first_dof), |scale| {
+                scale.add_outer(v)
+            });
         });
     }
 
@@ -422,120 +422,6 @@ fn is_plain(lower: &[f64], lengths: &[f64], tolerance: f64) -> bool {
         .iter()
         .enumerate()
         .fold(true, |all, row| all & is_wide(row))
-}
-
-/// Writes the v whose outer product the rate gains from a `weight` at x, or loses, in two floats.
-fn write_precise_offset(
-    sums: Sums<'_>,
-    first: Centre<'_>,
-    weight: Double,
-    x: &[f64],
-    mut v: DoublesMut<'_>,
-) {
-    with_fused(
-        #[inline(always)]
-        || {
-            let (root, locations) = (
-                coupling(sums.header.weight + first.strength.into(), weight).sqrt(),
-                first.locations(sums),
-            );
-            v.update(
-                #[inline(always)]
-                |axis, _| root * (Double::from(x[axis]) - locations(axis)),
-            );
-        },
-    );
-}
-
-/// (x − m)ᵀR⁻¹(x − m), in two floats.
-#[inline(never)]
-fn precise_distance(sums: Sums<'_>, first: Centre<'_>, lower: Double<&[f64]>, x: &[f64]) -> f64 {
-    with_doubles(x.len(), |mut v| {
-        with_fused(
-            #[inline(always)]
-            || {
-                let locations = first.locations(sums);
-                v.update(
-                    #[inline(always)]
-                    |axis, _| Double::from(x[axis]) - locations(axis),
-                );
-            },
-        );
-        substitute(lower, v.reborrow());
-        dot(v.high, v.high)
-    })
-}
-
-/// Adds to a rate's factor what it gains from a `batch`, at a `centre` of this `strength`.
-fn add_centred(
-    factor: &mut Factor<'_>,
-    strength: Double,
-    centre: &dyn Fn(usize) -> Double,
-    batch: Sums<'_>,
-    watched: std::ops::Range<usize>,
-) -> Result<()> {
-    factor.add_scatter(batch, watched)?;
-    with_doubles(batch.dim(), |mut v| {
-        let root = coupling(strength, batch.header.total()).sqrt();
-        batch.with_moments(|means, _| {
-            v.update(|axis, _| means.get(axis) - centre(axis));
-            with_fused(
-                #[inline(always)]
-                || {
-                    v.update(
-                        #[inline(always)]
-                        |_, offset| root * offset,
-                    )
-                },
-            );
-        });
-        check_squarable("the weighted offset of the mean", v.high).map(|()| factor.add(v))
-    })?;
-    if !factor.is_definite() {
-        return Err(never_in(format_args!("the rate")));
-    }
-    batch.check_factor(factor.lower.high, batch.dim())
-}
-
-/// ν − D + 1, the degrees of freedom of a prediction.
-#[inline]
-pub(crate) fn predictive_dof<D: Dim>(wishart: &Wishart<D>) -> f64
-where
-    DefaultAllocator: Allocate<D>,
-{
-    wishart.dof() - (wishart.dim() - 1) as f64
-}
-
-/// The t at `centre` whose scale matrix is s²R/(ν − D + 1).
-pub(crate) fn student<D: Dim>(
-    wishart: &Wishart<D>,
-    centre: OVector<f64, D>,
-    s: f64,
-) -> MultivariateT<D>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    let dof = predictive_dof(wishart);
-    MultivariateT::from_parts(dof, centre, wishart.rate().stretched(s / dof.sqrt()))
-}
-
-/// The log marginal likelihood of centred Gaussian data of this `weight`. They have raised ln |R| by
-/// `growth`, to where some `pivots` of a factor now have it.
-pub(crate) fn ln_evidence_of_rate(
-    prior_dof: f64,
-    weight: f64,
-    factor: &Factor<'_>,
-    pivots: std::ops::Range<usize>,
-    growth: f64,
-) -> f64 {
-    // Each axis's n ln n from the gamma functions meets its share of ln |R′| before n scales it.
-    let (dim, h) = (pivots.len(), 0.5 * weight);
-    let shapes = (0..dim).map(|i| half(prior_dof - i as f64));
-    let (ratios, logs) = shapes.fold((0.0, 0.0), |(ratios, logs), a| {
-        (ratios + ln_gamma_ratio_scaled(a, h), logs + a.ln())
-    });
-    let ln_det = 2.0 * ln_product(pivots.map(|axis| factor.pivot(axis).high));
-    -nan_to_infinity(half(prior_dof) * growth - ratios - h * (logs - dim as f64 * LN_PI - ln_det))
 }
 
 impl<D: Dim, W: PartialEq> PartialEq for WishartSpread<D, W>
