@@ -155,30 +155,35 @@ fn dependent_regressors_are_refused_by_name() -> Result<()> {
     Ok(())
 }
 
-/// A polynomial of degree ten over the range of NIST's Filip data, whose design is as ill-conditioned.
 #[test]
-fn an_ill_conditioned_polynomial_is_fitted() -> Result<()> {
-    let rng = &mut rng(2);
-    let points = Vec::from_iter((0..82).map(|_| rng.random_range(-8.8..-3.1_f64)));
+fn nists_filip_polynomial_is_fitted() -> Result<()> {
+    let filip: serde_json::Value =
+        serde_json::from_str(include_str!("../cases/filip.json")).unwrap();
     let data = DMatrix::from_fn(82, 12, |i, j| {
-        if j < 11 {
-            points[i].powi(j as i32)
-        } else {
-            points[i].sin() + 0.01 * (i as f64).cos()
-        }
+        let [x, y] = [0, 1].map(|k| filip["points"][i][k].as_f64().unwrap());
+        if j < 11 { x.powi(j as i32) } else { y }
     });
     let rows = Vec::from_iter(data.row_iter().map(|row| Row {
         x: row.iter().copied().collect(),
         weight: 1.0,
     }));
     let swept = Gram::of(&rows, 12, &|x| x).swept(11);
-    let got =
-        RegressionStats::from_rows(&data.columns(0, 11), &data.columns(11, 1))?.least_squares()?;
-    assert_relative_eq!(
-        got,
-        DMatrix::from_fn(11, 1, |i, _| swept.coefficient(i, 11)),
-        max_relative = 1e-9
-    );
+    let mut pushed = RegressionStats::new(11, 1)?;
+    (rows.iter()).try_for_each(|row| pushed.push(&row.x[..11], &row.x[11..]))?;
+    for stats in [
+        RegressionStats::from_rows(&data.columns(0, 11), &data.columns(11, 1))?,
+        pushed,
+    ] {
+        for (i, &got) in stats.least_squares()?.iter().enumerate() {
+            assert_relative_eq!(got, swept.coefficient(i, 11), max_relative = 1e-9);
+            // Rounding the powers to floats has already cost the certified values their eighth digit.
+            assert_relative_eq!(
+                got,
+                filip["certified"][i].as_f64().unwrap(),
+                max_relative = 1e-7
+            );
+        }
+    }
     Ok(())
 }
 
