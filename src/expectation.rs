@@ -5,8 +5,9 @@ use nalgebra::{DefaultAllocator, Dim};
 use crate::error::Result;
 use crate::family::vector::missing::{Complete, Task, check_possible, for_each_chunk};
 use crate::family::vector::{DegenerateGaussian, MultivariateGaussian};
-use crate::kernel::{Orientation, Points, mirror, read_points_of};
-use crate::linalg::{Allocate, AsBatch, for_each_pivot};
+use crate::kernel::{BatchSums, Orientation, Points, read_points_of};
+use crate::linalg::{Allocate, AsBatch};
+use crate::special::Double;
 use crate::stats::GaussianStats;
 
 /// The statistics of the data with their gaps filled, and the gaps' covariances added to the scatter.
@@ -19,7 +20,7 @@ where
 {
     let dim = points.dim();
     let mut stats = GaussianStats::<D>::empty("data", D::from_usize(dim))?;
-    let (mut spread, mut ln_likelihood) = (vec![0.0; dim * dim], 0.0);
+    let (mut spread, mut ln_likelihood) = (vec![Double::ZERO; dim * dim], 0.0);
     for_each_chunk(
         gaussian,
         points,
@@ -36,12 +37,8 @@ where
             stats.merge(&GaussianStats::<D>::from_batch(filled, None)?)
         },
     )?;
-    let mut roots = Vec::new();
-    mirror(&mut spread, dim);
-    for_each_pivot(&mut spread, dim, 0.0, &mut |_, root| {
-        roots.extend_from_slice(root)
-    });
-    stats.add_roots(&roots).map(|()| (stats, ln_likelihood))
+    let rounding = BatchSums::rounding(points.count());
+    (stats.store.write().add_matrix(&spread, rounding)).map(|()| (stats, ln_likelihood))
 }
 
 /// Writes the E-step of a Gaussian that has `fn completer`, in each orientation.

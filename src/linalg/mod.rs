@@ -51,7 +51,7 @@ pub(crate) use spd::correlation::normalize_rows;
 pub(crate) use spd::reorder::Reorderings;
 pub(crate) use spd::square_zeros;
 pub(crate) use spd::unconstrained::{Chart, ln_sech_squared};
-pub(crate) use spd::update::{check_squarable, for_each_pivot};
+pub(crate) use spd::update::check_squarable;
 pub(crate) use spd::validate::check_finite;
 
 #[cfg(feature = "serde")]

@@ -34,9 +34,9 @@ pub(crate) enum Step {
 }
 
 impl Step {
-    /// Adds to the `error_bound` of each pivot's square what one rotation rounds off, which is
-    /// `rounding` of the length of its row. Then judges a step that leaves a `remainder` of the
-    /// determinant, which is 1 for an addition.
+    /// Judges a step that leaves a `remainder` of the determinant, which is 1 for an addition. Unless it
+    /// declines, the `error_bound` of each pivot's square gains what one rotation rounds off, which is
+    /// `rounding` of the length of its row.
     #[inline(always)]
     pub fn judge(
         (lower, error_bound): (&[f64], &mut [f64]),
@@ -44,17 +44,19 @@ impl Step {
         (rounding, tolerance): (f64, f64),
         remainder: f64,
     ) -> Self {
-        let (dim, mut is_sound) = (lengths.len(), remainder > 0.0);
+        let (error_bound, mut is_sound) = (&mut error_bound[..lengths.len()], remainder > 0.0);
+        let pivot = |axis: usize| lower[axis * (lengths.len() + 1)];
+        for (axis, (error, length)) in error_bound.iter().zip(lengths).enumerate() {
+            is_sound &= error + rounding * length * pivot(axis)
+                <= tolerance * remainder * pivot(axis) * pivot(axis);
+        }
+        if !is_sound && remainder != 1.0 {
+            return Self::Declined;
+        }
         for (axis, (error, length)) in error_bound.iter_mut().zip(lengths).enumerate() {
-            let pivot = lower[axis * (dim + 1)];
-            *error += rounding * length * pivot;
-            is_sound &= *error <= tolerance * remainder * pivot * pivot;
+            *error += rounding * length * pivot(axis);
         }
-        match is_sound {
-            true => Self::Done,
-            false if remainder == 1.0 => Self::Stale,
-            false => Self::Declined,
-        }
+        if is_sound { Self::Done } else { Self::Stale }
     }
 }
 
@@ -141,7 +143,7 @@ impl Factor<'_> {
         tolerance: f64,
     ) -> Step {
         let remainder = if is_removal {
-            self.remainder(&v).min(1.0 - f64::EPSILON)
+            self.remainder(&v, tolerance).min(1.0 - f64::EPSILON)
         } else {
             1.0
         };
@@ -159,15 +161,29 @@ impl Factor<'_> {
         step
     }
 
-    /// 1 − ‖L⁻¹v‖², or 0 if that is no number.
-    fn remainder(&self, v: &DoublesMut<'_>) -> f64 {
+    /// 1 − ‖L⁻¹v‖², or 0 if that is no number, or is not known to the `tolerance`.
+    ///
+    /// A removal shrinks the direction (LLᵀ)⁻¹v. Rows that came since an error was made may have turned
+    /// that towards its axis, where no pivot's own bound shows it.
+    fn remainder(&self, v: &DoublesMut<'_>, tolerance: f64) -> f64 {
         with_doubles(v.len(), |mut p| {
             p.update(|i, _| v.get(i));
             kernel::substitute(self.lower.tail(0), p.reborrow());
-            (0..p.len())
-                .fold(Double::ONE, |rest, i| rest - p.get(i).times(p.get(i)))
+            let rest = (0..p.len()).fold(Double::ONE, |rest, i| rest - p.get(i).times(p.get(i)));
+            let leverage = dot(p.high, p.high);
+            Triangle::new(self.lower.high, v.len())
+                .inverse()
+                .transpose()
+                .apply(p.high);
+            let errors = p
                 .high
-                .max(0.0)
+                .iter()
+                .zip(&*self.error_bound)
+                .map(|(y, error)| y * error * y);
+            match errors.sum::<f64>() <= tolerance * leverage * rest.high {
+                true => rest.high,
+                false => 0.0,
+            }
         })
     }
 

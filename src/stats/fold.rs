@@ -2,35 +2,38 @@
 
 use super::SumsMut;
 use super::bound::{DOUBLE_ROUNDING, PLAIN_ROUNDING};
+use super::scatter::for_each_pair;
 use super::update::{VARIED, add_fingerprint};
 use crate::error::Result;
-use crate::kernel::{add_outer, with_doubles, with_fused};
-use crate::special::{Double, Doubles};
+use crate::kernel::{add_outer, with_scratch};
+use crate::special::Double;
 
 impl SumsMut<'_> {
-    /// Adds vvᵀ to the scatter, with no weight. `rounding` is the share of it that may be error.
-    pub fn add_to_scatter(&mut self, v: Doubles<'_>, rounding: f64) -> Result<()> {
+    /// Adds a semi-definite D×D matrix to the scatter, given its `lower` triangle and the share of it that
+    /// may be `rounding`.
+    pub fn add_matrix(&mut self, lower: &[Double], rounding: f64) -> Result<()> {
+        let dim = self.read().dim();
+        self.add_diagonal(&|axis| lower[axis * (dim + 1)], rounding)?;
+        let mut cross = self.cross();
+        for_each_pair(dim, |i, j, at| {
+            cross.set(at, cross.get(at) + lower[i + j * dim])
+        });
+        Ok(())
+    }
+
+    /// Adds `squares` to the diagonal of the scatter, of which the share `rounding` may be error.
+    pub fn add_diagonal(&mut self, squares: &dyn Fn(usize) -> Double, rounding: f64) -> Result<()> {
         let origin = self.read().axes().origin;
         self.read()
-            .check_room_beside("the scatter", origin, 0.0, |axis| {
-                v.high[axis] * v.high[axis]
-            })?;
-        if !self.cross.is_empty() {
-            add_outer(self.cross, v, v);
-        }
+            .check_room_beside("the scatter", origin, 0.0, |axis| squares(axis).high)?;
         let mut axes = self.axes();
-        with_fused(
-            #[inline(always)]
-            || {
-                for axis in (0..v.len()).filter(|&axis| v.high[axis] != 0.0) {
-                    let square = v.get(axis).times(v.get(axis));
-                    axes.squares.set(axis, axes.squares.get(axis) + square);
-                    axes.square_error[axis] +=
-                        rounding * square.high + DOUBLE_ROUNDING * axes.squares.high[axis].abs();
-                    add_fingerprint(&mut axes, axis, VARIED);
-                }
-            },
-        );
+        for axis in (0..axes.origin.len()).filter(|&axis| squares(axis).high != 0.0) {
+            axes.squares
+                .set(axis, axes.squares.get(axis) + squares(axis));
+            axes.square_error[axis] +=
+                rounding * squares(axis).high + DOUBLE_ROUNDING * axes.squares.high[axis].abs();
+            add_fingerprint(&mut axes, axis, VARIED);
+        }
         Ok(())
     }
 
@@ -52,28 +55,18 @@ impl SumsMut<'_> {
     /// Adds LLᵀ to the scatter, for a factor that has been rounded to plain floats.
     pub fn add_rounded_factor(&mut self, lower: &[f64]) -> Result<()> {
         let dim = self.read().dim();
-        with_doubles(dim, |v| {
-            lower.chunks_exact(dim).try_for_each(|column| {
-                self.add_to_scatter(
-                    Double {
-                        high: column,
-                        low: v.low,
-                    },
+        with_scratch(dim, |low| {
+            for high in lower.chunks_exact(dim) {
+                self.add_diagonal(
+                    &|axis| Double::product(high[axis], high[axis]),
                     PLAIN_ROUNDING,
-                )
-            })
+                )?;
+                let column = Double { high, low: &*low };
+                if !self.cross.is_empty() {
+                    add_outer(self.cross, column, column);
+                }
+            }
+            Ok(())
         })
-    }
-
-    /// Adds to the diagonal of the scatter `squares` that have been rounded to plain floats.
-    pub fn add_rounded_squares(&mut self, squares: &dyn Fn(usize) -> f64) -> Result<()> {
-        self.read()
-            .check_room_beside("the rate", self.read().axes().origin, 0.0, squares)?;
-        let mut axes = self.axes();
-        axes.squares.update(|axis, sum| sum + squares(axis).into());
-        for (axis, error) in axes.square_error.iter_mut().enumerate() {
-            *error += f64::EPSILON * squares(axis);
-        }
-        Ok(())
     }
 }

@@ -157,16 +157,27 @@ impl<'a> SumsMut<'a> {
         }
         for (axis, x) in x.iter().enumerate() {
             let sums = self.read();
-            let ((mean, squares), z) = (sums.moments()(axis), x - sums.axes().origin[axis]);
-            if squares.abs() > sums.error_bound(axis) + PROMISE * weight * z * z {
+            let ((mean, squares), sum_error) = (sums.moments()(axis), sums.axes().sum_error[axis]);
+            let (z, bound) = ((x - mean.high).abs(), sums.error_bound(axis));
+            let slack = PROMISE * weight * z;
+            if squares.abs() > bound + slack * z {
                 continue;
             }
+            // The count and the fingerprints mislead once a row has left in pieces, so the sums must agree.
             match sums.common_value(axis) {
-                Some(value) => self.flatten(axis, value, 0.0),
-                None if header.count == 1 => {
-                    self.flatten(axis, mean.high, sums.axes().sum_error[axis])
+                Some(value)
+                    if sums.offset(axis, value).abs() * sums.weight()
+                        <= 4.0 * sum_error + slack =>
+                {
+                    self.flatten(axis, value, 0.0)
                 }
-                None => {}
+                // The last row of a batch whose values were not kept, and whose rounding hides this one's.
+                None if header.count == 1
+                    && bound >= squares.abs().max(f64::EPSILON * weight * z * z) =>
+                {
+                    self.flatten(axis, mean.high, sum_error)
+                }
+                _ => {}
             }
         }
     }

@@ -9,9 +9,8 @@ use nalgebra::{Const, DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 use super::{AxisNumbers, Flat, Store, Summed, Sums};
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{Moments, Orientation, Points, Weights, read_points, with_scratch, with_slice};
+use crate::kernel::{Moments, Orientation, Points, Weights, read_points, with_slice};
 use crate::linalg::{Allocate, AsBatch, AsVector, IntoDim, square_zeros};
-use crate::special::Double;
 
 /// What a Gaussian model needs of weighted data: the total weight n, the mean x̄ and the centred
 /// scatter Σ wᵢ(xᵢ − x̄)(xᵢ − x̄)ᵀ.
@@ -285,15 +284,6 @@ where
             .write()
             .sum_batch(points, weights, &[("data", points)], None)
             .map(|()| stats)
-    }
-
-    /// Adds to the scatter, with no weight, the outer product of each vector that `roots` holds end to end.
-    pub(crate) fn add_roots(&mut self, roots: &[f64]) -> Result<()> {
-        with_scratch(self.dim(), |low| {
-            let mut sums = self.store.write();
-            (roots.chunks_exact(low.len()))
-                .try_for_each(|high| sums.add_to_scatter(Double { high, low }, 0.0))
-        })
     }
 
     /// The length D of an observation.

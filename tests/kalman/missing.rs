@@ -289,3 +289,22 @@ fn em_climbs_to_the_closed_form_for_monotone_gaps() -> Result<()> {
     );
     Ok(())
 }
+
+/// The pair that is never seen is independent of the first axis, so a round gives its factor back.
+#[test]
+fn the_e_step_keeps_the_narrow_direction_of_collinear_gaps() -> Result<()> {
+    let data = [1.0, -1.0, 1.0, -1.0].map(|x| [x, NAN, NAN]);
+    for width in [1e-3, 1e-5, 1e-7, 1e-9] {
+        let lower = dmatrix![1.0, 0.0, 0.0; 0.0, 0.7, 0.0; 0.0, 0.9, width];
+        let model =
+            MultivariateGaussian::from_covariance(vec![0.0; 3], Spd::from_cholesky(lower)?)?;
+        let fit = MultivariateGaussian::fit(&model.expected_stats_rows(&data)?.0)?;
+        assert_near(
+            width,
+            fit.covariance().cholesky()[(2, 2)] / width,
+            1.0,
+            1e-12,
+        );
+    }
+    Ok(())
+}

@@ -3,5 +3,6 @@
 mod exact;
 mod histories;
 mod ordinary;
+mod removals;
 mod sizes;
 mod subjects;

@@ -78,24 +78,28 @@ pub(super) fn plain_coupling(strength: f64, weight: f64) -> f64 {
     strength.min(weight.abs()) * (strength.max(weight.abs()) / (strength + weight))
 }
 
+/// Writes the location after the `sums`, less a row and its weight if one is `leaving` them.
 #[inline(always)]
-pub(super) fn write_location(sums: Sums<'_>, first: Centre<'_>, location: &mut [f64]) {
-    let (axes, weight, dim) = (sums.axes(), sums.header.rounded_total(), location.len());
-    let (origin, own, strength) = (
-        &axes.origin[..dim],
-        &axes.sums.high[..dim],
-        first.strength_beside(sums),
-    );
+pub(super) fn write_location(
+    sums: Sums<'_>,
+    first: Centre<'_>,
+    leaving: Option<(&[f64], f64)>,
+    location: &mut [f64],
+) {
+    let (axes, dim, strength) = (sums.axes(), location.len(), first.strength_beside(sums));
+    let (origin, own) = (&axes.origin[..dim], &axes.sums.high[..dim]);
+    let weight = match leaving {
+        Some((_, weight)) => sums.header.total().rounded_plus(-weight),
+        None => sums.header.rounded_total(),
+    };
     let first = Centre {
         location: &first.location[..dim],
         ..first
     };
     for axis in 0..dim {
-        location[axis] = first.pooled(
-            axis,
-            strength,
-            weight,
-            origin[axis] + divide(own[axis], weight),
-        );
+        let sum = leaving.map_or(own[axis], |(x, weight)| {
+            own[axis] - weight * (x[..dim][axis] - origin[axis])
+        });
+        location[axis] = first.pooled(axis, strength, weight, origin[axis] + divide(sum, weight));
     }
 }

@@ -209,7 +209,9 @@ impl<P: Precisions> Spread for GammaSpread<P> {
 
     fn fold(&self, sums: &mut SumsMut<'_>) -> Result<()> {
         let rates = self.first_rates.numbers();
-        sums.add_rounded_squares(&|axis| 2.0 * rates[axis / self.group] / self.group as f64)
+        let squares =
+            |axis: usize| Double::from(2.0 * rates[axis / self.group] / self.group as f64);
+        sums.add_diagonal(&squares, f64::EPSILON)
     }
 
     fn ln_evidence(&self, sums: Sums<'_>, first: Centre<'_>, batch: Sums<'_>) -> Result<f64> {

@@ -4,7 +4,6 @@ use super::Spread;
 use super::centre::{Centre, write_location};
 use crate::check;
 use crate::error::Result;
-use crate::kernel::weighted_mean;
 use crate::stats::bound::never_in;
 use crate::stats::{Step, Sums, SumsMut};
 
@@ -27,7 +26,7 @@ impl<S: Spread> Update<'_, S> {
                 x,
                 std::mem::take(self.leaving.1),
             );
-            write_location(self.sums.read(), self.first, self.location);
+            write_location(self.sums.read(), self.first, None, self.location);
             return Ok(());
         }
         self.settle();
@@ -45,18 +44,14 @@ impl<S: Spread> Update<'_, S> {
             false => Step::Declined,
         };
         if weight < 0.0 && step == Step::Done && self.spread.can_restore() {
-            let strength = self.first.strength_after(sums);
-            for ((location, leaving), &x) in
-                self.location.iter_mut().zip(&mut *self.leaving.0).zip(x)
-            {
-                (*location, *leaving) = (weighted_mean((strength, *location), (weight, x)), x);
-            }
+            write_location(sums, self.first, Some((x, -weight)), self.location);
+            self.leaving.0.copy_from_slice(x);
             (*self.leaving.1, self.sums.header.has_removed) = (-weight, true);
             return Ok(());
         }
         if step == Step::Done {
             self.sums.add(x, weight);
-            write_location(self.sums.read(), self.first, self.location);
+            write_location(self.sums.read(), self.first, None, self.location);
             return Ok(());
         }
         self.add_and_refresh(x, weight, step)
@@ -100,7 +95,7 @@ pub(super) fn refresh(
             outcome => return outcome,
         }
     }
-    write_location(sums.read(), first, location);
+    write_location(sums.read(), first, None, location);
     Ok(())
 }
 

@@ -128,7 +128,7 @@ where
     fn keep(&mut self, factor: &mut Factor<'_>, dof: f64, tolerance: f64) {
         let is_plain = with_scratch(factor.dim(), |lengths| {
             factor.write_lengths(lengths);
-            let is_plain = is_plain(factor.lower.high, lengths, tolerance);
+            let is_plain = is_plain(factor.lower.high, lengths, tolerance, 1.0);
             if is_plain {
                 Step::judge(
                     (factor.lower.high, factor.error_bound),
@@ -249,7 +249,7 @@ where
                     1.0
                 },
             );
-            if !is_plain(lower, lengths, tolerance * remainder) {
+            if !is_plain(lower, lengths, tolerance, remainder) {
                 return Ok(with_doubles(dim, |mut v| {
                     write_precise_offset(sums, first, weight.into(), x, v.reborrow());
                     self.step_precisely(v, (weight, dof), lengths, tolerance)
@@ -412,12 +412,17 @@ where
     }
 }
 
-/// Whether a factor whose rows have these `lengths` is so well conditioned that plain floats will do.
+/// Whether a factor whose rows have these `lengths` is so well conditioned that plain floats will do, for
+/// a step that leaves a `remainder` of its determinant.
+///
+/// A rotation's rounding grows with a row's length over its pivot. That of a factoring in plain floats
+/// may come to grow with its square, once rows have been taken out.
 #[inline(always)]
-fn is_plain(lower: &[f64], lengths: &[f64], tolerance: f64) -> bool {
-    let is_wide = |(axis, length): (usize, &f64)| {
-        STEPS * ROUNDING * length <= tolerance * lower[axis * (lengths.len() + 1)]
-    };
+fn is_plain(lower: &[f64], lengths: &[f64], tolerance: f64, remainder: f64) -> bool {
+    let most = (tolerance * remainder / (STEPS * ROUNDING))
+        .min((0.25 * PROMISE_AFTER_REMOVAL / ROUNDING * remainder).sqrt());
+    let is_wide =
+        |(axis, &length): (usize, &f64)| length <= most * lower[axis * (lengths.len() + 1)];
     lengths
         .iter()
         .enumerate()

@@ -12,9 +12,11 @@ use super::{DegenerateGaussian, MultivariateGaussian};
 use crate::arguments::EntriesMut;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{
-    Noise, Orientation, Points, Tall, gaussian_noise, read_points_of, write_points,
+    Noise, Orientation, Points, Tall, gaussian_noise, read_points_of, with_doubles, with_fused,
+    write_points,
 };
 use crate::linalg::{Allocate, AsBatch, AsBatchMut, AsVectorMut, saturate};
+use crate::special::Double;
 
 /// What is wanted beside each point's score.
 pub(crate) enum Task<'a> {
@@ -23,8 +25,9 @@ pub(crate) enum Task<'a> {
     Fill,
     /// A conditional draw of each point's gaps.
     Draw(&'a mut dyn Noise),
-    /// The conditional means, and the sum of the conditional covariances, in this D×D matrix.
-    Expect(&'a mut [f64]),
+    /// The conditional means, and the sum of the conditional covariances, in the lower triangle of this
+    /// D×D matrix. In one float it would lose the narrow directions of collinear axes.
+    Expect(&'a mut [Double]),
 }
 
 impl Task<'_> {
@@ -32,18 +35,34 @@ impl Task<'_> {
     fn add_spread(&mut self, pattern: &Pattern<'_>, factor: Tall<'_>) {
         let Self::Expect(sum) = self else { return };
         let (dim, missing) = (pattern.order.len(), &pattern.order[pattern.observed..]);
-        for column in (0..factor.columns).map(|j| factor.column(j)) {
-            let first = column.iter().take_while(|&&x| x == 0.0).count();
-            for j in first..column.len() {
-                let (sum, weight) = (
-                    &mut sum[missing[j] * dim..][..dim],
-                    pattern.members.len() as f64 * column[j],
-                );
-                for (&axis, x) in missing[j..].iter().zip(&column[j..]) {
-                    sum[axis] += weight * x;
-                }
-            }
-        }
+        let (count, size) = (pattern.members.len() as f64, missing.len());
+        with_doubles(size, |mut products| {
+            with_fused(
+                #[inline(always)]
+                || {
+                    for j in 0..size {
+                        let mut own = products.part(j..size);
+                        own.update(
+                            #[inline(always)]
+                            |_, _| Double::ZERO,
+                        );
+                        for k in 0..factor.columns {
+                            let column = &factor.column(k)[j..][..own.len()];
+                            if column[0] != 0.0 {
+                                own.update(
+                                    #[inline(always)]
+                                    |i, sum| sum + Double::product(column[0], column[i]),
+                                );
+                            }
+                        }
+                        for (i, &axis) in missing[j..].iter().enumerate() {
+                            let sum = &mut sum[axis + missing[j] * dim];
+                            *sum = *sum + own.get(i).scaled(count);
+                        }
+                    }
+                },
+            )
+        });
     }
 
     /// Replaces `normals` by `count` new ones, if draws are wanted. Otherwise it leaves none.
