@@ -473,3 +473,31 @@ fn a_large_model_runs_in_a_small_stack() {
     let thread = std::thread::Builder::new().stack_size(96 << 10).spawn(run);
     thread.unwrap().join().unwrap().unwrap();
 }
+
+/// Three readings fix the parabola, and their rounding then grows as the square of the time.
+#[test]
+fn exact_readings_of_a_parabola_agree_for_ever() -> Result<()> {
+    let (exact, still) = (
+        centred(matrix![0.0]),
+        centred(SMatrix::<f64, 3, 3>::zeros()),
+    );
+    for dt in [1.0, 0.01, 60.0] {
+        let a = matrix![1.0, dt, 0.5 * dt * dt; 0.0, 1.0, dt; 0.0, 0.0, 1.0];
+        let h = matrix![1.0, 0.0, 0.0];
+        let mut filter = KalmanFilter::new(&SphericalGaussian::from_variance([0.0; 3], 1e6)?);
+        for k in 0..3000_i64 {
+            let y = (100_000 + 300 * k - 49 * k * k) as f64 / 1000.0;
+            if k >= 3 {
+                assert!(
+                    filter
+                        .observe(&h, &exact, &[y + 1e-6 * (1.0 + y.abs())])
+                        .is_err()
+                );
+            }
+            let score = filter.observe(&h, &exact, &[y])?;
+            assert!(k < 3 || score == 0.0);
+            filter.advance(&a, &still)?;
+        }
+    }
+    Ok(())
+}

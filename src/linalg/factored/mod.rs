@@ -245,17 +245,29 @@ where
 }
 
 /// Adds to `out` the drift of a step's Mx + ε. It takes on that of x times at most `gain`, and the
-/// rounding of its own terms.
+/// rounding of its own terms. The drifts that [integrate](is_integrator) add up in full.
 pub(crate) fn carry_drift(step: &Step<'_>, drift: &[f64], gain: f64, out: &mut [f64]) {
     for (k, &drift) in drift.iter().enumerate().filter(|(_, drift)| **drift > 0.0) {
         for (out, m) in out.iter_mut().zip(step.map.column(k)) {
             *out = out.max(m.abs().min(gain) * drift);
         }
     }
+    for i in (0..out.len()).filter(|&i| is_integrator(step.map, i)) {
+        let terms = (i..drift.len()).map(|k| step.map.column(k)[i].abs() * drift[k]);
+        out[i] = out[i].max(terms.sum());
+    }
     add_rounding(step, out);
     for (i, out) in out.iter_mut().enumerate() {
         *out = out.max(step.noise.slack(i)).min(f64::MAX);
     }
+}
+
+/// Whether a square map is upper triangular at axis i, as in a trend or a tracker. No loop then leads back
+/// to it, around which a sum of sizes would grow far faster than the error.
+fn is_integrator(map: Tall<'_>, i: usize) -> bool {
+    map.rows == map.columns
+        && map.column(i)[i + 1..].iter().all(|&m| m == 0.0)
+        && (0..i).rev().all(|k| map.column(k)[i] == 0.0)
 }
 
 /// Adds to `out` the rounding of the terms in the mean of a step's Mx + ε.
