@@ -16,13 +16,14 @@ use crate::kernel::{
 ///
 /// It lets code be generic over the vector Gaussians, as in the example of
 /// [`VectorGaussian`](crate::VectorGaussian). Other crates cannot implement it.
+#[allow(private_bounds, reason = "how distances and draws are made is private")]
 pub trait Covariance<D: Dim>: Structure<D> + Clone + Debug + PartialEq {}
 
 impl<D: Dim, C: Structure<D> + Clone + Debug + PartialEq> Covariance<D> for C {}
 
 /// Distances under a covariance Σ. That of x is (x − centre)ᵀΣ⁻¹(x − centre). Lengths and shapes
 /// have been checked.
-pub trait Metric: Sync {
+pub(crate) trait Metric: Sync {
     /// Replaces x by Wx, for a W with WᵀW = Σ⁻¹.
     fn whiten_point(&self, x: &mut [f64]);
 
@@ -123,7 +124,7 @@ impl Metric for Factors<'_> {
 }
 
 /// The operations behind [`Covariance`].
-pub trait Structure<D: Dim> {
+pub(crate) trait Structure<D: Dim> {
     /// What [`distance`](Self::distance) prepares on first use.
     type Cache: Clone + Debug + Default;
 

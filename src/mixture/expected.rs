@@ -2,8 +2,8 @@
 
 use nalgebra::{DefaultAllocator, Dim, U1};
 
-use super::scorers::Gaussians;
-use super::{Batched, Component, Mixture, Summarised};
+use super::scorers::{Gaussians, Scored};
+use super::{Component, Mixture, Summarised};
 use crate::check;
 use crate::error::Result;
 use crate::family::matrix::WishartForm;
@@ -38,7 +38,7 @@ impl<G: Component> Component for Expected<G> {
     }
 }
 
-impl<G: Gaussians> Batched for Expected<G> {
+impl<G: Gaussians> Scored for Expected<G> {
     fn scorer(&self) -> Box<dyn Score + '_> {
         self.gaussian.scorer_with(self.peak)
     }

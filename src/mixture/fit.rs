@@ -61,18 +61,24 @@ pub struct MixtureFit<F> {
 }
 
 /// A Gaussian whose mixtures can be fitted: scalar, full, diagonal or spherical.
-pub trait Fitted: Summarised + Clone {
+#[allow(private_bounds, reason = "how a component is estimated is private")]
+pub trait Fitted: Summarised + Estimate + Clone {}
+
+impl Fitted for Gaussian {}
+impl<D: Dim> Fitted for MultivariateGaussian<D> where DefaultAllocator: Allocate<D> {}
+impl<D: Dim> Fitted for DiagonalGaussian<D> where DefaultAllocator: Allocate<D> {}
+impl<D: Dim> Fitted for SphericalGaussian<D> where DefaultAllocator: Allocate<D> {}
+
+/// The operations behind [`Fitted`].
+pub(crate) trait Estimate: Summarised + Sized {
+    /// Whether all its axes have one variance.
+    const IS_SPHERICAL: bool = false;
+
     /// The family's `fit`.
-    #[doc(hidden)]
     fn fit(stats: &Self::Stats) -> Result<Self>;
 
     /// The fit with one more point, whose scatter is the squares of `spreads`.
-    #[doc(hidden)]
     fn regularized(stats: &Self::Stats, spreads: &[f64]) -> Result<Self>;
-
-    /// Makes the spreads of the axes into ones that the family can have.
-    #[doc(hidden)]
-    fn constrain(_spreads: &mut [f64]) {}
 }
 
 /// Writes the start and the fit, in one orientation.
@@ -142,20 +148,36 @@ assert!(fit.converged && (fit.mixture.weights()[0] - 0.5).abs() < 1e-9);
         check::require(count > 0, "components", 0.0, "be at least 1")?;
         check::not_empty("data", points.dim())?;
         check_data(points, count)?;
-        let spreads = Self::spreads(points, count);
+        let spreads = spreads(points, count, F::IS_SPHERICAL);
         let whitening: Vec<_> = spreads.iter().map(|x| x.recip().min(f64::MAX)).collect();
         let k_means = KMeans {
             points,
             whitening: &whitening,
         };
         let (stats, _) = k_means.cluster(rng, count, F::Stats::gather)?;
-        Self::maximize(&stats, |_, stats| F::regularized(stats, &spreads))
+        Self::maximize(&stats, |k, _| Self::regularized(&stats, k, &spreads))
     }
 
-    fn spreads(points: Points<'_>, count: usize) -> Vec<f64> {
-        let mut spreads = spreads(points, count);
-        F::constrain(&mut spreads);
-        spreads
+    /// Component k under the prior.
+    ///
+    /// A direction in which the data do not vary has only the prior's variance. Were that less for a heavier
+    /// component, it would take all the points. So each gets as much as the lightest, or as one of a
+    /// twentieth of the mean weight, and only those below that get more.
+    fn regularized(all: &[F::Stats], k: usize, spreads: &[f64]) -> Result<F> {
+        let weights = all
+            .iter()
+            .map(Gather::weight)
+            .filter(|&weight| weight > 0.0);
+        let lightest = weights.clone().fold(f64::INFINITY, f64::min);
+        let (own, least) = (
+            all[k].weight(),
+            weights.sum::<f64>() / (20 * all.len()) as f64,
+        );
+        let stretch = ((own + 1.0) / (own.min(lightest.max(least)) + 1.0)).sqrt();
+        F::regularized(
+            &all[k],
+            &Vec::from_iter(spreads.iter().map(|spread| stretch * spread)),
+        )
     }
 
     fn fit(
@@ -168,7 +190,9 @@ assert!(fit.converged && (fit.mixture.weights()[0] - 0.5).abs() < 1e-9);
             check::non_negative("tolerance", settings.tolerance)? * points.count() as f64;
         let count = self.components.len();
         check_data(points, count)?;
-        let spreads = settings.regularized.then(|| Self::spreads(points, count));
+        let spreads = settings
+            .regularized
+            .then(|| spreads(points, count, F::IS_SPHERICAL));
         let (mut stats, ln_likelihood) = self.expected_stats(points)?;
         let mut fit = MixtureFit {
             mixture: self.clone(),
@@ -177,11 +201,11 @@ assert!(fit.converged && (fit.mixture.weights()[0] - 0.5).abs() < 1e-9);
             converged: false,
         };
         while !fit.converged && fit.rounds < settings.max_rounds {
-            fit.mixture = Self::maximize(&stats, |k, stats| match &spreads {
+            fit.mixture = Self::maximize(&stats, |k, own| match &spreads {
                 // A component that has lost all its weight stays where it was.
-                _ if stats.weight() == 0.0 => Ok(fit.mixture.components[k].clone()),
-                Some(spreads) => F::regularized(stats, spreads),
-                None => F::fit(stats),
+                _ if own.weight() == 0.0 => Ok(fit.mixture.components[k].clone()),
+                Some(spreads) => Self::regularized(&stats, k, spreads),
+                None => F::fit(own),
             })?;
             let before = fit.ln_likelihood;
             (stats, fit.ln_likelihood) = fit.mixture.expected_stats(points)?;
@@ -218,7 +242,7 @@ fn regularized_variance(weight: f64, squares: f64, spread: f64) -> f64 {
     (squares + spread * spread) / (weight + 1.0)
 }
 
-impl Fitted for Gaussian {
+impl Estimate for Gaussian {
     fn fit(stats: &Self::Stats) -> Result<Self> {
         Self::fit(stats)
     }
@@ -229,7 +253,7 @@ impl Fitted for Gaussian {
     }
 }
 
-impl<D: Dim> Fitted for MultivariateGaussian<D>
+impl<D: Dim> Estimate for MultivariateGaussian<D>
 where
     DefaultAllocator: Allocate<D>,
 {
@@ -253,7 +277,7 @@ where
     }
 }
 
-impl<D: Dim> Fitted for DiagonalGaussian<D>
+impl<D: Dim> Estimate for DiagonalGaussian<D>
 where
     DefaultAllocator: Allocate<D>,
 {
@@ -271,10 +295,12 @@ where
     }
 }
 
-impl<D: Dim> Fitted for SphericalGaussian<D>
+impl<D: Dim> Estimate for SphericalGaussian<D>
 where
     DefaultAllocator: Allocate<D>,
 {
+    const IS_SPHERICAL: bool = true;
+
     fn fit(stats: &Self::Stats) -> Result<Self> {
         Self::fit(stats)
     }
@@ -285,9 +311,5 @@ where
             stats.mean(),
             regularized_variance(stats.weight(), squares, spreads[0]),
         )
-    }
-
-    fn constrain(spreads: &mut [f64]) {
-        spreads.fill(spreads.iter().copied().fold(f64::INFINITY, f64::min));
     }
 }

@@ -16,10 +16,11 @@ use crate::variate::sample_index;
 
 const LLOYD_ROUNDS: usize = 10;
 
-/// Gaussians this narrow give each point wholly to the nearest centre.
+/// Gaussians this narrow give each point to the nearest centre. They share out one that is as near to
+/// several, so that the rounding of a unit does not decide.
 const NEAREST: Linear = Linear {
     offset: 0.0,
-    slope: -1e60,
+    slope: -1e6,
 };
 
 /// Finite points, and the reciprocal of the unit in which each axis is measured.
@@ -72,7 +73,10 @@ impl KMeans<'_> {
             };
             pass.write_shares(PointsMut::new(&mut distances, Orientation::Rows), &mut []);
             let columns = distances.as_mut_slice().chunks_exact_mut(points);
-            let potentials = columns.map(|column| lower_to(column, &nearest));
+            // Of potentials that differ by rounding alone, the first wins.
+            let potentials = (0..).zip(columns).map(|(trial, column)| {
+                lower_to(column, &nearest) * (1.0 + 1e-9 * f64::from(trial))
+            });
             let best = index_of_greatest(potentials.map(|x| -x));
             nearest.copy_from_slice(distances.column(best).as_slice());
             centres.push(std::mem::take(&mut candidates[best]));

@@ -12,6 +12,7 @@ use crate::special::{Sum, finite_or_zero};
 
 /// A family whose mixtures have moments. Each is a number, a vector or a dense matrix, in an `Option`
 /// where the family's own is.
+#[allow(private_bounds, reason = "how the numbers are read is private")]
 pub trait Moments {
     /// The mean, or the variance of each entry.
     type Value: Entries;
@@ -29,7 +30,7 @@ pub trait Moments {
 }
 
 /// The numbers in a moment. One that does not exist has none.
-pub trait Entries {
+pub(crate) trait Entries {
     fn entries(&mut self) -> &mut [f64];
 }
 
@@ -121,6 +122,10 @@ impl<F: Moments<Covariance = ()>> Mixture<F> {
     }
 }
 
+#[allow(
+    private_bounds,
+    reason = "it leaves out the families whose covariance is `()`"
+)]
 impl<F: super::Component + Moments<Covariance: Entries>> Mixture<F> {
     /// Each axis's variance.
     pub fn variances(&self) -> F::Value {

@@ -12,13 +12,18 @@ use crate::kernel::{Factors, Member, Panels, Points, Profile, Score, Whitening, 
 use crate::linalg::{Allocate, AsVectorMut, Covariance, Metric};
 
 /// A family of real numbers or vectors, whose mixtures have the batch calls.
-pub trait Batched: Component {
-    #[doc(hidden)]
+#[allow(private_bounds, reason = "how the kernel scores it is private")]
+pub trait Batched: Component + Scored {}
+
+impl<F: Component + Scored> Batched for F {}
+
+/// The operation behind [`Batched`].
+pub(crate) trait Scored {
     fn scorer(&self) -> Box<dyn Score + '_>;
 }
 
 /// A Gaussian, which can be scored with any log-density at its mean.
-pub trait Gaussians: Batched {
+pub(crate) trait Gaussians: Batched {
     fn scorer_with(&self, peak: f64) -> Box<dyn Score + '_>;
 }
 
@@ -111,7 +116,7 @@ where
     }
 }
 
-impl<D: Dim, C: Covariance<D>> Batched for VectorGaussian<D, C>
+impl<D: Dim, C: Covariance<D>> Scored for VectorGaussian<D, C>
 where
     DefaultAllocator: Allocate<D>,
 {
@@ -135,7 +140,7 @@ impl Gaussians for Gaussian {
     }
 }
 
-impl Batched for Gaussian {
+impl Scored for Gaussian {
     fn scorer(&self) -> Box<dyn Score + '_> {
         self.scorer_with(self.ln_pdf(self.mean()))
     }
@@ -148,7 +153,7 @@ fn gaussian_radial(peak: f64) -> Linear {
     }
 }
 
-impl<D: Dim, C: Covariance<D>> Batched for VectorT<D, C>
+impl<D: Dim, C: Covariance<D>> Scored for VectorT<D, C>
 where
     DefaultAllocator: Allocate<D>,
 {
@@ -157,7 +162,7 @@ where
     }
 }
 
-impl<D: Dim> Batched for ProductT<D>
+impl<D: Dim> Scored for ProductT<D>
 where
     DefaultAllocator: Allocate<D>,
 {
@@ -178,7 +183,7 @@ where
     }
 }
 
-impl<D: Dim> Batched for Dirichlet<D>
+impl<D: Dim> Scored for Dirichlet<D>
 where
     DefaultAllocator: Allocate<D>,
 {
@@ -191,7 +196,7 @@ where
 
 macro_rules! forward_scalar_scorers {
     ($($family:ty),+) => {$(
-        impl Batched for $family {
+        impl Scored for $family {
             fn scorer(&self) -> Box<dyn Score + '_> {
                 by_point(1, |x| self.ln_pdf(x[0]))
             }
@@ -212,7 +217,7 @@ forward_scalar_scorers!(
     StudentT
 );
 
-impl<F: Continuous + Sync> Batched for Truncated<F> {
+impl<F: Continuous + Sync> Scored for Truncated<F> {
     fn scorer(&self) -> Box<dyn Score + '_> {
         by_point(1, |x| self.ln_pdf(x[0]))
     }

@@ -39,8 +39,9 @@ pub(super) fn too_few_points(distinct: usize, components: usize) -> Error {
 ///
 /// The axis's distinct values are cut into four runs for each component, and the spread is the median
 /// span of a run. Fewer than a quarter of the runs can cross a gap between groups, so unlike the
-/// standard deviation it does not grow with the gaps, nor with outliers.
-pub(super) fn spreads(points: Points<'_>, components: usize) -> Vec<f64> {
+/// standard deviation it does not grow with the gaps, nor with outliers. If the axes are to
+/// `share` one spread, it is the least of those that vary.
+pub(super) fn spreads(points: Points<'_>, components: usize, share: bool) -> Vec<f64> {
     let count = points.count();
     let step = count.div_ceil(SAMPLE.max(64 * components));
     let spread = |axis| {
@@ -52,24 +53,36 @@ pub(super) fn spreads(points: Points<'_>, components: usize) -> Vec<f64> {
         values.dedup_by(|a, b| is_tie(*a, *b));
         median_span(&values, 4 * components)
     };
-    (0..points.dim()).map(spread).collect()
+    let spans: Vec<_> = (0..points.dim()).map(spread).collect();
+    // A constant axis has no scale but its value, and an axis of zeros has none at all.
+    let of_constant = |axis| Some(points.get(axis, 0).abs()).filter(|&size| size > 0.0);
+    let own = (0..spans.len()).map(|axis| spans[axis].or(of_constant(axis)).unwrap_or(1.0));
+    if !share {
+        return own.collect();
+    }
+    let least = spans.iter().flatten().copied().reduce(f64::min);
+    vec![least.unwrap_or(own.fold(f64::INFINITY, f64::min)); spans.len()]
 }
 
 fn is_tie(a: f64, b: f64) -> bool {
     (a - b).abs() <= TIE * a.abs()
 }
 
-/// A constant axis has no scale but its value, and an axis of zeros has none at all.
-fn median_span(values: &[f64], runs: usize) -> f64 {
-    let gaps = match values {
-        [0.0] => return 1.0,
-        [only] => return only.abs(),
-        _ => values.len() - 1,
-    };
+/// The runs are cut from both ends, so that the axis's sign does not matter.
+fn median_span(values: &[f64], runs: usize) -> Option<f64> {
+    let gaps = values.len() - 1;
     let runs = runs.min(gaps);
-    let end = |run: usize| values[run * gaps / runs];
-    let mut spans: Vec<_> = (0..runs).map(|run| end(run + 1) - end(run)).collect();
-    *spans
-        .select_nth_unstable_by((runs - 1) / 2, f64::total_cmp)
-        .1
+    let both = |run: usize| {
+        let (start, end) = (run * gaps / runs, (run + 1) * gaps / runs);
+        [
+            values[end] - values[start],
+            values[gaps - start] - values[gaps - end],
+        ]
+    };
+    let mut spans: Vec<_> = (0..runs).flat_map(both).collect();
+    Some(
+        *spans
+            .select_nth_unstable_by(runs.checked_sub(1)?, f64::total_cmp)
+            .1,
+    )
 }

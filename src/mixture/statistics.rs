@@ -19,13 +19,14 @@ use crate::stats::{
 };
 
 /// A Gaussian or a t, whose mixtures have an E-step.
+#[allow(private_bounds, reason = "how statistics are gathered is private")]
 pub trait Summarised: Batched {
     /// The statistics of one component.
     type Stats: Gather;
 }
 
 /// Statistics that can be gathered for many components at once.
-pub trait Gather: Sized {
+pub(crate) trait Gather: Sized {
     /// Each component's statistics, and the log-likelihood.
     fn gather(pass: MixturePass<'_>) -> Result<(Vec<Self>, f64)>;
 

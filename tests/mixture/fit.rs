@@ -196,3 +196,57 @@ fn a_component_that_loses_its_weight_stays_put() {
     );
     assert_near(fit.mixture.components()[2].mean(), 6.1, 1e-12);
 }
+
+#[test]
+fn a_column_that_adds_nothing_does_not_move_the_weights() {
+    let normal = Gaussian::from_variance(0.0, 1.0).unwrap();
+    let group = |count: u32, mean: f64| {
+        (0..count).map(move |i| {
+            mean + normal
+                .quantile((f64::from(i) + 0.5) / f64::from(count))
+                .unwrap()
+        })
+    };
+    let x = Vec::from_iter(group(700, 0.0).chain(group(300, 3.0)));
+    let with = |extra: usize, slope: f64| {
+        DMatrix::from_fn(1000, 1 + extra, |i, j| {
+            if j == 0 { x[i] } else { slope * x[i] + 32.0 }
+        })
+    };
+    for weights in [
+        fit::<MultivariateGaussian>(&with(0, 0.0), 2, 1)
+            .mixture
+            .weights(),
+        fit::<MultivariateGaussian>(&with(1, 1.8), 2, 1)
+            .mixture
+            .weights(),
+        fit::<MultivariateGaussian>(&with(10, 0.0), 2, 1)
+            .mixture
+            .weights(),
+        fit::<DiagonalGaussian>(&with(10, 0.0), 2, 1)
+            .mixture
+            .weights(),
+    ] {
+        assert_near(weights.min(), 0.3, 0.01);
+    }
+}
+
+#[test]
+fn ties_and_a_column_of_zeros_do_not_bring_in_the_unit() {
+    let answers = inputs::matrix(&mut rng(7), 300, 4)
+        .map_with_location(|_, j, x| if j == 3 { 0.0 } else { (3.0 + 1.5 * x).round() });
+    for (seed, unit) in (0..12).zip([2.54_f64, -1000.0, 1e-3].into_iter().cycle()) {
+        let (other, varied) = (&answers * unit, answers.columns(0, 3).into_owned());
+        assert_near(
+            fit::<SphericalGaussian>(&other, 6, seed).ln_likelihood + 1200.0 * unit.abs().ln(),
+            fit::<SphericalGaussian>(&answers, 6, seed).ln_likelihood,
+            1e-3,
+        );
+        assert_near(
+            fit::<DiagonalGaussian>(&(&varied * unit), 8, seed).ln_likelihood
+                + 900.0 * unit.abs().ln(),
+            fit::<DiagonalGaussian>(&varied, 8, seed).ln_likelihood,
+            1e-3,
+        );
+    }
+}
