@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector, DefaultAllocator, Dim, Dyn};
 
 use super::rank::{NEGLIGIBLE, reveal_factor};
-use super::{DROPPED_DEVIATIONS, Semidefinite, rounding_of};
+use super::{DROPPED_DEVIATIONS, ROUNDING, Semidefinite, rounding_of};
 use crate::error::Result;
 use crate::kernel::{Tall, view};
 use crate::linalg::{Allocate, Structure};
@@ -56,10 +56,16 @@ where
             .collect();
         let mut places = vec![usize::MAX; known];
         let mut coefficients = DMatrix::zeros(rest.len(), known);
+        let mut residual_noise = vec![noise; rest.len()];
+        let inherited_share = if noise > NEGLIGIBLE {
+            noise
+        } else {
+            16.0 * ROUNDING
+        };
         let (mut marginal, residual) = reveal_factor(
             "factor",
             view(&rows),
-            noise,
+            &|_| noise,
             &mut places,
             |found, places| {
                 let own = DVector::from_fn(known, |i, _| centre[given[i]]);
@@ -68,13 +74,6 @@ where
                 let mut residual = DMatrix::zeros(rest.len(), self.rank);
                 for (i, at) in (known..order.len()).enumerate() {
                     let scale = found.scales[at];
-                    if found.dropped[at] > noise {
-                        (0..self.rank).for_each(|j| {
-                            residual[(i, j)] = scale * found.left[at * self.rank + j]
-                        });
-                    } else {
-                        slack[at] += DROPPED_DEVIATIONS * scale * found.dropped[at];
-                    }
                     if let Some(marginal) = &marginal {
                         let mut row: Vec<f64> = (0..marginal.rank)
                             .map(|j| scale * found.factor.column(j)[at])
@@ -88,6 +87,20 @@ where
                         (0..known).for_each(|k| {
                             coefficients[(i, k)] = row.get(places[k]).copied().unwrap_or(0.0)
                         });
+                    }
+                    // A short row that is the difference of long ones has their rounding.
+                    let terms = (0..known).map(|k| coefficients[(i, k)].abs() * found.scales[k]);
+                    let inherited = inherited_share * terms.sum::<f64>();
+                    let (error, length) =
+                        ((noise * scale).max(inherited), scale * found.dropped[at]);
+                    slack[at] += inherited;
+                    if length > error {
+                        residual_noise[i] = error / length;
+                        (0..self.rank).for_each(|j| {
+                            residual[(i, j)] = scale * found.left[at * self.rank + j]
+                        });
+                    } else {
+                        slack[at] += DROPPED_DEVIATIONS * length;
                     }
                 }
                 (marginal, residual)
@@ -103,7 +116,7 @@ where
             let mut covariance = Semidefinite::<Dyn>::from_factor_with(
                 "factor",
                 view(&residual),
-                noise,
+                &|i| residual_noise[i],
                 &DVector::zeros(rest.len()),
             )?;
             covariance.add_slack(rest_slack);

@@ -87,14 +87,14 @@ where
 
     /// The covariance FFᵀ of points around `centre`, for any F with as many rows.
     pub(crate) fn from_factor(factor: View<'_>, centre: &OVector<f64, D>) -> Result<Self> {
-        Self::from_factor_with("factor", factor, NEGLIGIBLE, centre)
+        Self::from_factor_with("factor", factor, &|_| NEGLIGIBLE, centre)
     }
 
-    /// [`from_factor`](Self::from_factor), where a `negligible` share of a row does not add to the rank.
+    /// [`from_factor`](Self::from_factor), where the `negligible` share of each row does not add to the rank.
     pub(crate) fn from_factor_with(
         name: &str,
         factor: View<'_>,
-        negligible: f64,
+        negligible: &dyn Fn(usize) -> f64,
         centre: &OVector<f64, D>,
     ) -> Result<Self> {
         let mut places = centre.map(|_| usize::MAX);

@@ -8,6 +8,7 @@ use crate::error::{Error, ErrorKind, Number, Result};
 use crate::kernel::{Tall, View, dot, norm, position_of_largest, subtract_outer, with_scratch};
 use crate::linalg::spd::update::{check_squarable, for_each_pivot};
 use crate::linalg::spd::validate::{CLEARLY_NEGATIVE, check_finite, check_square, check_symmetric};
+use crate::special::index_of_greatest;
 
 /// An axis follows from the earlier ones if they leave no more than this share of it: of its
 /// variance in a covariance, and of its length in a factor.
@@ -216,11 +217,11 @@ fn indefinite_pair(name: &str, given: &str, [i, j]: [usize; 2], pair: Matrix2<f6
 
 /// [`reveal_covariance`] for the matrix FFᵀ, which is never formed: the rows of F go through the
 /// modified Gram–Schmidt process, with pivoting. Only the first rows, which have `places`, may be
-/// pivots, and only with more than a `negligible` share of their length left.
+/// pivots, and only with more than their `negligible` share of their length left.
 pub(super) fn reveal_factor<T>(
     name: &str,
     given: View<'_>,
-    negligible: f64,
+    negligible: &dyn Fn(usize) -> f64,
     places: &mut [usize],
     body: impl FnOnce(Revealed<'_>, &mut [usize]) -> T,
 ) -> Result<T> {
@@ -246,10 +247,11 @@ pub(super) fn reveal_factor<T>(
             }
         }
         let mut rank = 0;
-        while let (pivot, length) = position_of_largest(&lengths[..places.len()])
-            && length > negligible
-            && rank < most
-        {
+        while rank < most && !places.is_empty() {
+            let pivot = index_of_greatest((0..places.len()).map(|i| lengths[i] / negligible(i)));
+            if lengths[pivot] <= negligible(pivot) {
+                break;
+            }
             let own = &mut rows[pivot * width..][..width];
             direction.copy_from_slice(own);
             let length = norm(direction);
