@@ -436,3 +436,69 @@ fn a_conditioner_of_no_axes_or_bad_ones() -> Result<()> {
     );
     Ok(())
 }
+
+/// The axes are a start, a duration, their sum, and two copies of one more.
+#[test]
+fn a_difference_of_long_axes_is_certain() -> Result<()> {
+    let rng = &mut rng(9);
+    for size in [1e3, 1e4, 1e5, 1e6].into_iter().cycle().take(80) {
+        let [start, lasting, other] = [size, 5.0, 9.0].map(|size| {
+            inputs::matrix(rng, 1, 3)
+                .row(0)
+                .map(|x| (size * x).round() + 0.5)
+        });
+        let factor = DMatrix::from_rows(&[
+            start.clone(),
+            lasting.clone(),
+            start + lasting,
+            other.clone(),
+            other,
+        ]);
+        let x = factor.column_sum();
+        for joint in [
+            DegenerateGaussian::from_factor(vec![0.0; 5], &factor)?,
+            DegenerateGaussian::from_covariance(vec![0.0; 5], &factor * factor.transpose())?,
+        ] {
+            let by_ends = joint.conditional(&[0, 2], &[x[0], x[2]])?;
+            let by_duration = joint.conditional(&[0, 1], &[x[0], x[1]])?;
+            assert_eq!(by_ends.rank(), joint.rank() - 2);
+            let want = by_duration.ln_pdf(&[x[2], x[3], x[4]]);
+            assert_near(size, by_ends.ln_pdf(&[x[1], x[3], x[4]]), want, 1e-6);
+        }
+    }
+    Ok(())
+}
+
+/// The reference is from mpmath.
+#[test]
+fn a_product_keeps_the_digits_of_a_nearly_singular_precision() -> Result<()> {
+    let covariance = matrix![1.0, 0.3, 0.2; 0.3, 1.0, 0.1; 0.2, 0.1, 1.0];
+    let lower = matrix![1.7, 0.0, 0.0; -0.6, 1e-7, 0.0; 0.4, -1.1, 2.0];
+    let plain = MultivariateGaussian::from_covariance([0.8, 0.4, -1.2], covariance)?;
+    let vague = MultivariateGaussian::from_precision([-2.0, 0.1, 1.0], Spd::from_cholesky(lower)?)?;
+    for (law, _) in [plain.product(&vague)?, vague.product(&plain)?] {
+        assert_near("mean", law.mean()[2], 0.4964266436203374, 1e-14);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_low_rank_gaussian_infers_its_type() -> Result<()> {
+    let diagonal = DiagonalGaussian::from_variances([1.0, 2.0], [3.0, 4.0])?;
+    assert_eq!(
+        LowRankGaussian::from(diagonal.clone()).variances(),
+        diagonal.variances()
+    );
+    Ok(())
+}
+
+#[test]
+fn a_product_keeps_a_mean_that_is_tight_on_one_axis_and_vague_on_another() -> Result<()> {
+    let prior = MultivariateGaussian::from_covariance([0.0, 1e9], matrix![1e-12, 0.0; 0.0, 1e30])?;
+    let data = MultivariateGaussian::from_covariance([0.7, 0.3], matrix![1.0, 0.0; 0.0, 1.0])?;
+    for (law, _) in [prior.product(&data)?, data.product(&prior)?] {
+        assert_near("tight", 1e12 * law.mean()[0], 0.7 / (1.0 + 1e-12), 1e-14);
+        assert_near("vague", law.mean()[1], 0.3, 1e-14);
+    }
+    Ok(())
+}

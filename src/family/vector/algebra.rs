@@ -8,10 +8,11 @@ use super::elliptical::Elliptical;
 use super::{DegenerateGaussian, MultivariateGaussian, MultivariateT, VectorGaussian};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{Root, Tall, View, view, with_scratch};
+use crate::kernel::{Factors, Orientation, PointsMut, Root, Tall, View, dot, view, with_scratch};
 use crate::linalg::factored::{Factored, Term, check_rows, with_tall};
 use crate::linalg::{
-    Allocate, AsVector, Covariance, IntoSpd, Spd, check_finite, nan_to_infinity, with_checked_copy,
+    Allocate, AsVector, Covariance, IntoSpd, Map, Spd, check_finite, nan_to_infinity,
+    with_checked_copy,
 };
 
 impl<D: Dim> MultivariateGaussian<D>
@@ -68,11 +69,30 @@ where
     /// integral.
     pub fn product(&self, other: &Self) -> Result<(Self, f64)> {
         check::dimension("other", other.dim(), self.dim())?;
-        let (law, ln_integral) = self.updated::<D>(
-            view(&self.identity()),
-            other.covariance(),
-            &other.shape.centre,
-        )?;
+        // A precision keeps its digits as the noise, and a covariance as either.
+        let (own, other) = match self.shape.spread.is_inverted() {
+            true => (other, self),
+            false => (self, other),
+        };
+        let step_from = |start: &Self, end: &Self| {
+            start.updated::<D>(view(&self.identity()), end.covariance(), &end.shape.centre)
+        };
+        let (mut law, ln_integral) = step_from(own, other)?;
+        // The mean has the rounding of its step, so an axis that ends beside the other mean steps from there.
+        let is_beside = |axis: usize, x: f64| {
+            let [far, near] = [own, other].map(|law| (law.shape.centre[axis] - x).abs());
+            far > 256.0 * near.max(x.abs())
+        };
+        if (0..self.dim()).any(|axis| is_beside(axis, law.mean[axis])) {
+            let reverse = step_from(other, own)?.0.mean;
+            for (axis, x) in law.mean.iter_mut().enumerate() {
+                *x = if is_beside(axis, *x) {
+                    reverse[axis]
+                } else {
+                    *x
+                };
+            }
+        }
         Ok((Self::from_factored(law), ln_integral))
     }
 
@@ -254,18 +274,23 @@ where
     {
         check::shape("h", h.shape(), (noise.dim(), self.dim()))?;
         check_finite("h", &h)?;
-        noise.set_form(false);
         let (prior, mut posterior) = (
             self.factored(),
             Factored::<D>::zeros(self.shape.centre.shape_generic().0),
         );
         let ln_evidence = with_checked_copy("y", y, h.nrows(), |y| {
             with_scratch(y.len(), |mean| {
-                let noise = Term {
-                    mean,
-                    root: Root::Triangular(noise.triangle()),
-                };
-                with_tall(h, |h| prior.observe(h, noise, y, &mut posterior))
+                with_tall(h, |h| {
+                    let mut observe = |h: Tall<'_>, root: Root<'_>, y: &[f64]| {
+                        prior.observe(h, Term { mean, root }, y, &mut posterior)
+                    };
+                    let white = Root::Diagonal(Factors::All(1.0));
+                    if let Some(ln_p) = with_whitened(&noise, h, y, |h, y| observe(h, white, y)) {
+                        return Ok(ln_p? - 0.5 * noise.ln_det());
+                    }
+                    noise.set_form(false);
+                    observe(h, Root::Triangular(noise.triangle()), y)
+                })
             })
         })?;
         check_mean_in_range("the posterior mean", posterior.mean.as_slice())?;
@@ -297,6 +322,32 @@ where
             Ok((centre, self.spread.congruence::<R>("a", a)?))
         })
     }
+}
+
+/// Runs `body` on the readings whitened by a `noise` that is held by its precision, unless their squares
+/// would overflow. Inverting an ill-conditioned precision would cost digits.
+fn with_whitened<R: Dim, T>(
+    noise: &Spd<R>,
+    h: Tall<'_>,
+    y: &[f64],
+    body: impl FnOnce(Tall<'_>, &[f64]) -> T,
+) -> Option<T>
+where
+    DefaultAllocator: Allocate<R>,
+{
+    noise.is_inverted().then_some(())?;
+    with_scratch(h.entries.len() + y.len(), |both| {
+        both[..y.len()].copy_from_slice(y);
+        both[y.len()..].copy_from_slice(h.entries);
+        noise.map_columns(
+            Map::Whiten,
+            PointsMut::from_slice(both, h.rows, Orientation::Columns),
+        );
+        let (y, entries) = both.split_at(y.len());
+        dot(both, both)
+            .is_finite()
+            .then(|| body(Tall::new(entries, h.rows, h.columns), y))
+    })
 }
 
 /// Refuses an `a` that is not a finite map from `dim` axes.

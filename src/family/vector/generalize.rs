@@ -1,7 +1,7 @@
 //! Each vector Gaussian and t as every more general one, and a degenerate one of full rank as a
 //! full one.
 
-use nalgebra::{Const, DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
+use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
 use super::{
     DegenerateGaussian, DegenerateT, DiagonalGaussian, LowRankGaussian, MultivariateGaussian,
@@ -38,29 +38,24 @@ where
     }
 }
 
-/// Writes the conversions into a low-rank Gaussian with this many factors, which are zeros.
+/// Writes the conversions into a low-rank Gaussian.
 macro_rules! into_low_rank {
-    ($($simpler:ident [$($generics:tt)*] $factors:ty = $count:expr),*) => {$(
-        /// The factor is zero. A variance beyond the range of floats becomes the nearest one within it.
-        impl<D: Dim, $($generics)*> From<$simpler<D>> for LowRankGaussian<D, $factors>
+    ($($simpler:ident),*) => {$(
+        /// It has no factors. A variance beyond the range of floats becomes the nearest one within it.
+        impl<D: Dim> From<$simpler<D>> for LowRankGaussian<D, Dyn>
         where
-            DefaultAllocator: Allocate<D, $factors>,
+            DefaultAllocator: Allocate<D, Dyn>,
         {
             fn from(gaussian: $simpler<D>) -> Self {
-                let factor = OMatrix::<f64, D, $factors>::zeros_generic(gaussian.shape.centre.shape_generic().0, $count);
-                let covariance = LowRank::<D, $factors>::new(factor, gaussian.variances().map(clamp_positive));
+                let factor = OMatrix::<f64, D, Dyn>::zeros_generic(gaussian.shape.centre.shape_generic().0, Dyn(0));
+                let covariance = LowRank::<D, Dyn>::new(factor, gaussian.variances().map(clamp_positive));
                 Self::from_parts(gaussian.shape.centre, covariance.expect(VALID))
             }
         }
     )*};
 }
 
-into_low_rank!(
-    SphericalGaussian [] Dyn = Dyn(0),
-    DiagonalGaussian [] Dyn = Dyn(0),
-    SphericalGaussian [const K: usize] Const<K> = Const,
-    DiagonalGaussian [const K: usize] Const<K> = Const
-);
+into_low_rank!(SphericalGaussian, DiagonalGaussian);
 
 /// Writes the conversions into the two dense Gaussians.
 macro_rules! into_dense {

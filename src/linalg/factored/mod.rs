@@ -233,7 +233,7 @@ where
             let mut result = Semidefinite::from_factor_with(
                 "the result's factor",
                 view(&factor),
-                NEGLIGIBLE,
+                &|_| NEGLIGIBLE,
                 &self.mean,
             )?;
             result.add_slack(self.drift.as_slice());
