@@ -155,27 +155,20 @@ assert!(fit.converged && (fit.mixture.weights()[0] - 0.5).abs() < 1e-9);
             whitening: &whitening,
         };
         let (stats, _) = k_means.cluster(rng, count, F::Stats::gather)?;
-        Self::maximize(&stats, |k, _| Self::regularized(&stats, k, &spreads))
+        let each = points.count() as f64 / count as f64;
+        Self::maximize(&stats, |_, stats| Self::regularized(stats, each, &spreads))
     }
 
-    /// Component k under the prior.
+    /// A component under the prior, where `each` is the mean weight of one.
     ///
     /// A direction in which the data do not vary has only the prior's variance. Were that less for a heavier
-    /// component, it would take all the points. So each gets as much as the lightest, or as one of a
-    /// twentieth of the mean weight, and only those below that get more.
-    fn regularized(all: &[F::Stats], k: usize, spreads: &[f64]) -> Result<F> {
-        let weights = all
-            .iter()
-            .map(Gather::weight)
-            .filter(|&weight| weight > 0.0);
-        let lightest = weights.clone().fold(f64::INFINITY, f64::min);
-        let (own, least) = (
-            all[k].weight(),
-            weights.sum::<f64>() / (20 * all.len()) as f64,
-        );
-        let stretch = ((own + 1.0) / (own.min(lightest.max(least)) + 1.0)).sqrt();
+    /// component, it would take all the points. So it falls no further from a tenth of the mean weight on.
+    fn regularized(stats: &F::Stats, each: f64, spreads: &[f64]) -> Result<F> {
+        let stretch = ((stats.weight() + 1.0) / (0.1 * each + 1.0))
+            .max(1.0)
+            .sqrt();
         F::regularized(
-            &all[k],
+            stats,
             &Vec::from_iter(spreads.iter().map(|spread| stretch * spread)),
         )
     }
@@ -204,7 +197,9 @@ assert!(fit.converged && (fit.mixture.weights()[0] - 0.5).abs() < 1e-9);
             fit.mixture = Self::maximize(&stats, |k, own| match &spreads {
                 // A component that has lost all its weight stays where it was.
                 _ if own.weight() == 0.0 => Ok(fit.mixture.components[k].clone()),
-                Some(spreads) => Self::regularized(&stats, k, spreads),
+                Some(spreads) => {
+                    Self::regularized(own, points.count() as f64 / count as f64, spreads)
+                }
                 None => F::fit(own),
             })?;
             let before = fit.ln_likelihood;
