@@ -4,11 +4,12 @@
 //! be read while that error is within the promise: a share of the value, plus what moving the rows
 //! by an ulp would do to it, plus the rounding that summing those rows afresh would leave.
 
-use super::Sums;
+use super::{Header, Sums};
 use crate::check;
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::kernel::{Triangle, with_scratch};
 use crate::linalg::dependence::{inverse_row, is_magnified_below};
+use crate::linalg::nan_to_infinity;
 use crate::special::Tally;
 
 /// The share of a value by which it may err.
@@ -33,6 +34,19 @@ struct Allowance {
     ulp: f64,
     /// The root of the bound that the same rows would have, had they been pushed afresh.
     afresh: f64,
+}
+
+impl Header {
+    /// How many times their bounds the sums of rows that all agree may be from 0. Where weights have
+    /// more digits than one float, those that left may have been a few ulps from those that were held.
+    #[inline(always)]
+    pub(super) fn doubt(&self) -> f64 {
+        if self.weight.low == 0.0 {
+            1.0
+        } else {
+            16.0 / f64::EPSILON
+        }
+    }
 }
 
 impl Sums<'_> {
@@ -87,14 +101,17 @@ impl Sums<'_> {
         self.error_bounds()(axis) + lost
     }
 
-    /// Whether each axis's `squares` plainly pass [`check_squares`](Self::check_squares).
+    /// The greatest share of any axis's `squares` that may be error. Those within the tolerance pass
+    /// [`check_squares`](Self::check_squares).
     #[inline(always)]
-    pub fn are_plainly_kept(self, squares: impl Fn(usize) -> f64) -> bool {
-        let (bounds, tolerance) = (self.error_bounds(), self.tolerance());
+    pub fn greatest_error(self, squares: impl Fn(usize) -> f64) -> f64 {
+        let bounds = self.error_bounds();
         (0..self.dim()).fold(
-            true,
+            0.0,
             #[inline(always)]
-            |all, axis| all & (bounds(axis) + LEAST_SQUARES <= tolerance * squares(axis)),
+            |most, axis| {
+                nan_to_infinity((bounds(axis) + LEAST_SQUARES) / squares(axis).max(0.0)).max(most)
+            },
         )
     }
 
@@ -255,7 +272,7 @@ impl Sums<'_> {
                 - axes.sums.high[axis] / self.weight() * axes.sums.high[axis]
                 - PROMISE * squares[axis].abs()
         };
-        if self.are_plainly_kept(least)
+        if self.greatest_error(least) <= self.tolerance()
             && (0..dim).all(|axis| sum_error[axis].powi(2) <= room * least(axis))
         {
             return Ok(());

@@ -369,6 +369,15 @@ fn for_each_root(sums: Sums<'_>, take: &mut dyn FnMut(DoublesMut<'_>)) -> Result
 }
 
 impl Sums<'_> {
+    /// Whether they may be the sums of some rows. They are not once a row has left that was never in.
+    pub fn may_be_rows(self) -> bool {
+        self.weight() > 0.0
+            && match self.cross {
+                [] => self.with_moments(|_, squares| squares.iter().all(|&squares| squares >= 0.0)),
+                _ => for_each_root(self, &mut |_| {}).is_ok(),
+            }
+    }
+
     /// Writes the lower-triangular factor of the scatter, which may have zero columns, to a D×D matrix.
     /// Returns D.
     pub fn roots(self, out: &mut [f64]) -> Result<usize> {

@@ -291,6 +291,10 @@ where
                         "the total weight",
                     )?;
                     sums.add(row, -weight);
+                    // Stored format 1 comes folded like a prior, though it holds only rows.
+                    if sums.read().is_folded() {
+                        sums.clear_if_drained(row, weight);
+                    }
                     sums.read().check_remaining_rows()?;
                     Ok(keep(factor, false))
                 })?;

@@ -125,8 +125,8 @@ impl<'a> SumsMut<'a> {
             );
             header.has_removed = true;
         }
-        let total = header.rounded_total();
-        let is_settled = add_point(self.rows, self.cross, x, (weight, total), PROMISE);
+        let (total, doubt) = (header.rounded_total(), header.doubt());
+        let is_settled = add_point(self.rows, self.cross, x, (weight, total), doubt);
         if weight < 0.0 && !(is_settled && self.header.count > 1 && total > 0.0) {
             self.restore_exact_values(x, -weight);
         }
@@ -135,39 +135,48 @@ impl<'a> SumsMut<'a> {
         }
     }
 
-    /// After the removal of x, clears the rounding from sums of no rows, and from each axis on which
-    /// the rows all agree. The weight that left may be an ulp from the one that a discount had made.
-    fn restore_exact_values(&mut self, x: &[f64], weight: f64) {
+    /// After the removal of x, clears sums that hold nothing but rounding. The weight that left may be
+    /// an ulp from the one that a discount had made.
+    pub(super) fn clear_if_drained(&mut self, x: &[f64], weight: f64) {
         let (sums, header) = (self.read(), *self.header);
         let is_weightless =
             sums.weight().abs() <= header.weight_error + PROMISE_AFTER_REMOVAL * weight;
         let is_gone = |axis: usize| {
             let (axes, z) = (sums.axes(), (x[axis] - sums.axes().origin[axis]).abs());
-            let slack = axes.sum_error[axis] + PROMISE_AFTER_REMOVAL * weight * z;
+            let slack = axes.sum_error[axis] + PROMISE * weight * z;
             axes.fingerprints.iter().all(|row| row[axis].to_bits() == 0) && header.count == 0
                 || (axes.sums.high[axis].abs() <= slack || sums.is_folded())
                     && axes.squares.high[axis].abs() <= sums.error_bound(axis) + slack * z
         };
         if is_weightless && (header.count == 0 || sums.weight() <= 0.0) && (0..x.len()).all(is_gone)
         {
-            return self.clear();
+            self.clear();
         }
-        if sums.is_folded() || sums.weight() <= 0.0 {
+    }
+
+    /// After the removal of x, clears the rounding from sums of no rows, and from each axis on which
+    /// the rows all agree. Sums that include a prior stay, since rounding may only be hiding it.
+    fn restore_exact_values(&mut self, x: &[f64], weight: f64) {
+        if self.read().is_folded() {
+            return;
+        }
+        self.clear_if_drained(x, weight);
+        let header = *self.header;
+        if self.read().weight() <= 0.0 {
             return;
         }
         for (axis, x) in x.iter().enumerate() {
             let sums = self.read();
             let ((mean, squares), sum_error) = (sums.moments()(axis), sums.axes().sum_error[axis]);
             let (z, bound) = ((x - mean.high).abs(), sums.error_bound(axis));
-            let slack = PROMISE * weight * z;
-            if squares.abs() > bound + slack * z {
+            if squares.abs() > header.doubt() * bound {
                 continue;
             }
             // The count and the fingerprints mislead once a row has left in pieces, so the sums must agree.
             match sums.common_value(axis) {
                 Some(value)
                     if sums.offset(axis, value).abs() * sums.weight()
-                        <= 4.0 * sum_error + slack =>
+                        <= 4.0 * header.doubt() * sum_error =>
                 {
                     self.flatten(axis, value, 0.0)
                 }

@@ -30,8 +30,8 @@ fn a_weight_may_leave_in_pieces() -> Result<()> {
 #[test]
 fn a_fading_window_comes_to_rest_on_ties() -> Result<()> {
     let value = |i: usize| {
-        if i.is_multiple_of(17) {
-            4.0 + (i % 5) as f64
+        if i % 17 < 2 {
+            [107.91, 0.03][i % 17] + (i % 5) as f64
         } else {
             (i / 100 % 2 * 3) as f64
         }
@@ -90,5 +90,61 @@ fn a_refused_removal_leaves_the_stored_form_as_it_was() -> Result<()> {
     let before = serde_json::to_string(&prior).unwrap();
     assert!(prior.forget(&[3.0, -3.0]).is_err());
     assert_eq!(serde_json::to_string(&prior).unwrap(), before);
+    Ok(())
+}
+
+/// The first parameters are a posterior, whose rows then leave.
+#[test]
+fn a_window_that_starts_in_the_prior_outlives_an_outlier() -> Result<()> {
+    for outlier in [1e3, 1e6, 1e8] {
+        let mut prior = GaussianGamma::new(1.5, 4.0, Gamma::from_rate(3.5, 3.0)?)?;
+        for x in [1.0, 2.0, 3.0] {
+            prior.observe(x + 10.0)?;
+            prior.forget(x)?;
+        }
+        prior.observe(outlier)?;
+        prior.forget(outlier)?;
+        assert_relative_eq!(prior.location(), 9.0, max_relative = 1e-9);
+        assert_relative_eq!(
+            prior.ln_predictive(12.0),
+            -2.699307566995646,
+            max_relative = 1e-9
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn one_axis_may_take_most_of_a_shared_rate_back_out() -> Result<()> {
+    let rows = [[1.0, 10.0], [2.0, 30.0], [4.0, 20.0], [3.0, 50.0]];
+    let first = SphericalGaussianGamma::new([0.0; 2], 1.0, Gamma::from_rate(2.0, 1.0)?)?;
+    let all = first.posterior(&DiagonalStats::from_rows(&rows)?)?;
+    let mut restarted = SphericalGaussianGamma::new(all.location(), all.strength(), all.gamma())?;
+    restarted.forget(&rows[3])?;
+    let rest = first.posterior(&DiagonalStats::from_rows(&rows[..3])?)?;
+    assert_relative_eq!(
+        restarted.gamma().rate(),
+        rest.gamma().rate(),
+        max_relative = 1e-9
+    );
+    Ok(())
+}
+
+#[test]
+fn rows_that_the_sums_have_lost_are_not_taken_for_the_priors() -> Result<()> {
+    let first = KnownMean::new(
+        [1.7e12; 2],
+        Wishart::from_rate(4.0, Matrix2::identity() * 1e-3)?,
+    )?;
+    let far = [[667.0, 457.0], [982.0, 102.0]].map(|x| x.map(|x| 1.7e12 + x));
+    let (near, mut prior) = ([[6.0, 2.0], [8.0, 4.0]], first.clone());
+    far.iter().chain(&near).try_for_each(|x| prior.observe(x))?;
+    let want = first
+        .posterior(&GaussianStats::from_rows(&near)?)?
+        .ln_predictive(&near[0]);
+    match far.iter().try_for_each(|x| prior.forget(x)) {
+        Ok(()) => assert_relative_eq!(prior.ln_predictive(&near[0]), want, max_relative = 1e-9),
+        Err(error) => assert_eq!(error.kind(), bartlett::ErrorKind::Cancellation),
+    }
     Ok(())
 }

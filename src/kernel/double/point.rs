@@ -15,19 +15,19 @@ const ROUNDING: f64 = f64::EPSILON * f64::EPSILON;
 /// weight with the point's own, which is negative to take it out.
 ///
 /// It returns whether, on every axis, the mean is still within √15 standard deviations of the
-/// origin, and a removal has left more than its error and a `negligible` share of the point's square.
+/// origin, and a removal has left more than `doubt` times its error.
 pub fn add_point(
     axes: &mut [f64],
     cross: &mut [f64],
     x: &[f64],
     (weight, total): (f64, f64),
-    negligible: f64,
+    doubt: f64,
 ) -> bool {
     let per_weight = 16.0 / 15.0 / total;
     let point = Point {
         weight,
         per_weight,
-        negligible,
+        doubt,
     };
     macro_rules! add {
         ($simd:ident => $level:expr, $x:expr, $scratch:expr) => {
@@ -128,7 +128,7 @@ impl<S: Level> Place<S> {
 struct Point {
     weight: f64,
     per_weight: f64,
-    negligible: f64,
+    doubt: f64,
 }
 
 /// What the axes of one register gain: x, wz and wz².
@@ -227,7 +227,7 @@ impl Point {
         let (sum, mut rest) = (sums.high + weighted.high, squares.high + square.high);
         let mut terms = fingerprints(x);
         if is_removal {
-            rest = rest - square.high.abs().mul_add(self.negligible, square_error);
+            rest = square_error.mul_add(-self.doubt, rest);
             for term in &mut terms {
                 *term = simd.sub_u64s(simd.splat_u64s(0), *term);
             }

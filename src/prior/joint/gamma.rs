@@ -28,7 +28,7 @@ pub(crate) struct GammaSpread<P> {
     pub rates: P,
     /// The number of axes in a group.
     pub group: usize,
-    /// A bound on the share of a rate that steps have rounded off since it was made from the sums.
+    /// A bound on the share of a rate that the sums, and the steps since, have rounded off.
     pub error_bound: f64,
 }
 
@@ -170,10 +170,10 @@ impl<P: Precisions> Spread for GammaSpread<P> {
         let (dim, shape) = (location.len(), self.shape_with(sums.header.weight)?);
         let (strength, weight) = (first.strength_beside(sums), sums.header.rounded_total());
         sums.with_moments(|means, gains| {
-            let (coupling, is_negative) = (
-                plain_coupling(strength, weight),
-                gains.iter().any(|&squares| squares < 0.0),
-            );
+            // A shared rate is folded in evenly, so one axis may then give up more than its part.
+            let is_pooled = sums.is_folded() && self.group > 1;
+            let is_negative = !is_pooled && gains.iter().any(|&squares| squares < 0.0);
+            let coupling = plain_coupling(strength, weight);
             for (axis, gain) in gains.iter_mut().enumerate() {
                 let offset = (means.high[axis] - first.location[axis]) + means.low[axis];
                 *gain = 0.5 * (*gain + coupling * offset * offset);
@@ -185,20 +185,21 @@ impl<P: Precisions> Spread for GammaSpread<P> {
                     .zip(self.first_rates.numbers())
                     .for_each(|(rate, first)| *rate += first);
             }
-            if is_negative || rates.contains(&0.0) {
+            if is_negative || rates.iter().any(|&rate| rate <= 0.0) {
                 return Err(never_in(format_args!("a rate")));
             }
             if !rates.iter().fold(true, |all, rate| all & rate.is_finite()) {
                 check::finite("the rate with the squares of the data", f64::INFINITY)?;
             }
+            let squares = |axis: usize| 2.0 * rates[axis.min(rates.len() - 1)];
+            let error = sums.greatest_error(squares);
             if sums.header.has_removed {
                 sums.check_weight(shape / self.group as f64)?;
-                let squares = |axis: usize| 2.0 * rates[axis.min(rates.len() - 1)];
-                if !sums.are_plainly_kept(squares) {
+                if error > sums.tolerance() {
                     (0..dim).try_for_each(|axis| sums.check_squares(axis, squares(axis)))?;
                 }
             }
-            (self.shape, self.error_bound) = (shape, 0.0);
+            (self.shape, self.error_bound) = (shape, error.min(1.0));
             self.rates.numbers_mut().copy_from_slice(rates);
             (0..dim).for_each(|axis| {
                 location[axis] = first.pooled(axis, strength, weight, means.high[axis])

@@ -88,7 +88,11 @@ pub(super) fn refresh(
             // Where sums cannot hold rows of very different sizes, the rotations have.
             Err(_) if step == Step::Stale => {}
             // The row may be one that went into the first parameters.
-            Err(_) if sums.header.has_removed && !sums.read().is_folded() => {
+            Err(_)
+                if sums.header.has_removed
+                    && !sums.read().is_folded()
+                    && !sums.read().may_be_rows() =>
+            {
                 fold(sums, first, spread)?;
                 return rebuild(sums.read(), first, location, spread);
             }

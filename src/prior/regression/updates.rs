@@ -92,8 +92,13 @@ where
             check_lengths(sums.read())?;
             // Where a rebuild cannot hold rows of very different sizes, rotations have. If they
             // declined, the row may be one that went into the first parameters.
-            let is_current = step == Step::Done || first.rebuild(sums.read(), factor).is_ok();
-            if !is_current && step == Step::Declined {
+            if step != Step::Done
+                && let Err(error) = first.rebuild(sums.read(), factor)
+                && step == Step::Declined
+            {
+                if sums.read().may_be_rows() {
+                    return Err(error);
+                }
                 first.fold(sums)?;
                 first.rebuild(sums.read(), factor)?;
             }
