@@ -211,9 +211,8 @@ impl<'a> Sums<'a> {
 
     /// The value that every row has on an axis, if they all agree.
     pub(super) fn common_value(self, axis: usize) -> Option<f64> {
-        let count = u64::try_from(self.header.count)
-            .ok()
-            .filter(|&count| count > 0)?;
+        // Rows that leave in pieces can take the count below one, and zeros agree at any count.
+        let count = self.header.count.max(1) as u64;
         let sums = self.axes().fingerprints.map(|row| row[axis].to_bits());
         let value = f64::from_bits(((sums[0] / count) << 32 | (sums[1] / count)).rotate_right(1));
         let agrees = fingerprint(value).map(|term| term.wrapping_mul(count)) == sums;

@@ -28,6 +28,20 @@ fn a_weight_may_leave_in_pieces() -> Result<()> {
 }
 
 #[test]
+fn a_counted_row_with_a_zero_leaves_one_copy_at_a_time() -> Result<()> {
+    let (row, mut stats) = ([0.0, 1.7e9, 2.5], GaussianStats::new(3)?);
+    stats.push_weighted(&row, 3.0)?;
+    for left in [2.0, 1.0] {
+        stats.remove(&row)?;
+        assert_eq!((stats.weight(), stats.mean().as_slice()), (left, &row[..]));
+        assert_eq!(stats.scatter().amax(), 0.0);
+    }
+    stats.remove(&row)?;
+    assert_eq!(stats, GaussianStats::new(3)?);
+    Ok(())
+}
+
+#[test]
 fn a_fading_window_comes_to_rest_on_ties() -> Result<()> {
     let value = |i: usize| {
         if i % 17 < 2 {
