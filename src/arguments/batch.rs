@@ -89,6 +89,7 @@ impl Orientation {
     }
 
     /// The orientation of the same points in the transposed matrix.
+    #[cfg(feature = "ndarray")]
     #[inline(always)]
     pub fn transposed(self) -> Self {
         self.order((Self::Rows, Self::Columns)).0
