@@ -42,6 +42,22 @@ fn a_counted_row_with_a_zero_leaves_one_copy_at_a_time() -> Result<()> {
 }
 
 #[test]
+fn a_weighted_value_leaves_a_window_of_zeros_exactly() -> Result<()> {
+    for weight in [0.1, 1.0 / 3.0, 1.0] {
+        for cents in 3000..3200 {
+            let value = f64::from(cents) / 100.0;
+            let mut stats = ScalarStats::new();
+            for x in [0.0, value, 0.0] {
+                stats.push_weighted(x, weight)?;
+            }
+            stats.remove_weighted(value, weight)?;
+            assert_eq!((stats.mean(), stats.scatter()), (0.0, 0.0));
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_fading_window_comes_to_rest_on_ties() -> Result<()> {
     let value = |i: usize| {
         if i % 17 < 2 {

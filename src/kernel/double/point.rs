@@ -227,6 +227,8 @@ impl Point {
         let (sum, mut rest) = (sums.high + weighted.high, squares.high + square.high);
         let mut terms = fingerprints(x);
         if is_removal {
+            // High parts that should cancel may differ by a few ulps.
+            rest = squares.high.mul_add(-8.0 * f64::EPSILON, rest);
             rest = square_error.mul_add(-self.doubt, rest);
             for term in &mut terms {
                 *term = simd.sub_u64s(simd.splat_u64s(0), *term);
