@@ -8,20 +8,11 @@ mod low_rank;
 mod memory;
 mod reference;
 
-use bartlett::{ErrorKind, Result};
+use crate::support::assert_refused;
 
 /// Compares at the scale max(1, |want|).
 #[track_caller]
 fn assert_near(name: impl std::fmt::Display, got: f64, want: f64, tolerance: f64) {
     let close = got == want || (got - want).abs() <= tolerance * want.abs().max(1.0);
     assert!(close, "{name}: got {got:e}, want {want:e}");
-}
-
-#[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
-    let error = result.unwrap_err();
-    assert!(
-        error.kind() == kind && error.to_string().contains(words),
-        "{error:?}"
-    );
 }

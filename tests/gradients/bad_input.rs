@@ -1,22 +1,12 @@
 //! Refusals, and empty batches.
 
-use std::fmt::Debug;
-
 use bartlett::ErrorKind::{OutOfRange, Shape};
+use bartlett::Result;
 use bartlett::prelude::*;
-use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, dmatrix};
 
 use crate::gradients::forms::{Forms, forms};
-
-#[track_caller]
-pub fn assert_refused<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
-    let error = result.unwrap_err();
-    assert!(
-        error.kind() == kind && error.to_string().contains(words),
-        "{error:?}"
-    );
-}
+use crate::support::assert_refused;
 
 fn matrix() -> DMatrix<f64> {
     dmatrix![2.0, 0.6, 0.1; 0.6, 1.0, -0.3; 0.1, -0.3, 1.5]

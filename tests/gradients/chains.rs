@@ -5,8 +5,7 @@ use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, DVector};
 
-use crate::gradients::bad_input::assert_refused;
-use crate::support::{differences, inputs, rng};
+use crate::support::{assert_refused, differences, inputs, rng};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Chart {

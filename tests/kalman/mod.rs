@@ -7,10 +7,11 @@ mod missing;
 mod model;
 mod smoother;
 
-use std::fmt::{Debug, Display};
+use std::fmt::Display;
 
 use bartlett::nalgebra::{Dim, Matrix, RawStorage};
-use bartlett::{ErrorKind, Result};
+
+use crate::support::assert_refused;
 
 /// Compares at the scale max(1, |want|).
 #[track_caller]
@@ -35,15 +36,6 @@ fn assert_all_near<R: Dim, C: Dim, Rows: Dim, Columns: Dim>(
             "{name}, entry {at}: got {got:e}, want {want:e}"
         );
     }
-}
-
-#[track_caller]
-fn assert_refused<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
-    let error = result.unwrap_err();
-    assert!(
-        error.kind() == kind && error.to_string().contains(words),
-        "{error:?}"
-    );
 }
 
 #[test]

@@ -8,15 +8,27 @@ pub mod fit;
 pub mod inputs;
 
 use std::env;
+use std::fmt::Debug;
 use std::path::PathBuf;
 use std::process::Command;
 
+use bartlett::{ErrorKind, Result};
 use rand::SeedableRng;
 pub use rand::rngs::Xoshiro256PlusPlus as TestRng;
 
 /// A generator whose stream is the same on every platform.
 pub fn rng(seed: u64) -> TestRng {
     TestRng::seed_from_u64(seed)
+}
+
+/// Asserts an error of this `kind`, whose message has these `words`.
+#[track_caller]
+pub fn assert_refused<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
+    let error = result.unwrap_err();
+    assert!(
+        error.kind() == kind && error.to_string().contains(words),
+        "{error:?}"
+    );
 }
 
 /// The emulator through which cargo runs this binary, if it is for another processor.

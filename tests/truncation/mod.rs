@@ -5,19 +5,12 @@ mod draws;
 mod probabilities;
 mod scalar;
 
-use bartlett::{ErrorKind, MultivariateGaussian, Result};
+use bartlett::MultivariateGaussian;
 use nalgebra::DMatrix;
 
-const INF: f64 = f64::INFINITY;
+use crate::support::assert_refused;
 
-#[track_caller]
-fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, kind: ErrorKind, text: &str) {
-    let error = outcome.unwrap_err();
-    assert!(
-        error.kind() == kind && error.to_string().contains(text),
-        "{error}"
-    );
-}
+const INF: f64 = f64::INFINITY;
 
 /// Mean 0 and unit variances.
 fn equicorrelated(dim: usize, rho: f64) -> MultivariateGaussian {
