@@ -86,11 +86,9 @@ where
         if (0..self.dim()).any(|axis| is_beside(axis, law.mean[axis])) {
             let reverse = step_from(other, own)?.0.mean;
             for (axis, x) in law.mean.iter_mut().enumerate() {
-                *x = if is_beside(axis, *x) {
-                    reverse[axis]
-                } else {
-                    *x
-                };
+                if is_beside(axis, *x) {
+                    *x = reverse[axis];
+                }
             }
         }
         Ok((Self::from_factored(law), ln_integral))
