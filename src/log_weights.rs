@@ -8,15 +8,16 @@ use std::fmt::Display;
 
 use rand::Rng;
 
+use crate::arguments::Entries;
 use crate::check;
 use crate::error::{Error, Result};
-use crate::kernel::{exponentiate, with_scratch, with_slice_mut};
+use crate::kernel::{Extent, exponentiate, with_fused, with_scratch, with_slice, with_slice_mut};
 use crate::linalg::{AsVector, AsVectorMut};
-use crate::special::{Sum, index_of_greatest, ln_1p};
+use crate::special::{Sum, ln_1p};
 use crate::variate::sample_index;
 
 /// The weights that are summed without compensation.
-const BLOCK: usize = 64;
+const BLOCK: usize = 256;
 
 /// ln Σ exp(xᵢ), without overflow. It is −∞ for no terms, and NaN if any term is NaN.
 ///
@@ -31,11 +32,13 @@ pub fn ln_sum_exp(ln_weights: &(impl AsVector + ?Sized)) -> f64 {
     if ln_weights.is_repeated() {
         return ln_weights[0] + (ln_weights.len() as f64).ln();
     }
-    if ln_weights.iter().any(|x| x.is_nan()) {
-        return f64::NAN;
-    }
-    let (greatest, ln_relative_sum) = greatest_and_excess(ln_weights.len(), |i| ln_weights[i]);
-    greatest + ln_relative_sum
+    with_slice(ln_weights, |ln_weights| {
+        let Extent { sum, greatest, .. } = Extent::of(ln_weights, 1.0);
+        if sum.is_nan() && ln_weights.iter().any(|x| x.is_nan()) {
+            return f64::NAN;
+        }
+        greatest + excess(ln_weights, greatest)
+    })
 }
 
 /// Shifts logs of weights in place so that the weights sum to one, and returns the log of their
@@ -70,7 +73,10 @@ pub fn softmax(ln_weights: &mut (impl AsVectorMut + ?Sized)) -> Result<f64> {
                 .chunks_mut(BLOCK)
                 .map(|block| exponentiate(block, greatest)),
         );
-        ln_weights.iter_mut().for_each(|entry| *entry /= sum);
+        with_fused(
+            #[inline(always)]
+            || ln_weights.iter_mut().for_each(|entry| *entry /= sum),
+        );
         greatest + sum.ln()
     })
 }
@@ -84,7 +90,7 @@ fn change(
     let entries = ln_weights.as_entries_mut();
     let length = entries.len();
     with_slice_mut(entries.checked("ln_weights", length)?, |ln_weights| {
-        let greatest = checked_greatest(ln_weights.iter().copied())?;
+        let greatest = checked_greatest(ln_weights.as_entries())?;
         Ok(body(ln_weights, greatest))
     })
 }
@@ -106,7 +112,7 @@ pub fn sample_ln_weights<R: Rng + ?Sized>(
     ln_weights: &(impl AsVector + ?Sized),
 ) -> Result<usize> {
     let ln_weights = ln_weights.as_entries();
-    let greatest = checked_greatest(ln_weights.iter().copied())?;
+    let greatest = checked_greatest(ln_weights)?;
     // Most weights in a sampler are the greatest, or far too small for a uniform draw to meet.
     let weights = (0..ln_weights.len()).map(|i| match ln_weights[i] - greatest {
         0.0 => 1.0,
@@ -118,45 +124,46 @@ pub fn sample_ln_weights<R: Rng + ?Sized>(
 
 /// [`normalize_ln_weights`], for entries known to be valid.
 pub(crate) fn shift_to_unit_sum(ln_weights: &mut [f64]) -> f64 {
-    let (greatest, excess) = greatest_and_excess(ln_weights.len(), |i| ln_weights[i]);
+    let greatest = Extent::of(ln_weights, 1.0).greatest;
+    let excess = excess(ln_weights, greatest);
     ln_weights
         .iter_mut()
         .for_each(|x| *x = (*x - greatest) - excess);
     greatest + excess
 }
 
-/// The greatest log, and by how much the log of the sum exceeds it.
-fn greatest_and_excess(count: usize, ln_weight: impl Fn(usize) -> f64) -> (f64, f64) {
-    let index = index_of_greatest((0..count).map(&ln_weight));
-    let greatest = if count == 0 {
-        f64::NEG_INFINITY
-    } else {
-        ln_weight(index)
-    };
+/// By how much the log of the sum exceeds the `greatest` log.
+fn excess(ln_weights: &[f64], greatest: f64) -> f64 {
     if greatest.is_infinite() {
-        return (greatest, 0.0);
+        return 0.0;
     }
-    with_scratch(count.min(BLOCK), |block| {
-        let rest = (0..count).step_by(BLOCK).map(|first| {
-            let block = &mut block[..BLOCK.min(count - first)];
-            for (i, x) in (first..).zip(&mut *block) {
-                *x = if i == index {
-                    f64::NEG_INFINITY
-                } else {
-                    ln_weight(i)
-                };
+    // The greatest term is left out once, so that `ln_1p` keeps the digits of the rest.
+    let mut is_left_out = false;
+    with_scratch(ln_weights.len().min(BLOCK), |block| {
+        ln_1p(Sum::of(ln_weights.chunks(BLOCK).map(|own| {
+            let block = &mut block[..own.len()];
+            block.copy_from_slice(own);
+            if !is_left_out && own.contains(&greatest) {
+                let place = own.iter().take_while(|&&x| x != greatest).count();
+                (block[place], is_left_out) = (f64::NEG_INFINITY, true);
             }
             exponentiate(block, greatest)
-        });
-        (greatest, ln_1p(Sum::of(rest)))
+        })))
     })
 }
 
-fn checked_greatest(ln_weights: impl ExactSizeIterator<Item = f64>) -> Result<f64> {
+fn checked_greatest(ln_weights: Entries<'_>) -> Result<f64> {
     check::not_empty("ln_weights", ln_weights.len())?;
     check::readable("ln_weights", ln_weights.len(), 1)?;
+    if let Some(Extent { sum, greatest, .. }) =
+        ln_weights.as_slice().map(|all| Extent::of(all, 1.0))
+        && greatest.is_finite()
+        && !sum.is_nan()
+    {
+        return Ok(greatest);
+    }
     let name = |index| format!("ln_weights[{index}]");
-    greatest_of_list("ln_weights", ln_weights, name)
+    greatest_of_list("ln_weights", ln_weights.iter().copied(), name)
 }
 
 /// The greatest entry of one list. Refuses NaN, +∞, and a list with no finite entry.

@@ -75,6 +75,17 @@ impl<T: Scalar> Entries<'_, T> {
     }
 }
 
+impl Entries<'_> {
+    /// Copies a `range` of them over `out`, which is as long.
+    #[inline]
+    pub(crate) fn copy_part(&self, range: Range<usize>, out: &mut [f64]) {
+        match self.as_slice() {
+            Some(all) => out.copy_from_slice(&all[range]),
+            None => (out.iter_mut().zip(range)).for_each(|(to, i)| *to = self[i]),
+        }
+    }
+}
+
 impl<T: Scalar> Index<usize> for Entries<'_, T> {
     type Output = T;
 

@@ -81,3 +81,16 @@ fn a_long_list_keeps_each_weight_and_a_tiny_excess() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_bad_weight_is_found_anywhere_in_a_long_list() {
+    for place in 0..37 {
+        for bad in [f64::NAN, f64::INFINITY] {
+            let mut logs = [0.0, f64::NEG_INFINITY, -3.0].repeat(13);
+            logs[place] = bad;
+            assert_eq!(ln_sum_exp(&logs).to_string(), bad.to_string());
+            let message = softmax(&mut logs).unwrap_err().to_string();
+            assert!(message.starts_with(&format!("ln_weights[{place}]")));
+        }
+    }
+}

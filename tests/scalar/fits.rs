@@ -60,3 +60,19 @@ fn a_value_outside_the_support_is_named() {
         "data[2] is 1, but must lie strictly between 0 and 1"
     );
 }
+
+#[test]
+fn a_bad_value_is_found_anywhere_in_long_data() {
+    for place in [0, 9, 255, 256, 290, 299] {
+        for bad in [f64::NAN, f64::INFINITY, 0.0, -0.1] {
+            let mut data = [0.2, 0.5, 0.7].repeat(100);
+            data[place] = bad;
+            for error in [
+                Gamma::fit(&data).unwrap_err(),
+                Beta::fit(&data).unwrap_err(),
+            ] {
+                assert!(error.to_string().starts_with(&format!("data[{place}]")));
+            }
+        }
+    }
+}

@@ -62,13 +62,18 @@ impl Beta {
     pub fn fit(data: &(impl AsVector + ?Sized)) -> Result<Self> {
         let data = data.as_entries();
         check::readable("data", data.len(), 1)?;
-        check::each("data", data.iter(), |name, x| {
-            check::require(x > 0.0 && x < 1.0, name, x, "lie strictly between 0 and 1")
-        })?;
         let classes = [
-            mean_and_shortfall(data.len(), |i| data[i]),
-            mean_and_shortfall(data.len(), |i| 1.0 - data[i]),
+            mean_and_shortfall(data.len(), &|range, out| data.copy_part(range, out)),
+            mean_and_shortfall(data.len(), &|range, out| {
+                data.copy_part(range, out);
+                out.iter_mut().for_each(|x| *x = 1.0 - *x);
+            }),
         ];
+        if (classes[0].0 + classes[1].0).is_nan() {
+            check::each("data", data.iter(), |name, x| {
+                check::require(x > 0.0 && x < 1.0, name, x, "lie strictly between 0 and 1")
+            })?;
+        }
         let mut shapes = [0.0; 2];
         dirichlet_newton(&classes, &mut shapes)?;
         Self::new(shapes[0], shapes[1])

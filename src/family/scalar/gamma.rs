@@ -93,8 +93,11 @@ impl Gamma {
     pub fn fit(data: &(impl AsVector + ?Sized)) -> Result<Self> {
         let data = data.as_entries();
         check::readable("data", data.len(), 1)?;
-        check::each("data", data.iter(), check::positive)?;
-        let (mean, shortfall) = mean_and_shortfall(data.len(), |i| data[i]);
+        let (mean, shortfall) =
+            mean_and_shortfall(data.len(), &|range, out| data.copy_part(range, out));
+        if mean.is_nan() {
+            check::each("data", data.iter(), check::positive)?;
+        }
         let shape = gamma_newton(shortfall)?;
         Self::from_rate(shape, check::positive("the fitted rate", shape / mean)?)
     }

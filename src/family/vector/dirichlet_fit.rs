@@ -6,9 +6,9 @@ use super::Dirichlet;
 use super::dirichlet::SUM_TOLERANCE;
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{Orientation, Points, mean_and_shortfall, read_points};
+use crate::kernel::{Extent, Orientation, Points, mean_and_shortfall, read_points};
 use crate::linalg::{Allocate, AsBatch};
-use crate::special::{Sum, dirichlet_newton};
+use crate::special::dirichlet_newton;
 
 impl<D: Dim> Dirichlet<D>
 where
@@ -37,29 +37,32 @@ where
 
     fn fit(data: Points<'_>) -> Result<Self> {
         let (dim, points) = (D::from_usize(data.dim()), data.count());
-        let entry = |point, class| data.get(class, point);
         check::not_empty("data", dim.value())?;
         check::allocatable("data", points.max(dim.value()), 1)?;
         let checked_sum = |point: usize| {
-            let mut sum = Sum::default();
-            for class in 0..dim.value() {
-                let name = format_args!("class {class} of point {point} in data");
-                sum.add(check::positive(name, entry(point, class))?);
+            let Extent { sum, least, .. } = data.with_point(point, |x| Extent::of(x, 1.0));
+            if !(least > 0.0 && sum < f64::INFINITY) {
+                for class in 0..dim.value() {
+                    check::positive(
+                        format_args!("class {class} of point {point} in data"),
+                        data.get(class, point),
+                    )?;
+                }
             }
-            let (name, sum) = (
-                format_args!("the sum of point {point} in data"),
-                sum.value(),
-            );
             check::require(
                 (sum - 1.0).abs() <= SUM_TOLERANCE,
-                name,
+                format_args!("the sum of point {point} in data"),
                 sum,
                 "be within 1e-6 of 1",
             )
         };
         let sums: Vec<f64> = (0..points).map(checked_sum).collect::<Result<_>>()?;
         let summaries = OVector::from_fn_generic(dim, U1, |class, _| {
-            mean_and_shortfall(points, |point| entry(point, class) / sums[point])
+            mean_and_shortfall(points, &|range, out| {
+                for (share, point) in out.iter_mut().zip(range) {
+                    *share = data.get(class, point) / sums[point];
+                }
+            })
         });
         let mut concentrations = OVector::zeros_generic(dim, U1);
         dirichlet_newton(summaries.as_slice(), concentrations.as_mut_slice())?;

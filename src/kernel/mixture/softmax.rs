@@ -9,6 +9,7 @@ use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_points, workers};
 use crate::kernel::tiles::points_mut::PointsMut;
+use crate::special::Sum;
 
 /// ln 2 in two parts. The first has so few bits that its integer multiples are exact.
 const LN_2_HEAD: f64 = 0.693_145_751_953_125;
@@ -105,25 +106,32 @@ pub fn softmax_tile<S: Level>(
 
 /// Replaces each of a few `values` by exp(x − `greatest`), and returns their sum.
 pub fn exponentiate(values: &mut [f64], greatest: f64) -> f64 {
-    // Lanes would turn a subnormal result into 0.
-    let is_subnormal = |x: f64| (x > -746.0) & (x < -708.0);
-    if values.len() < 8
-        || values
-            .iter()
-            .fold(false, |any, x| any | is_subnormal(x - greatest))
+    if values.len() >= 8
+        && let Some(sum) = dispatch!(simd => exponentiate_lanes(simd, values, greatest))
     {
-        values.iter_mut().for_each(|x| *x = (*x - greatest).exp());
-    } else {
-        dispatch!(simd => exponentiate_lanes(simd, values, greatest));
+        return sum;
     }
-    values.iter().sum()
+    values.iter_mut().for_each(|x| *x = (*x - greatest).exp());
+    Sum::of(values.iter().copied())
 }
 
+/// It declines if a result is subnormal, since lanes would turn that into 0.
 #[cfg_attr(optimised, inline(always))]
-fn exponentiate_lanes<S: Level>(simd: S, values: &mut [f64], greatest: f64) {
-    for chunk in values.chunks_mut(Wide::<S>::WIDTH) {
-        exp((Wide::load_padded(simd, chunk) - greatest).min(0.0)).store(chunk);
+fn exponentiate_lanes<S: Level>(simd: S, values: &mut [f64], greatest: f64) -> Option<f64> {
+    let mut has_subnormal = false;
+    for x in &*values {
+        has_subnormal |= (x - greatest > -746.0) & (x - greatest < -708.0);
     }
+    if has_subnormal {
+        return None;
+    }
+    let mut sum = Wide::splat(simd, 0.0);
+    for chunk in values.chunks_mut(Wide::<S>::WIDTH) {
+        let weights = exp((Wide::load_padded(simd, chunk) - greatest).min(0.0));
+        sum = sum + weights.and(Wide::mask_before(simd, chunk.len()));
+        weights.store(chunk);
+    }
+    Some(sum.sum())
 }
 
 /// eˣ, for x ≤ 0. Below 2^−1022.5, where floats are subnormal, it is 0.

@@ -1,11 +1,13 @@
 //! Weighted sums and products of a batch of points.
 
 pub mod centred;
+pub mod extent;
 pub mod gram;
 pub mod scatter;
 pub mod short;
 pub mod sparse;
 pub mod squares;
 
+pub use extent::Extent;
 pub use scatter::{Moments, weighted_mean};
-pub use sparse::{count_positive, for_each_weighted, poison};
+pub use sparse::{count_positive, for_each_weighted, poison, poison_of_slice};

@@ -177,17 +177,20 @@ fn gather<'a>(points: Points<'_>, places: &[usize], scratch: &'a mut [f64]) -> P
 pub fn poison(points: Points<'_>) -> f64 {
     let mut poison = 0.0;
     points.in_dense_blocks(&mut |_, block| {
+        if let Some(all) = block.as_slice() {
+            return poison += poison_of_slice(all);
+        }
         let matrix = block.adjacent();
-        dispatch!(simd => match block.as_slice() {
-            Some(all) => poison += poison_of(simd, all),
-            None => {
-                for index in 0..matrix.ncols() {
-                    poison += poison_of(simd, column(&matrix, index));
-                }
-            }
+        dispatch!(simd => for index in 0..matrix.ncols() {
+            poison += poison_of(simd, column(&matrix, index));
         });
     });
     poison
+}
+
+/// [`poison`], of some numbers.
+pub fn poison_of_slice(values: &[f64]) -> f64 {
+    dispatch!(simd => poison_of(simd, values))
 }
 
 #[cfg_attr(optimised, inline(always))]

@@ -29,9 +29,7 @@ pub fn with_slice<T>(vector: Entries<'_>, body: impl FnOnce(&[f64]) -> T) -> T {
         return body(slice);
     }
     with_scratch(vector.len(), |copy| {
-        copy.iter_mut()
-            .enumerate()
-            .for_each(|(i, to)| *to = vector[i]);
+        vector.copy_part(0..copy.len(), copy);
         body(copy)
     })
 }
@@ -90,7 +88,7 @@ impl<'a> Points<'a> {
 
 impl<'a, T: Number> Points<'a, T> {
     #[cfg_attr(optimised, inline(always))]
-    pub(super) fn in_place(matrix: View<'a, T>, orientation: Orientation) -> Self {
+    pub(in crate::kernel) fn in_place(matrix: View<'a, T>, orientation: Orientation) -> Self {
         Self {
             matrix,
             indirect: None,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::points::{Points, with_slice};
+use super::points::Points;
 use crate::arguments::Entries;
 use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH};
 use crate::kernel::simd::level::{Level, dispatch};
@@ -14,7 +14,7 @@ pub type Weights<'a> = Option<Entries<'a>>;
 pub fn copy_weights(weights: Weights<'_>, range: Range<usize>, out: &mut [f64]) {
     let (own, padding) = out.split_at_mut(range.len());
     match weights {
-        Some(weights) => with_slice(weights.part(range), |w| own.copy_from_slice(w)),
+        Some(weights) => weights.copy_part(range, own),
         None => own.fill(1.0),
     }
     padding.fill(0.0);

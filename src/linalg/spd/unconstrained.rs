@@ -92,11 +92,19 @@ impl Chart {
 
 /// ln(1 − tanh² y), which keeps its digits both near 0 and where tanh y rounds to 1.
 pub(crate) fn ln_sech_squared(y: f64) -> f64 {
-    if y.abs() < 20.0 {
-        -ln_1p(y.sinh().powi(2))
-    } else {
-        2.0 * (LN_2 - y.abs())
+    hyperbolic(y).2
+}
+
+/// tanh y, sech y and [`ln_sech_squared`], from one exponential.
+#[inline]
+fn hyperbolic(y: f64) -> (f64, f64, f64) {
+    if y.abs() >= 20.0 {
+        return (y.signum(), y.cosh().recip(), 2.0 * (LN_2 - y.abs()));
     }
+    let excess = y.abs().exp_m1();
+    let sinh = 0.5 * (excess + excess / (excess + 1.0));
+    let cosh = sinh + (excess + 1.0).recip();
+    ((sinh / cosh).copysign(y), cosh.recip(), -ln_1p(sinh * sinh))
 }
 
 impl<D: Dim> Spd<D>
@@ -225,10 +233,9 @@ where
                 rest = exp_of(y, i, "a standard deviation")?;
             }
             for j in 0..i {
-                let y = y[chart.index(size, (i, j))];
-                lower[(i, j)] = rest * y.tanh();
-                rest /= y.cosh();
-                ln_jacobian += 0.5 * (size - j) as f64 * ln_sech_squared(y);
+                let (tanh, sech, ln_sech_squared) = hyperbolic(y[chart.index(size, (i, j))]);
+                (lower[(i, j)], rest) = (rest * tanh, rest * sech);
+                ln_jacobian += 0.5 * (size - j) as f64 * ln_sech_squared;
             }
             lower[(i, i)] = rest;
         }
