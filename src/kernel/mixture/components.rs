@@ -53,21 +53,18 @@ impl Components<'_> {
             if outcome == Some(true) {
                 continue;
             }
-            block.with_points(block.padded_count(), |points| {
-                for (k, scorer) in (first..).zip(scorers) {
-                    let line = scores.padded_line(k);
-                    if outcome.is_none() {
-                        scorer.score(points, line);
-                        continue;
-                    }
-                    for (point, score) in
-                        line.iter_mut().enumerate().filter(|(_, x)| !x.is_finite())
-                    {
-                        let alone = points.part(0..points.dim(), point..point + 1);
-                        scorer.score(alone, std::slice::from_mut(score));
-                    }
+            let points = block.first_points(block.padded_count());
+            for (k, scorer) in (first..).zip(scorers) {
+                let line = scores.padded_line(k);
+                if outcome.is_none() {
+                    scorer.score(points, line);
+                    continue;
                 }
-            });
+                for (point, score) in line.iter_mut().enumerate().filter(|(_, x)| !x.is_finite()) {
+                    let alone = points.part(0..points.dim(), point..point + 1);
+                    scorer.score(alone, std::slice::from_mut(score));
+                }
+            }
         }
     }
 

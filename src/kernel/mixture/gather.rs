@@ -6,8 +6,10 @@ use std::sync::{Mutex, PoisonError};
 use super::pass::{Block, MixturePass, Shares};
 use super::table::Table;
 use crate::error::Result;
-use crate::kernel::moments::scatter::{Moments, with_room};
+use crate::kernel::moments::scatter::{Moments, are_squares_by_rows, with_room};
 use crate::kernel::moments::sparse::{count_positive, for_each_above};
+use crate::kernel::moments::squares::{RowSums, add_row_squares};
+use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::Wide;
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::fold_parts;
@@ -103,15 +105,7 @@ impl MixturePass<'_> {
                     self.run(range, &mut |block| {
                         let poison = dispatch!(simd => bound(simd, &mut block.points, &mut bounds));
                         sum.add(block.ln_likelihood + poison);
-                        for (k, slot) in slots.chunks_exact_mut(layout.size()).enumerate() {
-                            let (front, mut moments) = layout.open(slot);
-                            let limit =
-                                |own: &Moments<'_>| doubling_share(own.weight, own.axes(), &bounds);
-                            block.with_stage(k, |stage| {
-                                moments.add_above(stage, negligible, limit, room)
-                            });
-                            *front = [moments.weight, front[1] + self.points_in(block, k) as f64];
-                        }
+                        self.add_block(block, (layout, slots), (negligible, &bounds), room);
                     });
                 });
                 *total = sum.value();
@@ -131,6 +125,55 @@ impl MixturePass<'_> {
             layout,
             values,
         }
+    }
+
+    /// Adds a block to each component's slot. It need not add a share that is `negligible` beside the
+    /// [`doubling_share`] within the block's `bounds`.
+    fn add_block(
+        &self,
+        block: &mut Block<'_>,
+        (layout, slots): (Layout, &mut [f64]),
+        (negligible, bounds): (f64, &[(f64, f64)]),
+        room: &mut [f64],
+    ) {
+        let (dim, points) = (layout.dim, block.points.points());
+        let can_wait = layout.entries == dim && are_squares_by_rows(points);
+        // Diagonals that take every point wait to share one sweep.
+        let mut waiting = Vec::with_capacity(if can_wait { self.components() } else { 0 });
+        block.shares.clear_padding();
+        for (k, slot) in slots.chunks_exact_mut(layout.size()).enumerate() {
+            let ([weight, count], mut moments) = layout.open(slot);
+            let stage = Stage::with_shares(points, block.shares.padded(k));
+            let limit = |own: &Moments<'_>| doubling_share(own.weight, own.axes(), bounds);
+            *count += self.points_in(block, k) as f64;
+            match moments.select(&stage, negligible, limit) {
+                Some(few) => few.copy(&stage, &mut |stage| moments.add_stage(stage, room)),
+                None if can_wait && moments.can_centre(&stage) => {
+                    waiting.push((weight, moments, stage));
+                    continue;
+                }
+                None => moments.add_stage(&stage, room),
+            }
+            *weight = moments.weight;
+        }
+        with_scratch(waiting.len() * dim, |sums| {
+            let all = waiting.iter_mut().zip(sums.chunks_exact_mut(dim));
+            let mut all = Vec::from_iter(all.map(|((_, moments, stage), sums)| RowSums {
+                shares: stage.shares,
+                centre: moments.mean,
+                sums,
+                squares: moments.scatter,
+            }));
+            if !all.is_empty() {
+                add_row_squares(points, &mut all);
+            }
+            for ((weight, mut moments, stage), sums) in
+                waiting.into_iter().zip(sums.chunks_exact_mut(dim))
+            {
+                moments.recentre(stage.weight, sums);
+                *weight = moments.weight;
+            }
+        });
     }
 
     /// The points of a block that one component has a share in. Only given shares are worth counting:
@@ -170,6 +213,7 @@ impl MixturePass<'_> {
             let (mut sums, mut outcome, mut bounds) = (empty()?, Ok(()), vec![(0.0, 0.0); dim]);
             self.run(range, &mut |block| {
                 dispatch!(simd => bound(simd, &mut block.points, &mut bounds));
+                block.shares.clear_padding();
                 for (place, own) in components.iter().enumerate() {
                     let floor =
                         negligible * doubling_share(own.weight, own.axes.iter().copied(), &bounds);
@@ -179,9 +223,9 @@ impl MixturePass<'_> {
                             .clone()
                             .and_then(|()| add(&mut sums, place, stage.points, shares));
                     };
-                    block.with_stage(own.index, |stage| {
-                        for_each_above(stage, floor, each, &mut add)
-                    });
+                    let stage =
+                        Stage::with_shares(block.points.points(), block.shares.padded(own.index));
+                    for_each_above(&stage, floor, each, &mut add);
                 }
             });
             outcome.map(|()| sums)
@@ -214,15 +258,6 @@ impl MixturePass<'_> {
             found = found.or(place.map(|place| block.first + place));
         });
         found
-    }
-}
-
-impl Block<'_> {
-    /// Runs `body` on the points, weighted by one component's shares.
-    fn with_stage(&mut self, component: usize, body: impl FnOnce(&Stage<'_>)) {
-        let (shares, count) = (self.shares.padded_line(component), self.points.count);
-        shares[count..].fill(0.0);
-        (self.points).with_points(count, |points| body(&Stage::with_shares(points, shares)));
     }
 }
 

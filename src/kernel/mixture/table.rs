@@ -2,6 +2,7 @@
 
 use bytemuck::cast_slice_mut;
 
+use crate::kernel::View;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::tiles::points::{Orientation, Points, column};
@@ -54,16 +55,33 @@ impl<'a> Table<'a> {
         &mut self.values[index * self.stride..][..count]
     }
 
+    /// [`padded_line`](Self::padded_line), to read.
+    pub fn padded(&self, index: usize) -> &[f64] {
+        &self.values[index * self.stride..][..self.padded_count()]
+    }
+
+    /// Fills the padding with zeros.
+    pub fn clear_padding(&mut self) {
+        let count = self.count;
+        if count < self.padded_count() {
+            (0..self.lines()).for_each(|index| self.padded_line(index)[count..].fill(0.0));
+        }
+    }
+
     /// All the lines as tiles, and the tiles from one line to the next.
     #[cfg_attr(optimised, inline(always))]
     pub fn tiles<S: Level>(&mut self) -> (&mut [Row<S>], usize) {
         (cast_slice_mut(self.values), self.stride / Wide::<S>::WIDTH)
     }
 
-    /// Runs `body` on the first `count` points, which may reach into the padding.
-    pub fn with_points<T>(&self, count: usize, body: impl FnOnce(Points<'_>) -> T) -> T {
-        let all = Points::from_slice(self.values, self.stride, Orientation::Rows);
-        body(all.part(0..self.lines(), 0..count))
+    pub fn points(&self) -> Points<'_> {
+        self.first_points(self.count)
+    }
+
+    /// The first `count` points, which may reach into the padding.
+    pub fn first_points(&self, count: usize) -> Points<'_> {
+        let lines = View::from_slice_with_strides(self.values, count, self.lines(), 1, self.stride);
+        Points::in_place(lines, Orientation::Rows)
     }
 
     /// Takes a copy of some points, and pads it with the last of them.

@@ -6,7 +6,7 @@
 use bytemuck::cast_slice_mut;
 
 use super::gram::{Block, SIDE};
-use super::squares::add_row_squares;
+use super::squares::{RowSums, add_row_squares};
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_chunks, workers};
@@ -57,7 +57,15 @@ pub fn add_squares(
             let sums = &mut sums[axes.clone()];
             let squares = squares.get_mut(axes.clone()).unwrap_or_default();
             if !points.has_adjacent_axes() {
-                return add_row_squares(points, shares, centre, sums, squares);
+                return add_row_squares(
+                    points,
+                    &mut [RowSums {
+                        shares,
+                        centre,
+                        sums,
+                        squares,
+                    }],
+                );
             }
             let offsets = Offsets {
                 points,

@@ -81,6 +81,7 @@ impl<'a> Moments<'a> {
     }
 
     /// Puts the mean a `step` from its high parts.
+    #[cfg_attr(optimised, inline(always))]
     fn move_mean(&mut self, step: &[f64]) {
         for ((mean, low), &step) in self.mean.iter_mut().zip(&mut *self.low).zip(step) {
             Double {
@@ -149,7 +150,7 @@ impl<'a> Moments<'a> {
 
     /// Points of no weight may be left out, but are still read, since they must be finite.
     fn add_weighted(&mut self, stage: &Stage<'_>, room: &mut [f64]) {
-        let saving = self.cost(stage).saturating_sub(self.mean.len() / 2);
+        let saving = self.cost(stage).saturating_sub(self.mean.len() / 2 + 4);
         let Some(selection) = Selection::above(stage, 0.0, saving) else {
             return self.add_stage(stage, room);
         };
@@ -157,20 +158,16 @@ impl<'a> Moments<'a> {
         selection.copy(stage, &mut |stage| self.add_stage(stage, room));
     }
 
-    /// Adds a stage of finite points, but need not add those whose shares are at most `negligible` times
-    /// the `limit`. That is at most the weight so far, and is found only if it may matter.
-    pub fn add_above(
-        &mut self,
+    /// The points of a stage to add, if it saves time to leave out those whose shares are at most
+    /// `negligible` times the `limit`. That is at most the weight so far, and is found only if it may matter.
+    pub fn select(
+        &self,
         stage: &Stage<'_>,
         negligible: f64,
         limit: impl Fn(&Self) -> f64,
-        room: &mut [f64],
-    ) {
+    ) -> Option<Selection> {
         let above = |share| Selection::above(stage, negligible * share, self.cost(stage));
-        match above(self.weight).and_then(|_| above(limit(self))) {
-            Some(selection) => selection.copy(stage, &mut |stage| self.add_stage(stage, room)),
-            None => self.add_stage(stage, room),
-        }
+        above(self.weight).and_then(|_| above(limit(self)))
     }
 
     /// The rough cycles that one point takes.
@@ -193,15 +190,19 @@ impl<'a> Moments<'a> {
         (self.mean.iter().enumerate()).map(move |(axis, &mean)| (mean, self.scatter[axis * apart]))
     }
 
-    fn add_stage(&mut self, stage: &Stage<'_>, room: &mut [f64]) {
-        let (room, vectors) = room.split_at_mut(room.len() - 2 * self.mean.len());
-        let (centre, step) = vectors.split_at_mut(self.mean.len());
-        if stage.weight <= 2.0 * self.weight {
-            let (before, total) = (self.weight, self.weight + stage.weight);
-            measure(stage, self.mean, total, step, self.scatter, room);
+    /// Whether a stage is light enough to be measured from the mean so far.
+    pub fn can_centre(&self, stage: &Stage<'_>) -> bool {
+        stage.weight <= 2.0 * self.weight
+    }
+
+    /// Takes in a stage of this `weight`, whose products about the mean are already in the scatter. It
+    /// overwrites the weighted `sums` of the stage's offsets.
+    pub fn recentre(&mut self, weight: f64, sums: &mut [f64]) {
+        let (before, total, step) = (self.weight, self.weight + weight, sums);
+        dispatch!(_simd => {
+            divide_all(step, total);
             // The earlier points, too, are measured from the high parts.
-            let matters =
-                |((_, squares), low): ((f64, f64), &f64)| before * low * low > 1e-18 * squares;
+            let matters = |((_, squares), low): ((f64, f64), &f64)| before * low * low > 1e-18 * squares;
             if self.is_diagonal() || self.axes().zip(&*self.low).any(matters) {
                 add_outer(self.scatter, before, self.low);
             }
@@ -210,30 +211,43 @@ impl<'a> Moments<'a> {
             }
             self.weight = total;
             self.take_out(total, step);
-            return self.move_mean(step);
+            self.move_mean(step);
+        });
+    }
+
+    pub fn add_stage(&mut self, stage: &Stage<'_>, room: &mut [f64]) {
+        let (room, vectors) = room.split_at_mut(room.len() - 2 * self.mean.len());
+        let (centre, step) = vectors.split_at_mut(self.mean.len());
+        if self.can_centre(stage) {
+            measure(stage, self.mean, step, self.scatter, room);
+            return self.recentre(stage.weight, step);
         }
         // Offsets from a heavy point are small, and are exactly zero on a constant axis.
         stage
             .points
             .with_point(stage.heavy_point(), |x| centre.copy_from_slice(x));
-        measure(stage, centre, stage.weight, step, &mut [], room);
+        measure(stage, centre, step, &mut [], room);
+        divide_all(step, stage.weight);
         add(centre, step);
-        measure(stage, centre, stage.weight, step, self.scatter, room);
+        measure(stage, centre, step, self.scatter, room);
+        divide_all(step, stage.weight);
         self.take_out(stage.weight, step);
         self.pool(stage.weight, vectors);
     }
 
     /// Takes `weight` · step · stepᵀ from the scatter.
+    #[cfg_attr(optimised, inline(always))]
     fn take_out(&mut self, weight: f64, step: &[f64]) {
         add_outer(self.scatter, -weight, step);
         // Squares that underflowed leave nothing to take from.
-        let apart = if self.is_diagonal() {
-            1
+        let clamp = |squares: &mut f64| *squares = squares.clamp(0.0, f64::INFINITY);
+        if self.is_diagonal() {
+            self.scatter.iter_mut().for_each(clamp);
         } else {
-            step.len() + 1
-        };
-        for squares in self.scatter.iter_mut().step_by(apart) {
-            *squares = squares.clamp(0.0, f64::INFINITY);
+            self.scatter
+                .iter_mut()
+                .step_by(step.len() + 1)
+                .for_each(clamp);
         }
     }
 }
@@ -266,30 +280,36 @@ pub fn with_room(dim: usize, longest: usize, is_diagonal: bool, body: impl FnOnc
 }
 
 /// Adds the weighted products of a stage's offsets from `centre` to `scatter`, which may be empty.
-/// Writes to `step` the weighted sum of the offsets, over `weight`.
+/// Writes to `step` the weighted sum of the offsets.
 fn measure(
     stage: &Stage<'_>,
     centre: &[f64],
-    weight: f64,
     step: &mut [f64],
     scatter: &mut [f64],
     room: &mut [f64],
 ) {
     step.fill(0.0);
-    let (dim, points) = (centre.len(), stage.points);
-    // Short points get all their products, which from four axes on cost more than a diagonal of rows.
-    let are_squares_cheaper =
-        dim >= 4 && scatter.len() <= dim && points.is_dense() && !points.has_adjacent_axes();
-    if dim <= SHORT && !are_squares_cheaper {
+    let dim = centre.len();
+    if dim <= SHORT && !(scatter.len() <= dim && are_squares_by_rows(stage.points)) {
         add_short_products(stage, centre, step, scatter);
     } else if scatter.len() <= dim {
         add_squares(stage, centre, step, scatter, room);
     } else {
         add_products(stage, centre, step, scatter, room);
     }
-    // With no weight the sums are zeros, or NaN for a bad value.
+}
+
+/// Whether a diagonal is summed by [`add_row_squares`](super::squares::add_row_squares). Short points
+/// otherwise get all their products, which cost more from four axes on.
+pub fn are_squares_by_rows(points: Points<'_>) -> bool {
+    points.dim() >= 4 && points.is_dense() && !points.has_adjacent_axes()
+}
+
+/// With no weight the sums stay zeros, or NaN for a bad value.
+#[cfg_attr(optimised, inline(always))]
+fn divide_all(sums: &mut [f64], weight: f64) {
     if weight != 0.0 {
-        step.iter_mut().for_each(|sum| *sum /= weight);
+        sums.iter_mut().for_each(|sum| *sum /= weight);
     }
 }
 

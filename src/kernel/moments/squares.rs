@@ -4,27 +4,34 @@ use crate::kernel::simd::lanes::{Lanes, sum_lanes};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::tiles::points::{Points, column};
 
-/// Adds each axis's Σ wz to `sums`, and its Σ wz² to `squares` unless that is empty. The points are
-/// dense rows, and z is their offset from `centre`.
-pub fn add_row_squares(
-    points: Points<'_>,
-    shares: &[f64],
-    centre: &[f64],
-    sums: &mut [f64],
-    squares: &mut [f64],
-) {
-    let (dim, shares) = (centre.len(), &shares[..points.count()]);
+/// Where the sums of points under one list of weights go.
+pub struct RowSums<'a> {
+    pub shares: &'a [f64],
+    pub centre: &'a [f64],
+    /// Each axis's Σ wz, where z is the offset from the centre.
+    pub sums: &'a mut [f64],
+    /// Its Σ wz², unless this is empty.
+    pub squares: &'a mut [f64],
+}
+
+/// Adds dense rows to each of `all`. A few axes meet all of those while they are in the first cache.
+pub fn add_row_squares(points: Points<'_>, all: &mut [RowSums<'_>]) {
+    let (dim, count) = (points.dim(), points.count());
     // Four registers of each sum hide its latency: those of four axes, or of fewer on more points.
     dispatch!(simd => for first in (0..dim).step_by(4) {
-        let (points, centre) = (points.part(first..dim, 0..shares.len()), &centre[first..]);
-        let totals = match dim - first {
-            1 => sweep::<_, 1, 4>(simd, points, centre, shares),
-            2 => sweep::<_, 2, 2>(simd, points, centre, shares),
-            _ => sweep::<_, 4, 1>(simd, points, centre, shares),
-        };
-        for (out, totals) in [&mut *sums, &mut *squares].into_iter().zip(totals) {
-            for (out, total) in out.iter_mut().skip(first).zip(totals) {
-                *out += total;
+        let (points, size) = (points.part(first..dim, 0..count), 4.min(dim - first));
+        for own in &mut *all {
+            let (centre, shares) = (&own.centre[first..], &own.shares[..count]);
+            let totals = match size {
+                1 => sweep::<_, 1, 4>(simd, points, centre, shares),
+                2 => sweep::<_, 2, 2>(simd, points, centre, shares),
+                _ => sweep::<_, 4, 1>(simd, points, centre, shares),
+            };
+            for (out, totals) in [&mut *own.sums, &mut *own.squares].into_iter().zip(totals) {
+                match out.get_mut(first..).unwrap_or_default() {
+                    [a, b, c, d, ..] => [*a, *b, *c, *d] = [*a + totals[0], *b + totals[1], *c + totals[2], *d + totals[3]],
+                    out => out.iter_mut().zip(totals).for_each(|(out, total)| *out += total),
+                }
             }
         }
     });
