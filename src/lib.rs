@@ -72,6 +72,7 @@
 mod arguments;
 mod check;
 mod error;
+mod memo;
 mod traits;
 
 pub mod special;

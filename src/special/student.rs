@@ -19,10 +19,17 @@ impl StudentKernel {
     #[inline]
     pub(crate) fn new(dof: f64, dim: usize) -> Self {
         let half_dim = 0.5 * dim as f64;
+        let ln_normalizer = ln_gamma_ratio_scaled(half(dof), half_dim) - half_dim * LN_2PI;
+        Self::with_normalizer(dof, dim, ln_normalizer)
+    }
+
+    /// The same t, times a constant that gives it this `ln_normalizer`.
+    #[inline]
+    pub(crate) fn with_normalizer(dof: f64, dim: usize, ln_normalizer: f64) -> Self {
         Self {
             dof,
-            half_dim,
-            ln_normalizer: ln_gamma_ratio_scaled(half(dof), half_dim) - half_dim * LN_2PI,
+            half_dim: 0.5 * dim as f64,
+            ln_normalizer,
         }
     }
 
@@ -67,8 +74,9 @@ impl StudentKernel {
             - self.ln_normalizer
     }
 
+    /// (ν + D)/2.
     #[inline]
-    fn exponent(&self) -> f64 {
+    pub(crate) fn exponent(&self) -> f64 {
         0.5 * self.dof + self.half_dim
     }
 }

@@ -12,6 +12,7 @@ use crate::check;
 use crate::error::Result;
 use crate::kernel::{Triangle, fill_normals, multiply_left, multiply_right, with_scratch};
 use crate::linalg::{Allocate, IntoSpd, Spd, factor_discrepancy, nan_to_infinity, square_zeros};
+use crate::memo::Memo;
 use crate::special::{
     LN_PI, deviance, half, ln_1p, ln_gamma_kl, ln_gamma_peak, ln_quotient, multivariate_digamma,
     scaled_digamma_less_ln,
@@ -45,7 +46,7 @@ where
     /// The scale in its other form, for points that are held that way.
     second_form: OnceLock<Spd<D>>,
     /// See [`Self::ln_peak`].
-    ln_peak: OnceLock<f64>,
+    ln_peak: Memo,
 }
 
 impl<D: Dim> Wishart<D>
@@ -67,7 +68,7 @@ where
             dof,
             scale,
             second_form: OnceLock::new(),
-            ln_peak: OnceLock::new(),
+            ln_peak: Memo::empty(),
         })
     }
 
@@ -109,7 +110,7 @@ where
     pub(crate) fn revise<T>(&mut self, dof: f64, change: impl FnOnce(&mut Spd<D>) -> T) -> T {
         self.dof = dof;
         self.second_form.take();
-        self.ln_peak.take();
+        self.ln_peak = Memo::empty();
         change(&mut self.scale)
     }
 
@@ -166,7 +167,7 @@ where
 
     /// D(a ln a − a) − ln Γ_D(a) for a = ν/2: the greatest value of [`Self::ln_kernel`].
     fn ln_peak(&self) -> f64 {
-        *self.ln_peak.get_or_init(|| {
+        self.ln_peak.get_or(|| {
             let term = |(h, shape): (f64, f64)| {
                 ln_gamma_peak(shape) + deviance(half(self.dof), shape) + h * (shape.ln() - LN_PI)
             };

@@ -76,7 +76,6 @@ where
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StudentRadial {
     kernel: StudentKernel,
-    exponent: f64,
     ln_normalizer: f64,
 }
 
@@ -87,8 +86,17 @@ impl StudentRadial {
         let kernel = StudentKernel::new(dof, dim);
         Self {
             kernel,
-            exponent: 0.5 * (dof + dim as f64),
             ln_normalizer: kernel.ln_normalizer() - 0.5 * ln_det,
+        }
+    }
+}
+
+impl From<StudentKernel> for StudentRadial {
+    #[inline]
+    fn from(kernel: StudentKernel) -> Self {
+        Self {
+            kernel,
+            ln_normalizer: kernel.ln_normalizer(),
         }
     }
 }
@@ -109,7 +117,7 @@ impl From<StudentRadial> for Profile {
         let dof = Some(radial.kernel.dof()).filter(|dof| dof.is_finite());
         Self {
             offset: radial.ln_normalizer,
-            slope: dof.map_or(-0.5, |_| -radial.exponent),
+            slope: dof.map_or(-0.5, |_| -radial.kernel.exponent()),
             dof,
         }
     }

@@ -5,7 +5,6 @@
 //! offset from the location, whose rounding would swamp the narrow directions.
 
 use std::fmt;
-use std::sync::OnceLock;
 
 use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
 
@@ -21,6 +20,7 @@ use crate::kernel::{Factors, Triangle, divide, with_doubles, with_scratch};
 use crate::linalg::{
     Allocate, Metric, Spd, check_squarable, ln_product, nan_to_infinity, square_zeros,
 };
+use crate::memo::Memo;
 use crate::special::{Double, DoublesMut, StudentKernel, ln_1p};
 use crate::stats::bound::PROMISE_AFTER_REMOVAL;
 use crate::stats::{Factor, Step, Sums, SumsMut};
@@ -47,11 +47,11 @@ where
     pub low: Option<OMatrix<f64, D, D>>,
     /// A bound on the error in the square of each of its pivots.
     pub error_bound: OVector<f64, D>,
-    /// The first prediction since the last change. A Gibbs sampler asks every cluster about each
-    /// point, and changes few of them.
-    predictive_cache: OnceLock<(f64, StudentRadial)>,
-    /// Likewise the constant of a leave-one-out density.
-    leave_one_out_cache: OnceLock<f64>,
+    /// The constant of the predictive density. A Gibbs sampler asks every cluster about each point,
+    /// and changes few of them.
+    predictive_cache: Memo,
+    /// Likewise that of a leave-one-out density.
+    leave_one_out_cache: Memo,
 }
 
 impl<D: Dim, W: WishartForm<D>> WishartSpread<D, W>
@@ -69,8 +69,8 @@ where
             first_scale,
             family,
             low: None,
-            predictive_cache: OnceLock::new(),
-            leave_one_out_cache: OnceLock::new(),
+            predictive_cache: Memo::empty(),
+            leave_one_out_cache: Memo::empty(),
         }
     }
 
@@ -105,8 +105,7 @@ where
     /// Sets the degrees of freedom, and lets `change` work on the factor of the rate.
     #[inline]
     fn revise<T>(&mut self, dof: f64, change: impl FnOnce(&mut Spd<D>) -> T) -> T {
-        self.predictive_cache.take();
-        self.leave_one_out_cache.take();
+        (self.predictive_cache, self.leave_one_out_cache) = (Memo::empty(), Memo::empty());
         self.family.of_precision_mut().revise(dof, change)
     }
 
@@ -189,18 +188,18 @@ where
         self.revise(if step == Step::Declined { old_dof } else { dof }, |_| step)
     }
 
-    /// What turns a distance under the rate into one under the predictive's scale matrix, and the t of that.
+    /// The predictive density, as a function of a distance under the rate.
     #[inline]
-    fn predictive(&self, share: f64) -> (f64, StudentRadial) {
+    fn predictive(&self, share: f64) -> Rescaled<StudentRadial> {
         let (dof, scale) = (predictive_dof(self.wishart()), self.wishart().held_scale());
         let shrink = share.sqrt() * dof.sqrt();
-        let roots = scale
-            .roots()
-            .map(|root| divide(root, shrink).clamp(f64::MIN_POSITIVE, f64::MAX));
-        (
-            shrink,
-            StudentRadial::new(dof, scale.dim(), 2.0 * ln_product(roots)),
-        )
+        let ln_normalizer = self.predictive_cache.get_or(|| {
+            let roots =
+                (scale.roots()).map(|root| divide(root, shrink).clamp(f64::MIN_POSITIVE, f64::MAX));
+            StudentKernel::new(dof, scale.dim()).ln_normalizer() - ln_product(roots)
+        });
+        let kernel = StudentKernel::with_normalizer(dof, scale.dim(), ln_normalizer);
+        Rescaled(shrink, kernel.into())
     }
 }
 
@@ -377,8 +376,7 @@ where
         share: f64,
         x: &[f64],
     ) -> f64 {
-        let &(shrink, radial) = self.predictive_cache.get_or_init(|| self.predictive(share));
-        let radial = Rescaled(shrink, radial);
+        let radial = self.predictive(share);
         if let Some(low) = &self.low {
             let lower = Double {
                 high: self.rate().lower,
@@ -404,7 +402,7 @@ where
         if !(self.low.is_none() && share > 0.1 && distance < 0.9 * share && dof > 1e-3) {
             return None;
         }
-        let constant = self.leave_one_out_cache.get_or_init(|| {
+        let constant = self.leave_one_out_cache.get_or(|| {
             let ln_det = -wishart.held_scale().ln_det() - x.len() as f64 * (share * dof).ln();
             StudentKernel::new(dof, x.len()).ln_normalizer() - 0.5 * ln_det
         });
