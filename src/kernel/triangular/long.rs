@@ -1,11 +1,11 @@
-//! The two maps that whiten one long vector, eight columns of the factor at a time.
+//! Solves and products of one long vector, eight columns of the factor at a time.
 //!
 //! A large factor is never inverted for the sake of single points. It is read where it lies, or a
 //! quarter faster from a packed copy, and the results are the same to the bit.
 
 use super::panels::HEIGHT;
 use super::triangle::{Triangle, add_multiple, divide, dot};
-use crate::kernel::simd::lanes::Lanes;
+use crate::kernel::simd::lanes::{Lanes, sum_lanes};
 use crate::kernel::simd::level::{Level, dispatch};
 
 /// The least dimension that these kernels take.
@@ -125,6 +125,31 @@ impl<'a> Triangle<'a> {
         }
     }
 
+    /// Replaces x by L⁻ᵀx.
+    pub(super) fn solve_transposed_long(self, x: &mut [f64]) {
+        let (odd, x) = (self.dim % HEIGHT, &mut x[..self.dim]);
+        dispatch!(simd => {
+            for band in (0..self.dim / HEIGHT).rev() {
+                let first = odd + band * HEIGHT;
+                let (x, _) = x[first..].as_chunks_mut::<HEIGHT>();
+                let (columns, mut head) = (self.band(first, x.len()), x[0]);
+                let below = products(simd, columns, x, 1);
+                for k in (0..HEIGHT).rev() {
+                    let square = columns.get(0, k);
+                    head[k] -= below[k];
+                    for i in (k + 1..HEIGHT).rev() {
+                        head[k] -= square[i] * head[i];
+                    }
+                    head[k] = divide(head[k], square[k]);
+                }
+                x[0] = head;
+            }
+            for j in (0..odd).rev() {
+                x[j] = divide(x[j] - dot(&self.column(j)[j + 1..], &x[j + 1..]), self.column(j)[j]);
+            }
+        });
+    }
+
     /// Replaces x by Lᵀx.
     #[cfg_attr(optimised, inline(always))]
     fn transposed_long<S: Level, B: Band>(
@@ -139,21 +164,32 @@ impl<'a> Triangle<'a> {
         }
         for first in (odd..self.dim).step_by(HEIGHT) {
             let (x, _) = x[first..].as_chunks_mut::<HEIGHT>();
-            let columns = band(first, x.len());
-            let mut sums = [Lanes::<S>::splat(simd, 0.0); HEIGHT];
-            for chunk in 0..x.len() {
-                for i in 0..HEIGHT / S::F64_LANES {
-                    let at = i * S::F64_LANES;
-                    let values = Lanes::<S>::load(simd, &x[chunk][at..]);
-                    for k in 0..HEIGHT {
-                        sums[k] = Lanes::load(simd, &columns.get(chunk, k)[at..])
-                            .mul_add(values, sums[k]);
-                    }
-                }
-            }
+            x[0] = products(simd, band(first, x.len()), x, 0);
+        }
+    }
+}
+
+/// The product of x with each of a band's `columns`, in the chunks from the `first` on.
+#[cfg_attr(optimised, inline(always))]
+fn products<S: Level>(simd: S, columns: impl Band, x: &[Chunk], first: usize) -> Chunk {
+    let mut sums = [Lanes::<S>::splat(simd, 0.0); HEIGHT];
+    // In a solve, the first chunk is the last to be known.
+    for chunk in (first..x.len()).rev() {
+        for i in 0..HEIGHT / S::F64_LANES {
+            let at = i * S::F64_LANES;
+            let values = Lanes::<S>::load(simd, &x[chunk][at..]);
             for k in 0..HEIGHT {
-                x[0][k] = sums[k].sum();
+                sums[k] = Lanes::load(simd, &columns.get(chunk, k)[at..]).mul_add(values, sums[k]);
             }
         }
     }
+    let mut totals = [0.0; HEIGHT];
+    for k in 0..HEIGHT / 4 {
+        let four = [0, 1, 2, 3].map(
+            #[inline(always)]
+            |i| sums[4 * k + i].raw[0],
+        );
+        totals[4 * k..][..4].copy_from_slice(&sum_lanes(simd, four));
+    }
+    totals
 }

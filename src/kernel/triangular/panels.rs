@@ -61,10 +61,16 @@ impl Layout {
         let sign = if triangle.solve { -1.0 } else { 1.0 };
         let out = &mut packed[self.columns(panel)];
         if triangle.transposed {
-            for (i, row) in rows.clone().enumerate() {
-                let column = &triangle.column(dim - 1 - row)[dim - 1 - row..];
-                for (to, from) in out.iter_mut().zip(column.iter().rev()) {
-                    to[i] = sign * from;
+            // A short panel is filled up with zeros.
+            let (mut columns, mut signs) = ([&[][..]; HEIGHT], [0.0; HEIGHT]);
+            signs[..rows.len()].fill(sign);
+            for i in 0..HEIGHT {
+                let row = (rows.start + i).min(rows.end - 1);
+                columns[i] = &triangle.column(dim - 1 - row)[dim - out.len()..][..out.len()];
+            }
+            for (k, to) in out.iter_mut().rev().enumerate() {
+                for i in 0..HEIGHT {
+                    to[i] = signs[i] * columns[i][k];
                 }
             }
         } else {

@@ -63,6 +63,7 @@ impl<'a> Tall<'a> {
     }
 
     /// Adds each row's sum of squares to its entry of `sums`.
+    #[cfg_attr(optimised, inline(always))]
     pub fn add_row_squares(&self, sums: &mut [f64]) {
         for j in 0..self.columns {
             for (sum, a) in sums.iter_mut().zip(self.column(j)) {

@@ -96,6 +96,7 @@ impl<'a> Triangle<'a> {
     pub fn apply(self, x: &mut [f64]) {
         match (self.dim, self.transposed, self.solve) {
             (13.., false, true) | (13.., true, false) => self.whiten_long(None, x),
+            (24.., true, true) => self.solve_transposed_long(x),
             _ => by_size!(self.dim, dim => self.sized(dim).apply_inline(x)),
         }
     }
