@@ -7,7 +7,7 @@
 use std::fmt;
 
 use super::spd::validate::greatest_eigenvalue;
-use crate::kernel::{Triangle, dot, with_scratch};
+use crate::kernel::{Triangle, dot, with_fused, with_scratch};
 
 /// Vectors are dependent if moving each by this share of its length, a few ulps, can make them so.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
@@ -79,6 +79,31 @@ pub(crate) fn inverse_row(lower: Triangle<'_>, index: usize, row: &mut [f64]) {
 /// Whether ‖L⁻¹S‖² is below `limit`, for the diagonal S of `scales`, by an estimate in O(D²).
 pub(crate) fn is_magnified_below(lower: Triangle<'_>, scales: &[f64], limit: f64) -> bool {
     with_scratch(lower.dim, |x| {
-        greatest_eigenvalue(lower.inverse(), scales, x, 1e-6 * limit) < limit
+        magnification_bound(lower, scales, x, limit) < limit
+            || greatest_eigenvalue(lower.inverse(), scales, x, [1e-6 * limit, 0.2 * limit]) < limit
     })
+}
+
+/// A bound on ‖L⁻¹S‖², from one substitution in which nothing cancels (Higham 2002, section 8.3). It
+/// stops once it has passed the `limit`.
+fn magnification_bound(lower: Triangle<'_>, scales: &[f64], x: &mut [f64], limit: f64) -> f64 {
+    x.copy_from_slice(&scales[..lower.dim]);
+    with_fused(
+        #[inline(always)]
+        || {
+            let mut bound = 0.0;
+            for j in 0..lower.dim {
+                let (column, x) = (&lower.column(j)[j..], &mut x[j..]);
+                let size = x[0] * column[0].recip();
+                bound += size * size;
+                if bound >= limit {
+                    break;
+                }
+                for (x, entry) in x[1..].iter_mut().zip(&column[1..]) {
+                    *x += size * entry.abs();
+                }
+            }
+            bound
+        },
+    )
 }

@@ -64,6 +64,22 @@ impl<T: Float> Double<T> {
         }
     }
 
+    /// The same number, after an operation that may leave `high` an ulp from the nearest float.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn rounded(self) -> Self {
+        Self::normalized(self.high, self.low)
+    }
+
+    /// The sum, with all its rounding gathered in `low`. The next term then need not wait for that.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn gathered(self, term: Self) -> Self {
+        let Self { high, low } = Self::sum(self.high, term.high);
+        Self {
+            high,
+            low: self.low + (low + term.low),
+        }
+    }
+
     /// [`times`](Self::times), by one float.
     #[cfg_attr(optimised, inline(always))]
     pub fn scaled(self, factor: T) -> Self {
@@ -121,8 +137,7 @@ impl<T: Float> Mul for Double<T> {
 
     #[cfg_attr(optimised, inline(always))]
     fn mul(self, other: Self) -> Self {
-        let product = self.times(other);
-        Self::normalized(product.high, product.low)
+        self.times(other).rounded()
     }
 }
 
@@ -131,8 +146,7 @@ impl Div for Double {
 
     #[cfg_attr(optimised, inline(always))]
     fn div(self, other: Self) -> Self {
-        let high = self.high / other.high;
-        let rest = (-high).fused(other.low, (-high).fused(other.high, self.high) + self.low);
+        let (high, rest) = self.divided(other);
         Self::normalized(high, rest / other.high)
     }
 }
@@ -158,6 +172,33 @@ impl Double {
     #[cfg_attr(optimised, inline(always))]
     pub fn rounded_plus(self, term: f64) -> f64 {
         (self.high + term) + self.low
+    }
+
+    /// The quotient of the high parts, and what that leaves.
+    #[cfg_attr(optimised, inline(always))]
+    fn divided(self, other: Self) -> (f64, f64) {
+        let high = self.high / other.high;
+        let rest = (-high).fused(other.low, (-high).fused(other.high, self.high) + self.low);
+        (high, rest)
+    }
+
+    /// The quotient by a positive number, as [`times`](Self::times) is the product. Its two divisions
+    /// do not wait for each other.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn over(self, other: Self) -> Self {
+        let (high, rest) = self.divided(other);
+        Self {
+            high,
+            low: rest * other.high.recip().min(f64::MAX),
+        }
+    }
+
+    /// 1/√x, by one step of Newton's method, for x between 1e-290 and 1e290.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn reciprocal_root(self) -> Self {
+        let guess = self.high.sqrt().recip();
+        let unit = self.times(Self::product(guess, guess));
+        Self::normalized(guess, 0.5 * guess * ((1.0 - unit.high) - unit.low))
     }
 
     #[cfg_attr(optimised, inline(always))]

@@ -5,7 +5,7 @@
 //! come out again exactly.
 
 use super::bound::{DOUBLE_ROUNDING, PLAIN_ROUNDING};
-use super::factor::factor_plainly;
+use super::cholesky::factor_plainly;
 use super::scatter::for_each_pair;
 use super::update::{GREATEST_SQUARES, VARIED, add_fingerprint};
 use super::{Header, SumsMut};

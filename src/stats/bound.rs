@@ -148,6 +148,17 @@ impl Sums<'_> {
         8192.0 * (weight.sqrt() * count.sqrt()) * mean(bits, count)
     }
 
+    /// Raises the `lengths` by whose rounding the axes' rank is judged, if fewer than the `needed` rows are
+    /// left. Then anything more that the sums span is an ulp of weight that a removal has left behind.
+    pub(super) fn allow_for_traces(self, needed: usize, lengths: &mut [f64]) {
+        if self.header.has_removed && self.header.count < needed as i64 && !self.is_folded() {
+            for (axis, length) in lengths.iter_mut().enumerate() {
+                let trace = (self.header.doubt() - 1.0) * self.error_bound(axis);
+                *length = length.max(trace.sqrt() / f64::EPSILON);
+            }
+        }
+    }
+
     /// Whether some rows may be too light beside others, or too small, for the sums to hold them.
     pub(super) fn is_lopsided(self) -> bool {
         let (axes, root_weight) = (self.axes(), self.weight().abs().sqrt());

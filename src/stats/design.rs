@@ -12,7 +12,7 @@ use crate::kernel::{
     AXIS_ROWS, Orientation, Points, copy_axes, substitute_back, with_doubles, with_scratch,
 };
 use crate::linalg::{Allocate, AsVector, nan_to_infinity, with_checked_copy};
-use crate::special::Double;
+use crate::special::{Double, Doubles};
 
 /// The numbers for each axis: those of the sums, and the factor's error bound.
 type PerAxis = [f64; AXIS_ROWS + 1];
@@ -21,13 +21,14 @@ type PerAxis = [f64; AXIS_ROWS + 1];
 type PerPair = [f64; 3];
 
 /// A fixed size cannot name k + p. So the numbers lie in blocks of sizes that it can name, and are
-/// copied to one run of memory for each use.
+/// copied to one run of memory for each use. With a dynamic k the first block holds them all.
 #[derive(Clone)]
 pub(crate) struct Design<K: Dim, P: Dim>
 where
     DefaultAllocator: Allocate<K, P>,
 {
     pub header: Header,
+    shape: (usize, usize),
     axes: (OVector<PerAxis, K>, OVector<PerAxis, P>),
     squares: (OMatrix<PerPair, K, K>, OMatrix<PerPair, P, P>),
     oblongs: [OMatrix<PerPair, K, P>; 2],
@@ -45,10 +46,20 @@ where
             check::allocatable(name, size, 3 * size)?;
         }
         let (axis, pair) = (PerAxis::default(), PerPair::default());
+        let shape = (k.value(), p.value());
+        let (mut first, mut k, mut p) = (k, k, p);
+        if K::try_to_usize().is_none() {
+            first = K::from_usize(length(shape.0 + shape.1).div_ceil(axis.len()));
+            (k, p) = (
+                K::from_usize(0),
+                P::from_usize(P::try_to_usize().unwrap_or(0)),
+            );
+        }
         Ok(Self {
             header: Header::default(),
+            shape,
             axes: (
-                OVector::<_, K>::repeat_generic(k, U1, axis),
+                OVector::<_, K>::repeat_generic(first, U1, axis),
                 OVector::<_, P>::repeat_generic(p, U1, axis),
             ),
             squares: (
@@ -60,7 +71,7 @@ where
     }
 
     pub fn shape(&self) -> (usize, usize) {
-        self.oblongs[0].shape()
+        self.shape
     }
 
     /// k + p.
@@ -70,18 +81,36 @@ where
 
     /// Runs `body` on a copy of the sums and the factor.
     pub fn with_copy<T>(&self, body: impl FnOnce(&mut SumsMut<'_>, &mut Factor<'_>) -> T) -> T {
-        with_scratch(self.length(), |flat| {
-            self.lend(flat, &mut self.header.clone(), body)
+        with_scratch(length(self.size()), |flat| {
+            self.copy_to(flat);
+            lend(self.size(), &mut self.header.clone(), flat, body)
         })
     }
 
-    /// Runs `body` on a copy of the sums alone.
+    /// Runs `body` on the sums.
     pub fn with_sums<T>(&self, body: impl FnOnce(Sums<'_>) -> T) -> T {
         let size = self.size();
-        with_scratch(size * (AXIS_ROWS + 1 + size), |flat| {
+        self.with_first(size * (AXIS_ROWS + 1 + size), |flat| {
+            body(sums_in(size, &self.header, flat))
+        })
+    }
+
+    /// Runs `body` on the factor's triangle.
+    pub fn with_lower<T>(&self, body: impl FnOnce(Doubles<'_>) -> T) -> T {
+        let size = self.size();
+        self.with_first(length(size), |flat| {
+            body(Double::halves(&flat[flat.len() - 2 * size * size..]))
+        })
+    }
+
+    /// Runs `body` on the first `count` numbers.
+    fn with_first<T>(&self, count: usize, body: impl FnOnce(&[f64]) -> T) -> T {
+        if let Some(flat) = self.axes.0.numbers().get(..count) {
+            return body(flat);
+        }
+        with_scratch(count, |flat| {
             self.copy_to(flat);
-            let (rows, rest) = flat.split_at(AXIS_ROWS * size);
-            body(Sums::new(&self.header, rows, &rest[size..]))
+            body(flat)
         })
     }
 
@@ -103,49 +132,73 @@ where
         self.revise_beside(|_, sums, factor| change(sums, factor))
     }
 
-    /// [`revise`](Self::revise), for a change that may look at what was there before.
+    /// [`revise`](Self::revise), for a change that may look at the sums as they were before.
     pub fn revise_beside<T>(
         &mut self,
-        change: impl FnOnce(&Self, &mut SumsMut<'_>, &mut Factor<'_>) -> Result<T>,
+        change: impl FnOnce(Sums<'_>, &mut SumsMut<'_>, &mut Factor<'_>) -> Result<T>,
     ) -> Result<T> {
-        with_scratch(self.length(), |mut flat| {
-            let mut header = self.header;
-            let result = self.lend(flat, &mut header, |sums, factor| change(self, sums, factor))?;
-            self.header = header;
-            let ((a, b), (c, d), [e, f]) = (&mut self.axes, &mut self.squares, &mut self.oblongs);
-            for block in [a as &mut dyn Flat, b, c, d, e, f].map(Flat::numbers_mut) {
-                block.copy_from_slice(
-                    flat.split_off_mut(..block.len())
-                        .expect("the lengths add up"),
-                );
-            }
-            Ok(result)
+        let (size, header) = (self.size(), self.header);
+        with_scratch(length(size), |saved| {
+            self.copy_to(saved);
+            let before = sums_in(size, &header, saved);
+            self.change(|sums, factor| change(before, sums, factor))
+                .inspect_err(|_| {
+                    self.header = header;
+                    self.copy_from(saved);
+                })
         })
     }
 
-    fn length(&self) -> usize {
-        self.size() * (AXIS_ROWS + 1 + 3 * self.size())
+    fn change<T>(&mut self, body: impl FnOnce(&mut SumsMut<'_>, &mut Factor<'_>) -> T) -> T {
+        let size = self.size();
+        if K::try_to_usize().is_none() {
+            let flat = &mut self.axes.0.numbers_mut()[..length(size)];
+            return lend(size, &mut self.header, flat, body);
+        }
+        with_scratch(length(size), |flat| {
+            self.copy_to(flat);
+            let result = lend(size, &mut self.header, flat, body);
+            self.copy_from(flat);
+            result
+        })
     }
 
-    fn lend<T>(
-        &self,
-        flat: &mut [f64],
-        header: &mut Header,
-        body: impl FnOnce(&mut SumsMut<'_>, &mut Factor<'_>) -> T,
-    ) -> T {
-        let size = self.size();
-        self.copy_to(flat);
-        let (rows, rest) = flat.split_at_mut(AXIS_ROWS * size);
-        let (error_bound, rest) = rest.split_at_mut(size);
-        let (cross, lower) = rest.split_at_mut(size * size);
-        body(
-            &mut SumsMut::new(header, rows, cross),
-            &mut Factor {
-                lower: Double::halves_mut(lower),
-                error_bound,
-            },
-        )
+    fn copy_from(&mut self, mut flat: &[f64]) {
+        let ((a, b), (c, d), [e, f]) = (&mut self.axes, &mut self.squares, &mut self.oblongs);
+        for block in [a as &mut dyn Flat, b, c, d, e, f].map(Flat::numbers_mut) {
+            let own;
+            (own, flat) = flat.split_at(block.len().min(flat.len()));
+            block[..own.len()].copy_from_slice(own);
+        }
     }
+}
+
+/// The numbers of a design of this `size`: the axes, the factor's error bound, the products and the factor.
+fn length(size: usize) -> usize {
+    size * (AXIS_ROWS + 1 + 3 * size)
+}
+
+fn sums_in<'a>(size: usize, header: &'a Header, flat: &'a [f64]) -> Sums<'a> {
+    let (rows, rest) = flat.split_at(AXIS_ROWS * size);
+    Sums::new(header, rows, &rest[size..])
+}
+
+fn lend<T>(
+    size: usize,
+    header: &mut Header,
+    flat: &mut [f64],
+    body: impl FnOnce(&mut SumsMut<'_>, &mut Factor<'_>) -> T,
+) -> T {
+    let (rows, rest) = flat.split_at_mut(AXIS_ROWS * size);
+    let (error_bound, rest) = rest.split_at_mut(size);
+    let (cross, lower) = rest.split_at_mut(size * size);
+    body(
+        &mut SumsMut::new(header, rows, cross),
+        &mut Factor {
+            lower: Double::halves_mut(lower),
+            error_bound,
+        },
+    )
 }
 
 /// The rows \[x y\] of two batches, as one batch.

@@ -26,7 +26,8 @@ where
         check_positive(what, "the weight", stats.weight())?;
         let (mut lower, mean) = (square_zeros(D::from_usize(dim)), stats.mean());
         sums.roots(lower.as_mut_slice())?;
-        let lengths = mean.map_with_location(|axis, _, _| sums.length(axis));
+        let mut lengths = mean.map_with_location(|axis, _, _| sums.length(axis));
+        sums.allow_for_traces(dim + 1, lengths.as_mut_slice());
         check_independent("column", lower.as_slice(), lengths.as_slice())
             .map_err(|reason| too_little(what, reason))?;
         sums.check_factor(lower.as_slice(), dim)?;

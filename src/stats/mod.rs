@@ -1,10 +1,11 @@
 //! Sufficient statistics. Data are their sums, held in two floats.
 //!
-//! [`sums`] has the one type of sums, and [`update`] and [`batch`] change it. [`factor`] turns it
-//! into a triangular factor, and [`bound`] decides whether enough of its digits are left.
+//! [`sums`] has the one type of sums, and [`update`] and [`batch`] change it. [`cholesky`] turns it
+//! into a triangular [`factor`], and [`bound`] decides whether enough of its digits are left.
 
 mod batch;
 pub(crate) mod bound;
+mod cholesky;
 pub(crate) mod counts;
 mod design;
 mod factor;

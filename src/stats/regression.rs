@@ -11,11 +11,12 @@ use super::{Design, Factor, Sums, SumsMut, solve_coefficients, with_row};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{
-    Orientation, Points, Weights, rank_k_update, read_points, with_doubles, with_scratch,
+    Orientation, Points, Weights, rank_k_update, read_points, with_doubles, with_fused,
+    with_scratch,
 };
 use crate::linalg::dependence::check_independent;
-use crate::linalg::{Allocate, AsBatch, AsVector, IntoDim};
-use crate::special::Double;
+use crate::linalg::{Allocate, AsBatch, AsVector, IntoDim, write_row_lengths};
+use crate::special::{Double, DoublesMut};
 
 /// What the regression Y = XB + E needs of weighted data, with k regressors and p responses: the
 /// total weight n, and the sums of products \[X Y\]ᵀ\[X Y\].
@@ -173,7 +174,7 @@ where
             } else {
                 1.0
             };
-            check_regressors(factor, k, roundings)?;
+            check_regressors(sums, factor, k, roundings)?;
             source?;
             solve_coefficients(factor, k, coefficients.as_mut_slice())
         })?;
@@ -206,7 +207,7 @@ where
                     &|sums| check_row(sums.read(), row, weight).map(|()| sums.add(row, weight)),
                     &|factor| {
                         with_doubles(row.len(), |mut v| {
-                            v.update(|axis, _| Double::from(weight).sqrt() * row[axis].into());
+                            write_weighted(row, weight, &mut v);
                             factor.add(v);
                             Ok(())
                         })
@@ -241,17 +242,15 @@ where
         to_factor: &dyn Fn(&mut Factor<'_>) -> Result<()>,
     ) -> Result<()> {
         let keeps_factor = self.keeps_factor;
-        let before = |factor: &mut Factor<'_>, design: &Design<K, P>| {
-            design.with_sums(|sums| {
-                !(sums.header.has_removed || sums.is_lopsided())
-                    && factor.add_products(sums, 0..0).is_ok()
-            })
+        let start = |factor: &mut Factor<'_>, sums: Sums<'_>| {
+            !(sums.header.has_removed || sums.is_lopsided())
+                && factor.add_products(sums, 0..0).is_ok()
         };
-        self.keeps_factor = self.design.revise_beside(|design, sums, factor| {
+        self.keeps_factor = self.design.revise_beside(|before, sums, factor| {
             to_sums(sums)?;
             check_lengths(sums.read())?;
             let needs_factor = sums.read().is_folded() || sums.read().is_lopsided();
-            let keeps = (keeps_factor || needs_factor && before(factor, design))
+            let keeps = (keeps_factor || needs_factor && start(factor, before))
                 && to_factor(factor).is_ok();
             Ok(keep(factor, keeps))
         })?;
@@ -371,6 +370,20 @@ fn set_batch(
     Ok(true)
 }
 
+/// Writes a row times the root of its weight.
+pub(crate) fn write_weighted(row: &[f64], weight: f64, out: &mut DoublesMut<'_>) {
+    with_fused(
+        #[inline(always)]
+        || {
+            let root = Double::from(weight).sqrt();
+            out.update(
+                #[inline(always)]
+                |axis, _| root.scaled(row[axis]).rounded(),
+            );
+        },
+    );
+}
+
 /// Refuses a finite row with which the sums would overflow.
 pub(crate) fn check_row(sums: Sums<'_>, row: &[f64], weight: f64) -> Result<()> {
     for (axis, x) in row.iter().enumerate() {
@@ -399,7 +412,7 @@ pub(crate) fn check_lengths(sums: Sums<'_>) -> Result<()> {
 }
 
 /// Refuses the first `k` rows of a factor if they are dependent to within so many `roundings`.
-fn check_regressors(factor: &Factor<'_>, k: usize, roundings: f64) -> Result<()> {
+fn check_regressors(sums: Sums<'_>, factor: &Factor<'_>, k: usize, roundings: f64) -> Result<()> {
     with_scratch(k * (k + 1), |scratch| {
         let (lower, lengths) = scratch.split_at_mut(k * k);
         for (column, own) in lower
@@ -407,11 +420,10 @@ fn check_regressors(factor: &Factor<'_>, k: usize, roundings: f64) -> Result<()>
             .zip(factor.lower.high.chunks_exact(factor.dim()))
         {
             column.copy_from_slice(&own[..k]);
-            lengths
-                .iter_mut()
-                .zip(own)
-                .for_each(|(length, x)| *length = length.hypot(roundings * x));
         }
+        write_row_lengths(lower, lengths);
+        lengths.iter_mut().for_each(|length| *length *= roundings);
+        sums.allow_for_traces(k, lengths);
         check_independent("regressor", lower, lengths)
             .map_err(|reason| too_little(format_args!("{k} coefficients"), reason))
     })

@@ -138,7 +138,7 @@ impl<'a> Sums<'a> {
             let mean = offset + origin[axis].into();
             // What cannot be told from 0 is 0, so that it does not depend on the order of the rows.
             let is_zero = mean.high.abs() * total < sum_error[axis];
-            let is_flat = (squares.high <= 0.0) & (-squares.high <= square_error[axis]);
+            let is_flat = squares.high.abs() <= square_error[axis];
             (
                 if is_zero { Double::ZERO } else { mean },
                 if is_flat { 0.0 } else { squares.high },
@@ -204,9 +204,11 @@ impl<'a> Sums<'a> {
         };
         // The origin is so near the mean that plain floats will do.
         let squares = (axes.squares.high[axis] - offset * axes.sums.high[axis]).max(0.0);
-        squares
-            .sqrt()
-            .hypot(self.weight().abs().sqrt() * (axes.origin[axis] + offset))
+        let of_mean = self.weight().abs().sqrt() * (axes.origin[axis] + offset);
+        match squares + of_mean * of_mean {
+            sum @ 1e-290..1e290 => sum.sqrt(),
+            _ => squares.sqrt().hypot(of_mean),
+        }
     }
 
     /// The value that every row has on an axis, if they all agree.

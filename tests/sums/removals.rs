@@ -81,6 +81,32 @@ fn a_fading_window_comes_to_rest_on_ties() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_fading_window_with_too_few_rows_is_not_fitted() -> Result<()> {
+    let row = |i: i32| [1.3, 2.9, 0.7].map(|pace| (pace * f64::from(i * i)).sin());
+    for (factor, length) in [(0.9_f64, 2), (0.97, 3), (0.7, 3), (0.9, 4)] {
+        let (mut stats, mut design) = (GaussianStats::new(3)?, RegressionStats::new(4, 1)?);
+        let regressors = |[a, b, c]: [f64; 3]| [1.0, a, b, c];
+        for i in 0..300 {
+            stats.discount(factor)?;
+            design.discount(factor)?;
+            stats.push(&row(i))?;
+            design.push(&regressors(row(i)), &[f64::from(i)])?;
+            if i >= length {
+                let (old, weight) = (i - length, factor.powi(length));
+                stats.remove_weighted(&row(old), weight)?;
+                design.remove_weighted(&regressors(row(old)), &[f64::from(old)], weight)?;
+                let fits = [
+                    MultivariateGaussian::fit(&stats).is_ok(),
+                    design.least_squares().is_ok(),
+                ];
+                assert_eq!(fits, [length > 3; 2], "{factor}, step {i}");
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The batch is wide along the first axis, and its distance from the mean turns that onto the second.
 #[test]
 fn an_outlier_leaves_a_posterior_that_lies_far_from_its_prior() -> Result<()> {

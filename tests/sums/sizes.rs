@@ -106,3 +106,44 @@ fn of_data_in_a_large_collinear_batch() -> Result<()> {
     }
     Ok(())
 }
+
+/// The same shear, of the data and of the prior, leaves the evidence and the fitted values as they were.
+#[test]
+fn of_data_that_are_collinear_in_a_posterior_or_a_regression() -> Result<()> {
+    const SLOPES: [f64; 4] = [0.0, 1e3, 1e7, 1e10];
+    for dim in [2, 3, 5, 8, 9, 15, 16, 17, 23, 37] {
+        let (plain, count) = (whole_numbers(3 * dim + 4, dim), 3 * dim + 4);
+        let response = DMatrix::from_fn(count, 1, |i, _| (i as f64).sin());
+        let mut readings = Vec::new();
+        for slope in SLOPES {
+            let mut shear = DMatrix::identity(dim, dim);
+            shear.view_mut((1, 0), (dim - 1, 1)).fill(slope);
+            let rows = &plain * shear.transpose();
+            let wishart = Wishart::from_rate(dim as f64 + 1.0, Spd::from_cholesky(&shear)?)?;
+            let prior = GaussianWishart::new(vec![0.0; dim], 1.0, wishart)?;
+            let stats = GaussianStats::from_rows(&rows)?;
+            let mut posterior = prior.posterior(&stats)?;
+            posterior.forget(&rows.row(0))?;
+            posterior.forget(&rows.row(1))?;
+            posterior.observe(&rows.row(0))?;
+            let coefficients = RegressionStats::from_rows(&rows, &response)?.least_squares()?;
+            readings.push([
+                prior.ln_evidence(&stats)?,
+                posterior.ln_predictive(&rows.row(1)),
+                MultivariateGaussian::fit(&stats)?.covariance().ln_det(),
+                coefficients[dim - 1],
+            ]);
+        }
+        for (sheared, slope) in readings.iter().zip(SLOPES).skip(1) {
+            // This is far less than an ulp of the rows would move them by.
+            let rounding = 1e-14 + 1e-29 * slope * slope;
+            assert_relative_eq!(
+                sheared[..],
+                readings[0][..],
+                max_relative = 1e-12,
+                epsilon = rounding
+            );
+        }
+    }
+    Ok(())
+}

@@ -106,7 +106,16 @@ impl<S: Level> Biased<S> {
     /// `most` bounds the sum of the products' sizes.
     #[cfg_attr(optimised, inline(always))]
     pub fn new(simd: S, most: f64) -> Self {
-        Self(Double::splat(simd, (4.0 * most).into()))
+        Self::of_lanes(Lanes::splat(simd, most))
+    }
+
+    /// With a bound for each lane.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn of_lanes(most: Lanes<S>) -> Self {
+        Self(Double {
+            high: most * 4.0,
+            low: Lanes::splat(most.simd, 0.0),
+        })
     }
 
     /// Adds xy to the high part, and returns what that has left.
@@ -129,12 +138,22 @@ impl<S: Level> Biased<S> {
         self.0.low = y.high.mul_add(x.low, left) + self.0.low;
     }
 
+    /// The sum in each lane, whose low part may be the greater.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn lanes(self, most: Lanes<S>) -> Double<Lanes<S>> {
+        Double {
+            high: self.0.high - most * 4.0,
+            low: self.0.low,
+        }
+    }
+
     /// The lanes' gains are multiples of one small ulp, so their sum is exact.
     #[cfg_attr(optimised, inline(always))]
     pub fn total(self, most: f64) -> Double {
+        let Double { high, low } = self.lanes(Lanes::splat(self.0.high.simd, most));
         Double {
-            high: (self.0.high - 4.0 * most).sum(),
-            low: self.0.low.sum(),
+            high: high.sum(),
+            low: low.sum(),
         }
     }
 }

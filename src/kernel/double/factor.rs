@@ -2,69 +2,111 @@
 
 use bytemuck::cast_slice;
 
-use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::simd::level::{Level, dispatch, lanes_of};
 use crate::special::{Double, Doubles, DoublesMut};
 
+/// The most by which eliminations may raise the determinant before they start again.
+const GREATEST_GROWTH: f64 = 1e14;
+
+/// Runs `$body` on each register of a column of some length, with its `$level` and its `$first` entry.
+///
+/// Narrower registers come first, so that the rest lie at the same places however short the column
+/// has become. A load that straddles two recent stores would wait for both.
+macro_rules! in_registers {
+    ($simd:ident, $length:expr, |$level:ident, $first:ident| $body:expr) => {{
+        let (length, mut $first) = ($length, 0);
+        while (length - $first) % lanes_of($simd.narrow()) != 0 {
+            let $level = pulp::Scalar;
+            $body;
+            $first += 1;
+        }
+        if (length - $first) % lanes_of($simd) != 0 {
+            let $level = $simd.narrow();
+            $body;
+            $first += lanes_of($level);
+        }
+        while $first < length {
+            let $level = $simd;
+            $body;
+            $first += lanes_of($level);
+        }
+    }};
+}
+
 /// Turns L into the factor of LLᵀ + vvᵀ, by Givens rotations. L may have zero columns. It overwrites `v`.
-pub fn rotate_in(mut lower: DoublesMut<'_>, mut v: DoublesMut<'_>) {
-    let dim = v.len();
+pub fn rotate_in(lower: DoublesMut<'_>, v: DoublesMut<'_>) {
+    rotate(lower, v, 1.0);
+}
+
+/// Turns L into the factor of LLᵀ − vvᵀ, which must be definite, by hyperbolic rotations. It overwrites `v`.
+pub fn rotate_out(lower: DoublesMut<'_>, v: DoublesMut<'_>) {
+    rotate(lower, v, -1.0);
+}
+
+/// What is left of v is held times the root of the determinant's growth so far (Gentleman 1973). So
+/// it changes by an elimination, and the next rotation need not wait for this one's root.
+fn rotate(mut lower: DoublesMut<'_>, mut v: DoublesMut<'_>, sign: f64) {
+    let (dim, mut growth) = (v.len(), Double::ONE);
     dispatch!(simd => for j in 0..dim {
-        let (pivot, entry) = (lower.get(j * (dim + 1)), v.get(j));
-        if entry.high == 0.0 {
+        if v.high[j] == 0.0 {
             continue;
         }
+        let (mut column, mut rest) = (lower.part(j * (dim + 1)..(j + 1) * dim), v.part(j..dim));
+        let (pivot, entry) = (column.get(0), rest.get(0));
+        let p = entry.over(pivot);
+        let (signed, before) = (p.scaled(sign), growth);
+        growth = before + signed.times(p);
+        if growth.high >= GREATEST_GROWTH || growth.high.is_nan() {
+            growth = Double::ONE;
+            rotate_directly(column, rest, before.reciprocal_root());
+            continue;
+        }
+        let scale = before.times(growth).reciprocal_root();
+        let (cos, sin) = (before.times(scale), signed.times(scale));
+        column.set(0, pivot * growth.times(scale));
+        let (mut column, mut rest) = (column.part(1..dim - j), rest.part(1..dim - j));
+        in_registers!(simd, dim - j - 1, |level, first| {
+            let l = Double::load_whole(level, column.tail(0), first);
+            let w = Double::load_whole(level, rest.tail(0), first);
+            (w - l.times(Double::splat(level, p))).store_whole(&mut rest, first);
+            (l.times(Double::splat(level, cos)) + w.times(Double::splat(level, sin)))
+                .store_whole(&mut column, first);
+        });
+    });
+}
+
+/// One Givens rotation, of a `column` whose pivot is zero or tiny beside v, which is yet to take its `scale`.
+#[inline(never)]
+fn rotate_directly(mut column: DoublesMut<'_>, mut v: DoublesMut<'_>, scale: Double) {
+    dispatch!(simd => {
+        let (pivot, entry) = (column.get(0), v.get(0) * scale);
         // Ratios to the larger of the two neither overflow nor underflow when they are squared.
         let larger = if pivot.high >= entry.high.abs() { pivot } else { entry.abs() };
         let (cos, sin) = (pivot / larger, entry / larger);
         let length = (cos.times(cos) + sin.times(sin)).sqrt();
-        lower.set(j * (dim + 1), larger * length);
-        let column = lower.part(j * (dim + 1) + 1..(j + 1) * dim);
         let (cos, sin) = (cos / length, sin / length);
-        combine(simd, column, v.part(j + 1..dim), [cos, sin, -sin, cos]);
+        in_registers!(simd, v.len(), |level, first| {
+            let l = Double::load_whole(level, column.tail(0), first);
+            let x = Double::load_whole(level, v.tail(0), first).times(Double::splat(level, scale));
+            let (cos, sin) = (Double::splat(level, cos), Double::splat(level, sin));
+            (l.times(cos) + x.times(sin)).store_whole(&mut column, first);
+            (x.times(cos) - l.times(sin)).store_whole(&mut v, first);
+        });
+        column.set(0, larger * length);
     });
-}
-
-/// Turns L into the factor of LLᵀ − vvᵀ, which must be definite, by hyperbolic rotations. It overwrites `v`.
-pub fn rotate_out(mut lower: DoublesMut<'_>, mut v: DoublesMut<'_>) {
-    let dim = v.len();
-    dispatch!(simd => for j in 0..dim {
-        let pivot = lower.get(j * (dim + 1));
-        let tanh = v.get(j) / pivot;
-        let sech = ((Double::ONE - tanh) * (Double::ONE + tanh)).sqrt();
-        lower.set(j * (dim + 1), pivot * sech);
-        let column = lower.part(j * (dim + 1) + 1..(j + 1) * dim);
-        let (cosh, sinh) = (Double::ONE / sech, tanh / sech);
-        combine(simd, column, v.part(j + 1..dim), [cosh, -sinh, -sinh, cosh]);
-    });
-}
-
-/// Replaces (x, y) by (ax + by, cx + dy).
-#[cfg_attr(optimised, inline(always))]
-fn combine<S: Level>(
-    simd: S,
-    mut x: DoublesMut<'_>,
-    mut y: DoublesMut<'_>,
-    [a, b, c, d]: [Double; 4],
-) {
-    let (a, b) = (Double::splat(simd, a), Double::splat(simd, b));
-    let (c, d) = (Double::splat(simd, c), Double::splat(simd, d));
-    for first in (0..x.len()).step_by(S::F64_LANES) {
-        let old = [
-            Double::load(simd, x.tail(0), first),
-            Double::load(simd, y.tail(0), first),
-        ];
-        (old[0].times(a) + old[1].times(b)).store(&mut x, first);
-        (old[0].times(c) + old[1].times(d)).store(&mut y, first);
-    }
 }
 
 /// Replaces v by L⁻¹v.
 pub fn substitute(lower: Doubles<'_>, mut v: DoublesMut<'_>) {
     let dim = v.len();
     dispatch!(simd => for j in 0..dim {
-        let solved = v.get(j) / lower.get(j * (dim + 1));
-        v.set(j, solved);
-        subtract_multiple(simd, v.part(j + 1..dim), solved, lower.tail(j * (dim + 1) + 1));
+        let solved = v.get(j).over(lower.get(j * (dim + 1)));
+        v.set(j, solved.rounded());
+        let (column, mut rest) = (lower.tail(j * (dim + 1) + 1), v.part(j + 1..dim));
+        in_registers!(simd, dim - j - 1, |level, first| {
+            let term = Double::load_whole(level, column, first).times(Double::splat(level, solved));
+            (Double::load_whole(level, rest.tail(0), first) - term).store_whole(&mut rest, first);
+        });
     });
 }
 
@@ -73,37 +115,34 @@ pub fn substitute_back(lower: Doubles<'_>, stride: usize, mut v: DoublesMut<'_>)
     let dim = v.len();
     dispatch!(simd => for j in (0..dim).rev() {
         let column = lower.tail(j * (stride + 1));
-        let known = dot(simd, column.tail(1).truncated(dim - j - 1), v.tail(j + 1));
-        v.set(j, (v.get(j) - known) / column.get(0));
+        let rest = less_dot(simd.narrow(), v.get(j), column.tail(1).truncated(dim - j - 1), v.tail(j + 1));
+        v.set(j, rest.over(column.get(0)).rounded());
     });
 }
 
+/// `total` − x·y.
 #[cfg_attr(optimised, inline(always))]
-fn dot<S: Level>(simd: S, x: Doubles<'_>, y: Doubles<'_>) -> Double {
-    let (mut sum, mut total) = (Double::splat(simd, Double::ZERO), Double::ZERO);
-    // The chunks are cut from the end, so that the entry just solved is the last to be needed.
-    let odd = x.len().min(1 + x.len().saturating_sub(1) % S::F64_LANES);
-    for first in (odd..x.len()).step_by(S::F64_LANES) {
-        sum = sum + Double::load(simd, x, first).times(Double::load(simd, y, first));
-    }
-    let lanes = Double {
-        high: cast_slice(&sum.high.raw),
-        low: cast_slice(&sum.low.raw),
-    };
-    for lane in 0..S::F64_LANES.min(x.len() - odd) {
-        total = total + lanes.get(lane);
+fn less_dot<S: Level>(simd: S, mut total: Double, x: Doubles<'_>, y: Doubles<'_>) -> Double {
+    // The registers are cut from the end, and leave out the entries just solved, which are the last to be needed.
+    let odd = x.len().min(3 + x.len().saturating_sub(3) % S::F64_LANES);
+    if odd < x.len() {
+        let mut sum = Double::splat(simd, Double::ZERO);
+        for register in (0..(x.len() - odd) / S::F64_LANES).rev() {
+            let first = odd + register * S::F64_LANES;
+            sum = sum.gathered(
+                Double::load_whole(simd, x, first).times(Double::load_whole(simd, y, first)),
+            );
+        }
+        let lanes = Double {
+            high: cast_slice(&sum.high.raw),
+            low: cast_slice(&sum.low.raw),
+        };
+        for lane in 0..S::F64_LANES {
+            total = total.gathered(-lanes.get(lane));
+        }
     }
     for i in (0..odd).rev() {
-        total = total + x.get(i).times(y.get(i));
+        total = total.gathered(-x.get(i).times(y.get(i)));
     }
-    total
-}
-
-#[cfg_attr(optimised, inline(always))]
-fn subtract_multiple<S: Level>(simd: S, mut x: DoublesMut<'_>, factor: Double, y: Doubles<'_>) {
-    let factor = Double::splat(simd, -factor);
-    for first in (0..x.len()).step_by(S::F64_LANES) {
-        (Double::load(simd, x.tail(0), first) + Double::load(simd, y, first).times(factor))
-            .store(&mut x, first);
-    }
+    Double::sum(total.high, total.low)
 }

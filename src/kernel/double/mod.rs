@@ -2,12 +2,14 @@
 
 mod batch;
 mod block;
+mod cholesky;
 mod factor;
 mod point;
 mod short;
 mod sums;
 
 pub use batch::{BatchSums, copy_axes, sum_batch};
+pub use cholesky::factor_sum;
 pub use factor::{rotate_in, rotate_out, substitute, substitute_back};
 pub use point::{add_outer, add_point};
 pub use sums::{AXIS_ROWS, Axes, cross_index, fingerprint};
@@ -67,6 +69,20 @@ impl<S: Level> Double<Lanes<S>> {
             high: Lanes::load_padded(simd, &values.high[first..]),
             low: Lanes::load_padded(simd, &values.low[first..values.high.len()]),
         }
+    }
+
+    /// [`load`](Self::load), where the entries fill a register.
+    #[cfg_attr(optimised, inline(always))]
+    fn load_whole(simd: S, values: Doubles<'_>, first: usize) -> Self {
+        Self {
+            high: Lanes::load(simd, &values.high[first..]),
+            low: Lanes::load(simd, &values.low[first..]),
+        }
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    fn store_whole(self, out: &mut DoublesMut<'_>, first: usize) {
+        self.store(&mut out.part(first..first + S::F64_LANES), 0);
     }
 
     #[cfg_attr(optimised, inline(always))]

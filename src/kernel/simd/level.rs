@@ -143,20 +143,23 @@ pub static ARCH: LazyLock<pulp::Arch> =
         _ => pulp::Arch::new(),
     });
 
+/// The lanes of a register at a level.
+#[cfg_attr(optimised, inline(always))]
+pub fn lanes_of<S: Level>(_: S) -> usize {
+    S::F64_LANES
+}
+
 /// The lanes of a register at the level that was chosen.
 #[inline]
 pub fn chosen_lanes() -> usize {
-    fn lanes<S: Level>(_: S) -> usize {
-        S::F64_LANES
-    }
     match *ARCH {
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V4(simd) => lanes(simd),
+        pulp::Arch::V4(simd) => lanes_of(simd),
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V3(simd) => lanes(simd),
+        pulp::Arch::V3(simd) => lanes_of(simd),
         #[cfg(target_arch = "aarch64")]
-        pulp::Arch::Neon(simd) => lanes(simd),
-        _ => lanes(pulp::Scalar),
+        pulp::Arch::Neon(simd) => lanes_of(simd),
+        _ => lanes_of(pulp::Scalar),
     }
 }
 

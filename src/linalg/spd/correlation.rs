@@ -1,11 +1,10 @@
 //! An [`Spd`] as standard deviations and a correlation matrix.
 
-use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
+use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector};
 
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{dot, position_of_largest, with_scratch};
-use crate::linalg::{Allocate, IntoSpd, Spd, VectorOf};
+use crate::linalg::{Allocate, IntoSpd, Spd, VectorOf, normalize_rows};
 use crate::special::{ln_1p, ln_quotient};
 
 /// How far the diagonal of a correlation matrix may lie from 1.
@@ -83,23 +82,4 @@ where
 
 fn is_unit(entry: f64) -> bool {
     (entry - 1.0).abs() <= UNIT_TOLERANCE
-}
-
-/// Divides each row of a lower-triangular matrix by its length, and returns the lengths.
-pub(crate) fn normalize_rows<D: Dim>(lower: &mut OMatrix<f64, D, D>) -> OVector<f64, D>
-where
-    DefaultAllocator: Allocate<D>,
-{
-    let dim = lower.shape_generic().0;
-    with_scratch(dim.value(), |row| {
-        OVector::from_fn_generic(dim, U1, |i, _| {
-            (0..=i).for_each(|j| row[j] = lower[(i, j)]);
-            // The length itself may overflow, or be subnormal.
-            let (_, size) = position_of_largest(&row[..=i]);
-            row[..=i].iter_mut().for_each(|x| *x /= size);
-            let length = dot(&row[..=i], &row[..=i]).sqrt();
-            (0..=i).for_each(|j| lower[(i, j)] = row[j] / length);
-            (size * length).min(f64::MAX)
-        })
-    })
 }

@@ -186,22 +186,23 @@ fn reciprocal_condition(diagonal: &[f64], lower: Triangle<'_>) -> f64 {
             .iter_mut()
             .enumerate()
             .for_each(|(i, root)| *root = diagonal[i].sqrt());
-        let least = 1.0 / greatest_eigenvalue(lower.inverse(), roots, x, 1e5);
+        let least = 1.0 / greatest_eigenvalue(lower.inverse(), roots, x, [1e5; 2]);
         if least >= SINGULAR * dim as f64 {
             return least / dim as f64;
         }
         roots.iter_mut().for_each(|root| *root = root.recip());
-        (least / greatest_eigenvalue(lower.transpose(), roots, x, 0.0)).max(0.0)
+        (least / greatest_eigenvalue(lower.transpose(), roots, x, [0.0; 2])).max(0.0)
     })
 }
 
 /// The power method on (MS)ᵀMS, for the triangle M and the diagonal S. It stops early at an
-/// estimate under `harmless`: one round brings out an eigenvalue of 1e14 from an overlap of 1e-11.
+/// estimate that is `harmless` after one round, or after two: one round brings out an eigenvalue of 1e14
+/// from an overlap of 1e-11.
 pub(crate) fn greatest_eigenvalue(
     map: Triangle<'_>,
     scales: &[f64],
     x: &mut [f64],
-    harmless: f64,
+    harmless: [f64; 2],
 ) -> f64 {
     // No simple combination of these entries vanishes.
     let mut seed = 0.754_877_666_246_692_7;
@@ -210,7 +211,7 @@ pub(crate) fn greatest_eigenvalue(
         *x = seed - 0.4;
     }
     let mut estimate = 0.0;
-    for _ in 0..3 {
+    for harmless in [harmless[0], harmless[1], 0.0] {
         let length = dot(x, x).sqrt();
         x.iter_mut()
             .zip(scales)

@@ -46,11 +46,12 @@ impl Centre<'_> {
     #[inline(always)]
     pub(super) fn locations<'a>(self, sums: Sums<'a>) -> impl Fn(usize) -> Double {
         let (axes, total) = (sums.axes(), sums.header.weight + self.strength.into());
-        let share = sums.header.total() / total;
+        let (share, dim) = (sums.header.total() / total, self.location.len());
+        let (origin, own) = (&axes.origin[..dim], axes.sums.truncated(dim));
         #[inline(always)]
         move |axis| {
-            let gap = Double::sum(axes.origin[axis], -self.location[axis]);
-            share * gap + axes.sums.get(axis) / total + self.location[axis].into()
+            let gap = Double::sum(origin[axis], -self.location[axis]);
+            share.times(gap) + own.get(axis).over(total) + self.location[axis].into()
         }
     }
 

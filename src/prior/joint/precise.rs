@@ -23,7 +23,8 @@ pub(super) fn write_precise_offset(
                 coupling(sums.header.weight + first.strength.into(), weight).sqrt(),
                 first.locations(sums),
             );
-            v.update(
+            let x = &x[..first.location.len()];
+            v.part(0..x.len()).update(
                 #[inline(always)]
                 |axis, _| root * (Double::from(x[axis]) - locations(axis)),
             );
@@ -43,8 +44,8 @@ pub(super) fn precise_distance(
         with_fused(
             #[inline(always)]
             || {
-                let locations = first.locations(sums);
-                v.update(
+                let (locations, x) = (first.locations(sums), &x[..first.location.len()]);
+                v.part(0..x.len()).update(
                     #[inline(always)]
                     |axis, _| Double::from(x[axis]) - locations(axis),
                 );

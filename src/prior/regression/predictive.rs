@@ -114,7 +114,7 @@ where
             }
             // Under the joint factor, x gives the leverage xᵀVx, and y its residual's distance under Ψ.
             self.design
-                .with_copy(|_, factor| substitute(factor.lower.tail(0), z.reborrow()));
+                .with_lower(|lower| substitute(lower, z.reborrow()));
             let (x, y) = z.high.split_at_mut(k);
             let (dof, ln_stretch) = (predictive_dof(self.wishart()), dot(x, x).ln_1p());
             let ln_det = p as f64 * (ln_stretch - dof.ln()) - self.wishart().held_scale().ln_det();

@@ -15,7 +15,7 @@ use crate::prior::forward::{forward_conjugate, update_methods};
 use crate::prior::joint::ln_evidence_of_rate;
 use crate::special::Double;
 use crate::stats::bound::{PROMISE_AFTER_REMOVAL, never_in};
-use crate::stats::regression::{check_lengths, check_row};
+use crate::stats::regression::{check_lengths, check_row, write_weighted};
 use crate::stats::{
     CERTAIN, Factor, RegressionStats, Step, Sums, SumsMut, solve_coefficients, with_row,
 };
@@ -236,8 +236,8 @@ fn add_row(
     check_row(before, row, weight)?;
     let step = with_scratch(3 * row.len(), |scratch| {
         let (lengths, v) = scratch.split_at_mut(row.len());
-        let (mut v, root) = (Double::halves_mut(v), Double::from(weight.abs()).sqrt());
-        v.update(|axis, _| root * row[axis].into());
+        let mut v = Double::halves_mut(v);
+        write_weighted(row, weight.abs(), &mut v);
         factor.write_lengths(lengths);
         lengths
             .iter_mut()
