@@ -1,13 +1,13 @@
 //! The Kalman filter.
 
 use nalgebra::allocator::Allocator;
-use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, RawStorage};
+use nalgebra::{DMatrixView, DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, RawStorage};
 
 use crate::arguments::Entries;
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::vector::{DegenerateGaussian, VectorGaussian};
-use crate::kernel::{Array, Rows, View, view, with_slice};
+use crate::kernel::{Array, Rows, Tall, Unpacked, View, view, with_slice};
 use crate::linalg::factored::{Factored, Term, carry_drift, gram, is_tiny, row_squares, with_tall};
 use crate::linalg::{Allocate, AsVector, Covariance, check_finite};
 
@@ -82,7 +82,7 @@ where
                 return Ok(self.commit(ln_p));
             }
         }
-        self.observe_any(view(h), noise.term(), y.as_entries())
+        self.observe_any(&view(h), &noise.term(), y.as_entries())
     }
 
     #[inline(always)]
@@ -92,28 +92,28 @@ where
     }
 
     /// [`observe`](Self::observe), at any size, once the shapes have been checked.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn observe_any(
         &mut self,
-        h: View<'_>,
-        noise: Term<'_>,
+        h: &View<'_>,
+        noise: &Term<'_>,
         y: Entries<'_>,
     ) -> Result<f64> {
+        with_slice(y, |y| with_tall(h, |h| self.observe_dense(&h, noise, y)))
+    }
+
+    /// Its arguments are references, since a copy of what has just been written would stall.
+    #[inline(never)]
+    fn observe_dense(&mut self, h: &Tall<'_>, noise: &Term<'_>, y: &[f64]) -> Result<f64> {
         let (state, next) = self.state_and_next();
+        let ln_p = state.observe(h, noise, y, next);
         // A fault in h shows in the result, unless it lies in the row of a missing reading.
-        let (ln_p, may_hide) = with_slice(y, |y| {
-            with_tall(h, |h| {
-                (
-                    state.observe(h, noise, y, next),
-                    !is_finite(y) && !is_finite(h.entries),
-                )
-            })
-        });
+        let may_hide = !is_finite(y) && !is_finite(h.entries);
         if may_hide
             || !(ln_p.as_ref().is_ok_and(|ln_p| ln_p.is_finite())
                 && is_finite(next.mean.as_slice()))
         {
-            check_finite("h", &h)?;
+            check_entries("h", h)?;
             ln_p.clone()?;
             check_in_range(next, "h", h)?;
         }
@@ -152,7 +152,23 @@ where
                 return Ok(());
             }
         }
-        self.advance_carrying(view(a), disturbance.term(), Rows::default(), |_, _| {})
+        let disturbance = disturbance.term();
+        self.with_transition(&view(a), disturbance.mean.len(), |filter, a| {
+            filter.advance_carrying(a, &disturbance, &Rows::default(), |_, _| {})
+        })
+    }
+
+    /// Checks the shapes of a transition and of its disturbance, and runs `body` on it as a dense matrix.
+    #[inline(always)]
+    pub(super) fn with_transition(
+        &mut self,
+        a: &View<'_>,
+        disturbance: usize,
+        body: impl FnOnce(&mut Self, &Tall<'_>) -> Result<()>,
+    ) -> Result<()> {
+        check::shape("a", a.shape(), (self.dim(), self.dim()))?;
+        check::dimension("disturbance", disturbance, self.dim())?;
+        with_tall(a, |a| body(self, &a))
     }
 
     /// [`advance`](Self::advance), with some rows `carried` through the step. `read` is handed the
@@ -160,34 +176,29 @@ where
     #[inline(never)]
     pub(super) fn advance_carrying(
         &mut self,
-        a: View<'_>,
-        disturbance: Term<'_>,
-        carried: Rows<'_>,
+        a: &Tall<'_>,
+        disturbance: &Term<'_>,
+        carried: &Rows<'_>,
         mut read: impl FnMut(&Array<'_>, &mut Factored<D>),
     ) -> Result<()> {
-        check::shape("a", a.shape(), (self.dim(), self.dim()))?;
-        check::dimension("disturbance", disturbance.mean.len(), self.dim())?;
         let (state, next) = self.state_and_next();
-        let is_tracked = with_tall(a, |a| {
-            let mut step = state.step(a, &disturbance);
-            step.carried[1] = carried;
-            let is_tracked = step.run(|array| {
-                next.read::<false>(array);
-                read(array, next);
-                array.is_tracked
-            });
-            if next.weights.as_slice().contains(&0.0) {
-                // The bound would grow without end by the sizes of a season's or an ARMA's terms.
-                next.drift.copy_from(&state.drift);
-                carry_drift(
-                    &step,
-                    state.drift.as_slice(),
-                    1.0,
-                    next.drift.as_mut_slice(),
-                );
-            }
-            is_tracked
+        let mut step = state.step(*a, disturbance);
+        step.carried[1] = *carried;
+        let is_tracked = step.run(|array| {
+            next.read::<false>(array);
+            read(array, next);
+            array.is_tracked
         });
+        if next.weights.as_slice().contains(&0.0) {
+            // The bound would grow without end by the sizes of a season's or an ARMA's terms.
+            next.drift.copy_from(&state.drift);
+            carry_drift(
+                &step,
+                state.drift.as_slice(),
+                1.0,
+                next.drift.as_mut_slice(),
+            );
+        }
         if is_tracked || !is_finite(next.mean.as_slice()) {
             check_in_range(next, "a", a)?;
         }
@@ -228,13 +239,20 @@ where
 
     /// The variance of each axis of the state.
     pub fn variances(&self) -> OVector<f64, D> {
-        row_squares(&self.current().factor())
+        let (factor, dim) = (self.current().factor(), self.dim());
+        row_squares(
+            factor.shape_generic().0,
+            Tall::new(factor.as_slice(), dim, dim),
+        )
     }
 
     /// The covariance of the state, as a dense matrix.
     pub fn covariance(&self) -> OMatrix<f64, D, D> {
         let factor = self.current().factor();
-        gram(factor.shape_generic().0, factor.as_slice())
+        gram(
+            factor.shape_generic().0,
+            Unpacked::new(factor.as_slice(), self.dim(), true),
+        )
     }
 
     /// The law of the state, for draws, marginals and forecasts of readings.
@@ -262,8 +280,15 @@ fn is_finite(values: &[f64]) -> bool {
     values.iter().fold(true, |all, x| all & x.is_finite())
 }
 
+fn check_entries(name: &str, matrix: &Tall<'_>) -> Result<()> {
+    check_finite(
+        name,
+        &DMatrixView::from_slice(matrix.entries, matrix.rows, matrix.columns),
+    )
+}
+
 /// Refuses a state that has overflowed, and blames the step's `matrix` if that is not finite.
-fn check_in_range<D: Dim>(state: &Factored<D>, name: &str, matrix: View<'_>) -> Result<()>
+fn check_in_range<D: Dim>(state: &Factored<D>, name: &str, matrix: &Tall<'_>) -> Result<()>
 where
     DefaultAllocator: Allocate<D>,
 {
@@ -275,7 +300,7 @@ where
         (false, _) => "mean",
         (true, false) => "covariance",
     };
-    check_finite(name, &matrix)?;
+    check_entries(name, matrix)?;
     let message = format!("{name} takes the {part} of the state beyond the range of floats");
     Err(Error::new(ErrorKind::OutOfRange, message))
 }

@@ -2,8 +2,9 @@
 
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
-use crate::linalg::Allocate;
+use crate::kernel::Unpacked;
 use crate::linalg::factored::{gram, row_squares};
+use crate::linalg::{Allocate, square_zeros};
 
 /// The moments of every state, given all the readings. [`KalmanSmoother::smooth`] makes it.
 ///
@@ -26,48 +27,69 @@ use crate::linalg::factored::{gram, row_squares};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Smoothed<D: Dim = Dyn> {
     dim: D,
-    /// For each time: the mean, the lower factor of the covariance, and the state's loadings on the
-    /// columns of the next time's factor.
+    /// From the last time back: the mean, a factor of the covariance, and the state's loadings on the
+    /// columns of the next time's factor. Where those are the factor's first columns, they are left out.
     record: Vec<f64>,
+    places: Vec<Place>,
+}
+
+/// Where one time lies in the record.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Place {
+    mean: usize,
+    loadings: usize,
+    /// The numbers in the factor, which follows the mean.
+    length: usize,
+    is_lower: bool,
 }
 
 impl<D: Dim> Smoothed<D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    pub(super) fn zeros(dim: D, times: usize) -> Self {
-        let mut result = Self {
+    pub(super) fn with_room(dim: D, times: usize) -> Self {
+        Self {
             dim,
-            record: Vec::new(),
-        };
-        result.record = vec![0.0; times * result.stride()];
-        result
+            record: Vec::with_capacity(times * dim.value() * (2 * dim.value() + 1)),
+            places: Vec::with_capacity(times),
+        }
     }
 
-    fn stride(&self) -> usize {
-        self.dim() * (2 * self.dim() + 1)
-    }
-
-    pub(super) fn parts_mut(&mut self, t: usize) -> [&mut [f64]; 3] {
-        let (dim, stride) = (self.dim(), self.stride());
-        let (mean, squares) = self.record[t * stride..][..stride].split_at_mut(dim);
-        let (factor, lagged) = squares.split_at_mut(dim * dim);
-        [mean, factor, lagged]
+    /// Adds an earlier time, and returns its mean, its factor of this `length`, and so many `loadings`.
+    pub(super) fn prepend(
+        &mut self,
+        length: usize,
+        loadings: usize,
+        is_lower: bool,
+    ) -> [&mut [f64]; 3] {
+        let (start, dim) = (self.record.len(), self.dim());
+        self.places.push(Place {
+            mean: start,
+            loadings: start + dim + if loadings > 0 { length } else { 0 },
+            length,
+            is_lower,
+        });
+        self.record.resize(start + dim + length + loadings, 0.0);
+        let (mean, rest) = self.record[start..].split_at_mut(dim);
+        let (factor, loadings) = rest.split_at_mut(length);
+        [mean, factor, loadings]
     }
 
     #[track_caller]
-    fn time(&self, t: usize) -> &[f64] {
+    fn place(&self, t: usize) -> Place {
         let times = self.times();
         assert!(t < times, "t is {t}, but must be below {times}");
-        &self.record[t * self.stride()..][..self.stride()]
+        self.places[times - 1 - t]
     }
 
-    /// The first or the second of a time's matrices.
     #[track_caller]
-    fn square(&self, t: usize, index: usize) -> OMatrix<f64, D, D> {
-        let size = self.dim() * self.dim();
-        let entries = &self.time(t)[self.dim() + index * size..][..size];
-        OMatrix::from_column_slice_generic(self.dim, self.dim, entries)
+    fn factor(&self, t: usize) -> Unpacked<'_> {
+        let (place, dim) = (self.place(t), self.dim());
+        Unpacked::new(
+            &self.record[place.mean + dim..][..place.length],
+            dim,
+            place.is_lower,
+        )
     }
 
     /// The length D of the state.
@@ -77,28 +99,29 @@ where
 
     /// The number T of times.
     pub fn times(&self) -> usize {
-        self.record.len() / self.stride()
+        self.places.len()
     }
 
     /// The mean of the state at time t.
     #[track_caller]
     pub fn mean(&self, t: usize) -> OVector<f64, D> {
-        OVector::from_column_slice_generic(self.dim, U1, &self.time(t)[..self.dim()])
+        OVector::from_column_slice_generic(
+            self.dim,
+            U1,
+            &self.record[self.place(t).mean..][..self.dim()],
+        )
     }
 
     /// The variance of each axis at time t.
     #[track_caller]
     pub fn variances(&self, t: usize) -> OVector<f64, D> {
-        row_squares(&self.square(t, 0))
+        row_squares(self.dim, self.factor(t).matrix)
     }
 
     /// The covariance of the state at time t.
     #[track_caller]
     pub fn covariance(&self, t: usize) -> OMatrix<f64, D, D> {
-        gram(
-            self.dim,
-            &self.time(t)[self.dim()..][..self.dim() * self.dim()],
-        )
+        gram(self.dim, self.factor(t))
     }
 
     /// Cov(xₜ₊₁, xₜ), for t up to T − 2. Its rows belong to the later state, as those of statsmodels'
@@ -110,6 +133,12 @@ where
             t < last,
             "t is {t}, but must be below {last}, the last time"
         );
-        self.square(t + 1, 0) * self.square(t, 1).transpose()
+        let (later, mut product) = (self.factor(t + 1), square_zeros(self.dim));
+        let loadings = &self.record[self.place(t).loadings..][..later.matrix.entries.len()];
+        later.times_transpose(
+            Unpacked::new(loadings, self.dim(), false),
+            product.as_mut_slice(),
+        );
+        product
     }
 }

@@ -14,9 +14,10 @@ use super::{KalmanFilter, Smoothed};
 use crate::error::Result;
 use crate::family::vector::{DegenerateGaussian, VectorGaussian};
 use crate::kernel::{
-    self, Noise, Orientation, Rank, Root, Rows, Tall, gaussian_noise, view, write_points,
+    self, Array, Noise, Orientation, Rank, Root, Rows, Tall, Unpacked, gaussian_noise, view,
+    write_points,
 };
-use crate::linalg::factored::{Term, take_weights};
+use crate::linalg::factored::{Factored, Term, take_weights};
 use crate::linalg::{Allocate, AsBatchMut, AsVector, Covariance};
 
 /// A [`KalmanFilter`] that records its steps, and so knows the law of every state given all the
@@ -116,7 +117,7 @@ where
         let y = y.as_entries();
         self.filter
             .check_readings(h.shape(), noise.dim(), y.len())?;
-        self.filter.observe_any(view(h), noise.term(), y)
+        self.filter.observe_any(&view(h), &noise.term(), y)
     }
 
     /// [`KalmanFilter::advance`], which starts the next time.
@@ -130,22 +131,19 @@ where
     {
         let (dim, start, record) = (self.filter.dim(), self.record.len(), &mut self.record);
         let (mean, factor) = self.sources.split_at(dim);
+        let read = |array: &Array<'_>, next: &mut Factored<D>| {
+            next.read_link(array, 0, dim);
+            for (j, weight) in array.weights.iter().enumerate().skip(dim) {
+                if *weight != 0.0 {
+                    let (root, column) = (weight.sqrt(), &array.column(j)[array.tops[1]..][..dim]);
+                    record.extend(column.iter().map(|x| root * x));
+                }
+            }
+        };
         self.filter
-            .advance_carrying(
-                view(a),
-                disturbance.term(),
-                Rows { mean, factor },
-                |array, next| {
-                    next.read_link(array, 0, dim);
-                    for (j, weight) in array.weights.iter().enumerate().skip(dim) {
-                        if *weight != 0.0 {
-                            let root = weight.sqrt();
-                            let column = &array.column(j)[array.tops[1]..][..dim];
-                            record.extend(column.iter().map(|x| root * x));
-                        }
-                    }
-                },
-            )
+            .with_transition(&view(a), disturbance.dim(), |filter, a| {
+                filter.advance_carrying(a, &disturbance.term(), &Rows { mean, factor }, read)
+            })
             .inspect_err(|_| self.record.truncate(start))?;
         let left = self.filter.previous();
         for part in [&left.link[..], left.lower.as_slice(), left.mean.as_slice()] {
@@ -223,36 +221,52 @@ where
     /// The moments of every state, given all the readings so far, in O(TD³).
     pub fn smooth(&self) -> Smoothed<D> {
         let (dim, present) = (self.dim(), self.filter.current());
-        let mut smoothed = Smoothed::zeros(present.mean.shape_generic().0, self.times());
-        // The sources at time t are centre + Sw, for a lower triangle S and standard normal w.
+        let mut smoothed = Smoothed::with_room(present.mean.shape_generic().0, self.times());
+        // The sources at time t are centre + Sw, for standard normal w. Those of the time before have the
+        // factor [BS E]. A small one grows for a few times, since to triangularise it is a long serial chain.
+        let widest = dim * if dim <= 32 { dim + dim / 2 } else { dim };
         let (mut centre, mut spread) = (vec![0.0; dim], self.sources[dim..].to_vec());
         take_weights(&mut spread, present.weights.as_slice());
-        // Those of the time before have this centre, and the factor [BS E].
-        let (mut earlier, mut columns) = (centre.clone(), Vec::new());
+        let (mut earlier, mut columns, mut is_lower) = (centre.clone(), Vec::new(), true);
+        let (mut time, mut lagged) = (self.time(self.times() - 1), 0);
         for t in (0..self.times()).rev() {
-            let (time, [mean, factor, _]) = (self.time(t), smoothed.parts_mut(t));
-            let lower = Tall::new(time.lower, dim, dim);
+            let (lower, sources) = (
+                Unpacked::new(time.lower, dim, true),
+                Unpacked::new(&spread, dim, is_lower),
+            );
+            let [mean, factor, loadings] = smoothed.prepend(spread.len(), lagged, is_lower);
             mean.copy_from_slice(time.mean);
-            kernel::multiply(lower, &spread, factor, (&centre, mean));
+            lower.matrix.add_product_wide(&centre, mean);
+            lower.times(sources, factor);
+            if lagged > 0 {
+                lower.times(Unpacked::new(&columns[..lagged], dim, false), loadings);
+            }
             let Some((shift, gain)) = time.link.split_at_checked(dim) else {
                 break;
             };
-            let (before, gain) = (self.time(t - 1), Tall::new(gain, dim, dim));
+            let gain = Unpacked::new(gain, dim, false);
             earlier.copy_from_slice(shift);
-
-            columns.clear();
-            columns.resize(dim * dim, 0.0);
-            kernel::multiply(gain, &spread, &mut columns, (&centre, &mut earlier));
+            gain.matrix.add_product_wide(&centre, &mut earlier);
             std::mem::swap(&mut centre, &mut earlier);
-            let [_, _, lagged] = smoothed.parts_mut(t - 1);
-            kernel::multiply_dense(Tall::new(before.lower, dim, dim), &columns, lagged);
-            columns.extend_from_slice(before.residual);
-            let root = Root::of_columns(Tall::new(&columns, dim, columns.len() / dim));
-            Term {
-                mean: &centre,
-                root,
+
+            time = self.time(t - 1);
+            columns.resize(spread.len(), 0.0);
+            gain.times(sources, &mut columns);
+            columns.extend_from_slice(time.residual);
+            is_lower = columns.len() > widest;
+            lagged = if is_lower { spread.len() } else { 0 };
+            if is_lower {
+                let root = Root::of_columns(Tall::new(&columns, dim, columns.len() / dim));
+                spread.clear();
+                spread.resize(dim * dim, 0.0);
+                Term {
+                    mean: &centre,
+                    root,
+                }
+                .write_lower(Rank::Ignored, &mut spread);
+            } else {
+                std::mem::swap(&mut spread, &mut columns);
             }
-            .write_lower(Rank::Ignored, &mut spread);
         }
         smoothed
     }

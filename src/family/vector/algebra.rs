@@ -255,7 +255,7 @@ where
     {
         check::dimension("noise", noise.mean.len(), a.nrows())?;
         check_map(a, self.dim())?;
-        let law = with_tall(a, |a| self.factored().mapped::<R>(a, noise));
+        let law = with_tall(&a, |a| self.factored().mapped::<R>(a, noise));
         check_mean_in_range("the mapped mean", law.mean.as_slice()).map(|()| law)
     }
 
@@ -278,9 +278,9 @@ where
         );
         let ln_evidence = with_checked_copy("y", y, h.nrows(), |y| {
             with_scratch(y.len(), |mean| {
-                with_tall(h, |h| {
+                with_tall(&h, |h| {
                     let mut observe = |h: Tall<'_>, root: Root<'_>, y: &[f64]| {
-                        prior.observe(h, Term { mean, root }, y, &mut posterior)
+                        prior.observe(&h, &Term { mean, root }, y, &mut posterior)
                     };
                     let white = Root::Diagonal(Factors::All(1.0));
                     if let Some(ln_p) = with_whitened(&noise, h, y, |h, y| observe(h, white, y)) {
@@ -311,7 +311,7 @@ where
     {
         check_map(a, self.centre.len())?;
         let mut centre = OVector::<f64, R>::zeros_generic(R::from_usize(a.nrows()), U1);
-        with_tall(a, |a| {
+        with_tall(&a, |a| {
             a.add_product(self.centre.as_slice(), centre.as_mut_slice());
             with_checked_copy("b", b, a.rows, |b| {
                 centre.iter_mut().zip(b).for_each(|(x, b)| *x += *b);

@@ -32,7 +32,6 @@ mod tiny;
 
 pub use array::Array;
 pub use columns::add_columns;
-pub use product::{multiply, multiply_dense};
 pub use root::Root;
 pub use single::SingleReading;
 pub use step::{Rank, Rows, Step};

@@ -5,32 +5,16 @@ use std::ops::Range;
 use bytemuck::cast_slice_mut;
 
 use super::array::RowsOf;
+use crate::kernel::Tall;
 use crate::kernel::simd::lanes::Lanes;
-use crate::kernel::simd::level::{Level, at_level, chosen_lanes, dispatch};
-use crate::kernel::{Tall, with_scratch};
+use crate::kernel::simd::level::{Level, at_level};
 
-/// Writes ML over `zeros`, for a square lower-triangular L, and adds Mx to a `sum`.
-pub fn multiply(map: Tall<'_>, lower: &[f64], zeros: &mut [f64], (x, sum): (&[f64], &mut [f64])) {
-    Product {
-        is_lower: true,
-        mean: (x, sum),
-        ..Product::new(map, lower)
-    }
-    .write_alone(zeros);
-}
-
-/// Writes MF over `zeros`, for any square F.
-pub fn multiply_dense(map: Tall<'_>, square: &[f64], zeros: &mut [f64]) {
-    Product::new(map, square).write_alone(zeros);
-}
-
-/// Some `columns` of MF, for a map M and a square factor F. The map is 0 beyond those.
+/// Some `columns` of MF, for a map M and a lower-triangular factor F. The map is 0 beyond those.
 pub(super) struct Product<'a> {
     pub map: Tall<'a>,
     pub factor: Tall<'a>,
-    pub is_lower: bool,
     pub columns: Range<usize>,
-    /// A vector that is mapped in the same pass, unless it is empty, and what it is added to.
+    /// A vector that is mapped in the same pass, and what it is added to.
     pub mean: (&'a [f64], &'a mut [f64]),
     /// One that is mapped by the squares of M's entries, and where that is written.
     pub variances: (&'a [f64], &'a mut [f64]),
@@ -39,27 +23,7 @@ pub(super) struct Product<'a> {
 /// Zeros, and the distance between their columns.
 type Out<'a> = (&'a mut [f64], usize);
 
-impl<'a> Product<'a> {
-    #[cfg_attr(optimised, inline(always))]
-    fn new(map: Tall<'a>, square: &'a [f64]) -> Self {
-        Self {
-            map,
-            factor: Tall::new(square, map.columns, map.columns),
-            is_lower: false,
-            columns: 0..map.columns,
-            mean: (&[], &mut []),
-            variances: (&[], &mut []),
-        }
-    }
-
-    fn write_alone(self, zeros: &mut [f64]) {
-        let rows = self.map.rows;
-        with_scratch(
-            self.map.columns * 2 * chosen_lanes(),
-            |room| dispatch!(simd => self.write(simd, room, [(zeros, rows), (&mut [], 0)])),
-        );
-    }
-
+impl Product<'_> {
     /// Writes MF to the first of `outs`. To the second, unless that is empty, it writes |M||F| wherever
     /// terms may cancel. `room` holds two registers for each column.
     #[cfg_attr(optimised, inline(always))]
@@ -86,18 +50,12 @@ impl<'a> Product<'a> {
     ) {
         at_level!(simd => {
             let (first, mut rows) = (first, RowsOf::<S, N>::new(simd, self.map, first));
-            if self.mean.0.is_empty() {
-                for to in packed.iter_mut() {
-                    *to = rows.next().raw;
-                }
-            } else {
-                let mut sum = Lanes::<S, N>::load_padded(simd, &self.mean.1[first..]);
-                for (to, &x) in packed.iter_mut().zip(self.mean.0) {
-                    let m = rows.next();
-                    (*to, sum) = (m.raw, m.mul_add(x, sum));
-                }
-                sum.store(&mut self.mean.1[first..]);
+            let mut sum = Lanes::<S, N>::load_padded(simd, &self.mean.1[first..]);
+            for (to, &x) in packed.iter_mut().zip(self.mean.0) {
+                let m = rows.next();
+                (*to, sum) = (m.raw, m.mul_add(x, sum));
             }
+            sum.store(&mut self.mean.1[first..]);
             let (mut least, mut packed) = (0, &*packed);
             while let [rest @ .., last] = packed && Lanes::new(simd, *last).is_zero() {
                 packed = rest;
@@ -132,16 +90,11 @@ impl<'a> Product<'a> {
         first: usize,
         (zeros, stride): &mut Out<'_>,
     ) {
-        let end = if self.is_lower {
-            packed.len()
-        } else {
-            self.columns.end
-        };
         let (mut j, dim, stride) = (self.columns.start, self.factor.rows, *stride);
         macro_rules! in_groups {
             ($($size:literal)*) => {$(
-                while end.saturating_sub(j) >= $size {
-                    let k = least.max(if self.is_lower { j } else { 0 }).min(packed.len());
+                while packed.len().saturating_sub(j) >= $size {
+                    let k = least.max(j).min(packed.len());
                     let factor = (&self.factor.entries[j * dim + k..], dim);
                     let sums = combine::<S, N, $size, SIZES>(simd, &packed[k..], factor);
                     for i in 0..$size {

@@ -207,7 +207,12 @@ impl<S: Level, const JUDGED: bool> RootFree<'_, '_, S, JUDGED> {
             }
             for [weight, bits] in &mut spares[skipped..] {
                 let (x, index) = (strip::<S, N>(entries, start_of(*bits)), index_of(*bits));
-                let (share, regression) = pivot.join::<S>(*lane_of::<S>(x, 0, lane), weight);
+                let entry = *lane_of::<S>(x, 0, lane);
+                // Dense columns, which are seldom judged, would lose a third of their speed to this test.
+                if JUDGED && entry == 0.0 && !is_recorded {
+                    continue;
+                }
+                let (share, regression) = pivot.join::<S>(entry, weight);
                 if is_recorded {
                     count += 1;
                     record[count] = [share, *bits, regression];

@@ -10,6 +10,10 @@ pub struct SingleReading<'a> {
     pub h: &'a [f64],
     /// The standard deviation of ε, which may be 0.
     pub deviation: f64,
+    /// The reading's mean less its value.
+    pub error: f64,
+    /// Those of x, and of the variables that are `carried`.
+    pub means: [&'a mut [f64]; 2],
     pub lower: &'a mut [f64],
     pub weights: &'a mut [f64],
     /// The square factor of some other variables, or nothing.
@@ -17,11 +21,11 @@ pub struct SingleReading<'a> {
 }
 
 impl SingleReading<'_> {
-    /// Conditions the factors, and returns the reading's variance. Over `zeros` it writes the reading's
-    /// covariances with x, and then with the other variables.
+    /// Conditions the law, and returns the reading's variance. Over `zeros` it writes the gain of x, and
+    /// then that of the other variables.
     ///
     /// It gives up, part of the way, if something cancels or leaves the range of the weights.
-    pub fn condition(mut self, zeros: &mut [f64]) -> Option<f64> {
+    pub fn condition(&mut self, zeros: &mut [f64]) -> Option<f64> {
         dispatch!(simd => self.rotate(simd, zeros))
     }
 
@@ -70,6 +74,12 @@ impl SingleReading<'_> {
         } else {
             self.deviation.powi(2)
         };
+        for (gain, mean) in [own, others].into_iter().zip(&mut self.means) {
+            map_pairs(gain, mean, |covariance, mean| {
+                let gain = covariance * pivot.precision;
+                (gain, mul_add::<S>(-self.error, gain, mean))
+            });
+        }
         (pivot.is_in_range() && least > SUSPECT * scale).then_some(pivot.variance)
     }
 }

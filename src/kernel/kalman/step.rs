@@ -225,7 +225,6 @@ impl Step<'_> {
                 let product = Product {
                     map: self.map,
                     factor,
-                    is_lower: true,
                     columns: unused..reach,
                     mean: (self.state.mean, array.mean),
                     variances: (if is_scaled { array.weights } else { &[] }, array.scales),
@@ -319,12 +318,10 @@ impl Step<'_> {
 fn write_variances<S: Level>(simd: S, factor: Tall<'_>, weights: &[f64], out: &mut [f64]) {
     for register in 0..weights.len().div_ceil(S::F64_LANES) {
         let (first, mut sum) = (register * S::F64_LANES, Lanes::<S>::splat(simd, 0.0));
-        let mut rest = &factor.entries[first..];
         // The lanes that run on into the next column are not used.
-        for &weight in &weights[..weights.len().min(first + S::F64_LANES)] {
-            let x = Lanes::<S>::load_padded(simd, rest);
+        for (j, &weight) in weights.iter().enumerate().take(first + S::F64_LANES) {
+            let x = Lanes::<S>::load_padded(simd, &factor.entries[j * factor.rows + first..]);
             sum = (x * weight).mul_add(x, sum);
-            rest = rest.get(factor.rows..).unwrap_or_default();
         }
         sum.store(&mut out[first..]);
     }

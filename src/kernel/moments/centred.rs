@@ -7,6 +7,7 @@ use bytemuck::cast_slice_mut;
 
 use super::gram::{Block, SIDE};
 use super::squares::{RowSums, add_row_squares};
+use crate::kernel::scratch::Aligned;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_chunks, workers};
@@ -147,8 +148,8 @@ impl Offsets<'_> {
     #[cfg_attr(optimised, inline(always))]
     fn gather_rows<S: Level>(&self, simd: S, start: usize, axes: &mut [Row<S>]) {
         let (width, matrix) = (Wide::<S>::WIDTH, self.points.adjacent());
-        let mut roots = [0.0; BLOCK];
-        let roots = &mut roots[..self.points.count().next_multiple_of(width)];
+        let mut roots = Aligned([0.0; BLOCK]);
+        let roots = &mut roots.0[..self.points.count().next_multiple_of(width)];
         for (root, share) in roots
             .chunks_exact_mut(width)
             .zip(self.shares.chunks_exact(width))

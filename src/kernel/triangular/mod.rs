@@ -11,6 +11,7 @@ pub mod rotate;
 pub mod symmetry;
 pub mod tall;
 pub mod triangle;
+mod unpacked;
 pub mod whitener;
 
 pub use cholesky::factor;
@@ -24,6 +25,7 @@ pub use reflect::{Reduction, Reflections, norm, position_of_largest};
 pub use rotate::{rank_one_downdate, rank_one_update};
 pub use symmetry::is_symmetric;
 pub use tall::Tall;
+pub(crate) use triangle::divide;
 pub use triangle::{Triangle, dot};
-pub(crate) use triangle::{add_multiple, divide};
+pub use unpacked::Unpacked;
 pub use whitener::{Whitener, whitened_distance};

@@ -4,6 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::panels::{HEIGHT, Layout, Panels};
 use super::triangle::{Triangle, add_multiple, by_tiny};
+use super::unpacked::Unpacked;
 use crate::kernel::scratch::with_scratch;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
@@ -175,38 +176,13 @@ pub fn times_transpose(lower: Triangle<'_>, out: &mut [f64]) {
             }
         }
     }, else if lower.dim <= UNPACKED {
-        dispatch!(simd => square_unpacked(simd, lower, out));
+        let lower = Unpacked::new(lower.lower, lower.dim, true);
+        lower.times_transpose(lower, out);
     } else {
         out.copy_from_slice(lower.lower);
         transform(lower, PointsMut::from_slice(out, lower.dim, Orientation::Rows), Shape::Symmetric);
         mirror(out, lower.dim);
     })
-}
-
-/// [`times_transpose`], straight from the triangle's columns. Mirrored entries sum the same products in
-/// the same order.
-#[cfg_attr(optimised, inline(always))]
-fn square_unpacked<S: Level>(simd: S, lower: Triangle<'_>, out: &mut [f64]) {
-    let (dim, width) = (lower.dim, Wide::<S>::WIDTH);
-    // The last strip overlaps the one before.
-    for first in (0..dim)
-        .step_by(width)
-        .map(|first| first.min(dim.saturating_sub(width)))
-    {
-        for j in (0..dim.div_ceil(4)).map(|group| (4 * group).min(dim - 4)) {
-            let mut sums = [Wide::splat(simd, 0.0); 4];
-            for start in (0..(j + 4).min(first + width)).map(|k| k * dim) {
-                let x = Wide::load_padded(simd, &lower.lower[start + first..]);
-                let factors = &lower.lower[start + j..][..4];
-                for i in 0..4 {
-                    sums[i] = x.mul_add(factors[i], sums[i]);
-                }
-            }
-            for i in 0..4 {
-                sums[i].store(&mut out[(j + i) * dim + first..(j + i + 1) * dim]);
-            }
-        }
-    }
 }
 
 /// Copies the lower triangle of a square matrix over the upper one.

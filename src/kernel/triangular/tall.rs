@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use crate::kernel::simd::lanes::{Row, Wide};
-use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::simd::lanes::{Lanes, Row, Wide};
+use crate::kernel::simd::level::{Level, dispatch, lanes_of};
 
 /// A column-major matrix A, which may have no rows or no columns.
 #[derive(Clone, Copy)]
@@ -59,7 +59,35 @@ impl<'a> Tall<'a> {
 
     /// [`add_product`](Self::add_product) in the widest registers, for callers outside a kernel.
     pub fn add_product_wide(&self, c: &[f64], sum: &mut [f64]) {
-        dispatch!(_simd => self.add_product(c, sum));
+        dispatch!(simd => {
+            let mut first = 0;
+            while first + lanes_of(simd) < self.rows {
+                first = self.add_strip::<_, 2>(simd, c, first, sum);
+            }
+            if first < self.rows {
+                self.add_strip::<_, 1>(simd, c, first, sum);
+            }
+        });
+    }
+
+    /// Adds `N` registers of Ac from the `first` row on, and returns the row after them.
+    #[cfg_attr(optimised, inline(always))]
+    fn add_strip<S: Level, const N: usize>(
+        &self,
+        simd: S,
+        c: &[f64],
+        first: usize,
+        sum: &mut [f64],
+    ) -> usize {
+        let sum = &mut sum[first..self.rows];
+        let mut strip = Lanes::<S, N>::load_padded(simd, sum);
+        for (j, &c) in c.iter().enumerate() {
+            // The lanes that run on into the next column are not used.
+            strip =
+                Lanes::load_padded(simd, &self.entries[j * self.rows + first..]).mul_add(c, strip);
+        }
+        strip.store(sum);
+        first + Lanes::<S, N>::WIDTH
     }
 
     /// Adds each row's sum of squares to its entry of `sums`.

@@ -9,11 +9,11 @@ use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
 
 use super::dependence::{Dependence, check_independent};
 use super::semidefinite::NEGLIGIBLE;
-use super::{Allocate, Semidefinite, Spd, nan_to_infinity, square_zeros};
+use super::{Allocate, Semidefinite, Spd, nan_to_infinity, square_zeros, write_row_lengths};
 use crate::error::Result;
 use crate::kernel::{
-    Array, Orientation, Points, Rank, Root, Rows, Step, Tall, Triangle, View, times_transpose,
-    view, with_scratch,
+    Array, Orientation, Points, Rank, Root, Rows, Step, Tall, Triangle, Unpacked, View,
+    times_transpose, view, with_scratch,
 };
 
 /// The law of mean + Lz, for a lower triangle L and independent sources z whose variances are the
@@ -81,9 +81,9 @@ pub(crate) fn take_weights(factor: &mut [f64], weights: &[f64]) {
 
 /// Runs `body` on a matrix with at least one row, which is copied only if it has gaps.
 #[inline(always)]
-pub(crate) fn with_tall<T>(matrix: View<'_>, body: impl FnOnce(Tall<'_>) -> T) -> T {
+pub(crate) fn with_tall<T>(matrix: &View<'_>, body: impl FnOnce(Tall<'_>) -> T) -> T {
     let (rows, columns) = matrix.shape();
-    let points = Points::new(&matrix, Orientation::Columns);
+    let points = Points::new(matrix, Orientation::Columns);
     if let Some(entries) = points.as_slice() {
         return body(Tall::new(entries, rows, columns));
     }
@@ -300,20 +300,24 @@ pub(crate) fn check_rows<D: Dim>(lower: &OMatrix<f64, D, D>) -> Result<(), Depen
 where
     DefaultAllocator: Allocate<D>,
 {
-    check_independent(
-        "row",
-        lower.as_slice(),
-        row_squares(lower).map(f64::sqrt).as_slice(),
-    )
+    let mut lengths = OVector::<f64, D>::zeros_generic(lower.shape_generic().0, U1);
+    write_row_lengths(lower.as_slice(), lengths.as_mut_slice());
+    check_independent("row", lower.as_slice(), lengths.as_slice())
 }
 
-/// LLᵀ, for a lower triangle L.
-pub(crate) fn gram<D: Dim>(dim: D, lower: &[f64]) -> OMatrix<f64, D, D>
+/// FFᵀ, for a `factor` F.
+pub(crate) fn gram<D: Dim>(dim: D, factor: Unpacked<'_>) -> OMatrix<f64, D, D>
 where
     DefaultAllocator: Allocate<D>,
 {
     let mut square = square_zeros(dim);
-    times_transpose(Triangle::new(lower, dim.value()), square.as_mut_slice());
+    match factor.is_lower {
+        true => times_transpose(
+            Triangle::new(factor.matrix.entries, dim.value()),
+            square.as_mut_slice(),
+        ),
+        false => factor.times_transpose(factor, square.as_mut_slice()),
+    }
     // No entry exceeds the diagonal, so an overflow shows there.
     if !square
         .as_slice()
@@ -327,11 +331,11 @@ where
 }
 
 /// The diagonal of [`gram`].
-pub(crate) fn row_squares<D: Dim>(lower: &OMatrix<f64, D, D>) -> OVector<f64, D>
+pub(crate) fn row_squares<D: Dim>(dim: D, factor: Tall<'_>) -> OVector<f64, D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    let mut sums = OVector::<f64, D>::zeros_generic(lower.shape_generic().0, U1);
-    Tall::new(lower.as_slice(), lower.nrows(), lower.ncols()).add_row_squares(sums.as_mut_slice());
+    let mut sums = OVector::<f64, D>::zeros_generic(dim, U1);
+    factor.add_row_squares(sums.as_mut_slice());
     sums.map(nan_to_infinity)
 }

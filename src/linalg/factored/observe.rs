@@ -6,8 +6,8 @@ use super::{Factored, Term, add_multiple_of_sizes, add_rounding, add_sizes};
 use crate::check;
 use crate::error::{Error, Number, Result};
 use crate::kernel::{
-    Array, Rank, Root, Rows, SingleReading, Step, Tall, Triangle, add_multiple, dot,
-    rank_one_update, with_scratch,
+    Array, Rank, Root, Rows, SingleReading, Step, Tall, Triangle, dot, rank_one_update,
+    with_scratch,
 };
 use crate::linalg::{Allocate, ln_product, nan_to_infinity};
 use crate::special::LN_2PI;
@@ -40,8 +40,8 @@ where
     /// Writes the posterior to `out`, and returns ln p(y). A NaN in `y` is missing.
     pub(crate) fn observe(
         &self,
-        h: Tall<'_>,
-        noise: Term<'_>,
+        h: &Tall<'_>,
+        noise: &Term<'_>,
         y: &[f64],
         out: &mut Self,
     ) -> Result<f64> {
@@ -57,49 +57,66 @@ where
             let source = (&noise.root, &[][..]);
             self.condition(
                 Readings {
-                    h,
-                    noise,
+                    h: *h,
+                    noise: *noise,
                     y,
                     source,
                 },
                 out,
             )
         } else {
-            self.observe_in_blocks(h, noise, y, out)
+            self.observe_in_blocks(*h, *noise, y, out)
         }
     }
 
     /// [`observe`](Self::observe), for one finite reading. It gives up on one that needs care.
-    fn observe_single(&self, h: Tall<'_>, noise: Term<'_>, y: f64, out: &mut Self) -> Option<f64> {
+    fn observe_single(
+        &self,
+        h: &Tall<'_>,
+        noise: &Term<'_>,
+        y: f64,
+        out: &mut Self,
+    ) -> Option<f64> {
         let (dim, deviation) = (self.dim(), noise.root.single_deviation()?);
         let error = dot(h.entries, self.mean.as_slice()) + noise.mean[0] - y;
         out.copy_from(self);
-        let (shift, carried) = out.link.split_at_mut(dim.min(self.link.len()));
-        let reading = SingleReading {
-            h: h.entries,
-            deviation,
-            lower: out.lower.as_mut_slice(),
-            weights: out.weights.as_mut_slice(),
-            carried,
-        };
-        let variance = with_scratch(dim + shift.len(), |covariances| {
-            let variance = reading.condition(covariances)?;
-            let (gain, precision) = (covariances, variance.recip());
-            gain.iter_mut().for_each(|x| *x *= precision);
-            add_multiple(out.mean.as_mut_slice(), -error, &gain[..dim]);
-            add_multiple(shift, -error, &gain[dim..]);
-            if deviation == 0.0 {
-                let (mut rounding, drift) = (
-                    [f64::EPSILON * (y.abs() + error.abs())],
-                    out.drift.as_mut_slice(),
-                );
-                add_rounding(&self.step(h, &noise), &mut rounding);
-                add_multiple_of_sizes(f64::EPSILON, self.mean.as_slice(), drift);
-                add_multiple_of_sizes(rounding[0], gain, drift);
-                drift.iter_mut().for_each(|x| *x = x.min(f64::MAX));
-            }
-            Some(variance)
-        })?;
+        let length = dim + dim.min(self.link.len());
+        let variance = with_scratch(
+            length,
+            #[inline(always)]
+            |gain| {
+                let (shift, carried) = out.link.split_at_mut(length - dim);
+                let variance = SingleReading {
+                    h: h.entries,
+                    deviation,
+                    error,
+                    means: [out.mean.as_mut_slice(), shift],
+                    lower: out.lower.as_mut_slice(),
+                    weights: out.weights.as_mut_slice(),
+                    carried,
+                }
+                .condition(gain)?;
+                if deviation == 0.0 {
+                    let terms = self.mean.as_slice().iter().zip(h.entries);
+                    let size = terms.fold(
+                        noise.mean[0].abs() + y.abs() + error.abs(),
+                        |sum, (x, h)| sum + (x * h).abs(),
+                    );
+                    for ((drift, x), gain) in out
+                        .drift
+                        .as_mut_slice()
+                        .iter_mut()
+                        .zip(self.mean.as_slice())
+                        .zip(gain)
+                    {
+                        *drift =
+                            (*drift + f64::EPSILON * x.abs() + f64::EPSILON * size * gain.abs())
+                                .min(f64::MAX);
+                    }
+                }
+                Some(variance)
+            },
+        )?;
         Some(ln_gaussian(1, error * (error / variance), variance.ln()))
     }
 
