@@ -57,23 +57,42 @@ pub struct Completion<'a> {
     /// The place of each axis in that order.
     pub places: &'a [usize],
     pub observed: usize,
-    /// [L 0; K I], or L alone if no gap is to be filled.
-    pub lower: Triangle<'a>,
+    pub solve: &'a PackedSolve,
     pub ln_normalizer: f64,
+}
+
+/// The substitution by [L 0; K I], or by L alone if no gap is to be filled.
+#[derive(Clone, Default)]
+pub struct PackedSolve {
+    dim: usize,
+    packed: Vec<f64>,
+}
+
+impl PackedSolve {
+    pub fn set(&mut self, lower: Triangle<'_>) {
+        self.dim = lower.dim;
+        self.packed.clear();
+        self.packed.resize(Layout { dim: self.dim }.size(), 0.0);
+        Panels::new(lower.inverse(), &mut self.packed);
+    }
+
+    pub fn dim(&self) -> usize {
+        self.dim
+    }
 }
 
 impl Completion<'_> {
     /// Fills and scores some `members` of the points that `values` holds end to end.
     pub fn run(&self, members: &[u32], values: &mut [f64], scores: &mut [f64]) {
-        let (dim, layout) = (
-            self.mean.len(),
-            Layout {
-                dim: self.lower.dim,
+        let panels = Panels {
+            packed: self.solve.packed.as_chunks().0,
+            layout: Layout {
+                dim: self.solve.dim,
             },
-        );
-        with_scratch(dim * MAX_WIDTH + layout.size(), |scratch| {
-            let (tile, packed) = scratch.split_at_mut(dim * MAX_WIDTH);
-            let panels = Panels::new(self.lower.inverse(), packed);
+            solve: true,
+            reversed: false,
+        };
+        with_scratch(self.mean.len() * MAX_WIDTH, |tile| {
             dispatch!(simd => self.by_tile(simd, panels, cast_slice_mut(tile), members, values, scores));
         });
     }
@@ -88,7 +107,7 @@ impl Completion<'_> {
         values: &mut [f64],
         scores: &mut [f64],
     ) {
-        let (dim, size, width) = (self.mean.len(), self.lower.dim, Wide::<S>::WIDTH);
+        let (dim, size, width) = (self.mean.len(), self.solve.dim, Wide::<S>::WIDTH);
         let (zero, places) = (Wide::splat(simd, 0.0), &self.places[..dim]);
         for (index, own) in members.chunks(width).enumerate() {
             // Lanes past the last member repeat it.

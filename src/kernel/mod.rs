@@ -31,7 +31,7 @@ mod triangular;
 pub use boxes::*;
 pub use distance::*;
 pub use double::*;
-pub use gaps::{Completion, mark_gaps};
+pub use gaps::{Completion, PackedSolve, mark_gaps};
 pub use gradient::*;
 pub use gram::*;
 pub use kalman::*;

@@ -1,12 +1,14 @@
 //! What a full and a singular Gaussian make of the points that share a pattern of gaps.
 
+use std::collections::HashMap;
+
 use nalgebra::{DMatrix, DVector, DefaultAllocator, Dim};
 
-use super::patterns::Pattern;
+use super::patterns::{Pattern, chunk_numbers};
 use super::{Complete, Task};
 use crate::error::Result;
 use crate::family::vector::{DegenerateGaussian, MultivariateGaussian};
-use crate::kernel::{Completion, Tall, Triangle};
+use crate::kernel::{Completion, PackedSolve, Tall, Triangle};
 use crate::linalg::{Allocate, Reorderings, ln_product};
 use crate::special::LN_2PI;
 
@@ -17,10 +19,35 @@ const BLOCK: usize = 2048;
 pub(crate) struct Full<'a> {
     mean: &'a [f64],
     covariance: Reorderings,
+    /// Factors for later chunks, by their missing axes.
+    kept: HashMap<Vec<usize>, Factors>,
+    latest: Factors,
     lower: Vec<f64>,
+    normals: Vec<f64>,
+}
+
+/// What the points of one pattern share.
+#[derive(Clone, Default)]
+struct Factors {
+    solve: PackedSolve,
     /// The factor of the covariance of the missing axes, given the others.
     spread: Vec<f64>,
-    normals: Vec<f64>,
+    ln_normalizer: f64,
+}
+
+impl Factors {
+    /// From the `lower` factor of `size` axes, of which the first are `known`. It overwrites that.
+    fn set(&mut self, lower: &mut [f64], size: usize, known: usize) {
+        let ln_root = ln_product(lower.iter().step_by(size + 1).take(known).copied());
+        self.ln_normalizer = 0.0 - (0.5 * known as f64 * LN_2PI + ln_root);
+        self.spread.clear();
+        for (j, column) in lower.chunks_exact_mut(size).enumerate().skip(known) {
+            self.spread.extend_from_slice(&column[known..]);
+            column[j..].fill(0.0);
+            column[j] = 1.0;
+        }
+        self.solve.set(Triangle::new(lower, size));
+    }
 }
 
 impl<D: Dim> MultivariateGaussian<D>
@@ -31,8 +58,9 @@ where
         Full {
             mean: self.shape.centre.as_slice(),
             covariance: Reorderings::new(&self.shape.spread),
+            kept: HashMap::new(),
+            latest: Factors::default(),
             lower: Vec::new(),
-            spread: Vec::new(),
             normals: Vec::new(),
         }
     }
@@ -52,24 +80,28 @@ impl Complete for Full<'_> {
             return Ok(());
         }
         let (order, gaps) = (&pattern.order[..size], size - known);
-        self.covariance.factor(order, &mut self.lower);
-        let ln_root = ln_product(self.lower.iter().step_by(size + 1).take(known).copied());
-        let ln_normalizer = 0.0 - (0.5 * known as f64 * LN_2PI + ln_root);
-        self.spread.clear();
-        for (j, column) in self.lower.chunks_exact_mut(size).enumerate().skip(known) {
-            self.spread.extend_from_slice(&column[known..]);
-            column[j..].fill(0.0);
-            column[j] = 1.0;
-        }
-        let spread = Tall::new(&self.spread, gaps, gaps);
+        let (kept, missing) = (&mut self.kept, &pattern.order[known..]);
+        let factors = match kept.get(missing).filter(|own| own.solve.dim() == size) {
+            Some(factors) => factors,
+            None => {
+                self.covariance.factor(order, &mut self.lower);
+                self.latest.set(&mut self.lower, size, known);
+                // Together they take about the room of a chunk.
+                if pattern.may_recur && kept.len() * dim * (dim + 16) < 2 * chunk_numbers(dim) {
+                    kept.insert(missing.into(), self.latest.clone());
+                }
+                &self.latest
+            }
+        };
+        let spread = Tall::new(&factors.spread, gaps, gaps);
         task.add_spread(&pattern, spread);
         let completion = Completion {
             mean: self.mean,
             order: pattern.order,
             places: pattern.places,
             observed: known,
-            lower: Triangle::new(&self.lower, size),
-            ln_normalizer,
+            solve: &factors.solve,
+            ln_normalizer: factors.ln_normalizer,
         };
         completion.run(pattern.members, values, scores);
         if gaps > 0
@@ -81,7 +113,7 @@ impl Complete for Full<'_> {
             {
                 task.draw(members.len() * gaps, &mut self.normals);
                 for (normals, &point) in self.normals.chunks_exact_mut(gaps).zip(members) {
-                    Triangle::new(&self.spread, gaps).apply(normals);
+                    Triangle::new(&factors.spread, gaps).apply(normals);
                     for (offset, &axis) in normals.iter().zip(&order[known..]) {
                         values[point as usize * dim + axis] -= offset;
                     }

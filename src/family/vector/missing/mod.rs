@@ -131,9 +131,10 @@ impl Work {
         let values = &mut self.values[..dim * count];
         self.scores.clear();
         self.scores.resize(count, 0.0);
-        self.patterns.try_for_each(dim, |pattern| {
-            gaussian.complete(pattern, task, values, &mut self.scores)
-        })?;
+        self.patterns
+            .try_for_each(dim, count == points.count(), |pattern| {
+                gaussian.complete(pattern, task, values, &mut self.scores)
+            })?;
         Ok((values, &self.scores))
     }
 }

@@ -8,9 +8,11 @@ const BLOCK: usize = 1 << 15;
 /// A chunk is long enough once it has so many points for each pattern, and for each axis.
 const POINTS: (usize, usize) = (256, 32);
 
-/// The most numbers in a chunk, if its points are short and if they are long. A pattern is factored
-/// once in each, which is the dearer the longer the points are.
-const CHUNK: (usize, usize) = (1 << 18, 1 << 21);
+/// The most numbers in a chunk. Each reads the factors of all its patterns, which are the larger the
+/// longer the points are.
+pub(super) fn chunk_numbers(dim: usize) -> usize {
+    (256 * dim).saturating_mul(dim).clamp(1 << 18, 1 << 21)
+}
 
 /// The points in a block.
 pub(super) fn block_size(dim: usize) -> usize {
@@ -26,6 +28,8 @@ pub(crate) struct Pattern<'a> {
     pub observed: usize,
     /// The points, in ascending order.
     pub members: &'a [u32],
+    /// Whether later chunks are likely to have it too.
+    pub may_recur: bool,
 }
 
 /// Finds the patterns of a chunk, in memory that the next chunk uses again.
@@ -49,9 +53,7 @@ impl Patterns {
     /// Copies the first of the `points` to `values`, end to end, and groups them. Returns their number.
     pub fn read_chunk(&mut self, points: Points<'_>, values: &mut Vec<f64>) -> usize {
         let (dim, mut count) = (points.dim(), 0);
-        let most = ((256 * dim).saturating_mul(dim).clamp(CHUNK.0, CHUNK.1) / dim)
-            .max(dim)
-            .min(points.count());
+        let most = (chunk_numbers(dim) / dim).max(dim).min(points.count());
         // There are no more patterns than points, or than sets of axes.
         self.slots.resize(
             (2 * most.min(4 << dim.min(24)))
@@ -135,10 +137,11 @@ impl Patterns {
         }
     }
 
-    /// Hands `body` each pattern that was found, until it fails.
+    /// Hands `body` each pattern that was found, until it fails. No chunk follows one that `is_last`.
     pub fn try_for_each<E>(
         &self,
         dim: usize,
+        is_last: bool,
         mut body: impl FnMut(Pattern<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut order, mut places, mut start) = (vec![0; dim], vec![0; dim], 0);
@@ -160,6 +163,7 @@ impl Patterns {
                 places: &places,
                 observed,
                 members,
+                may_recur: !is_last && members.len() > 3,
             })?;
         }
         Ok(())
