@@ -101,6 +101,59 @@ fn large_models_match_the_filter_of_a_doubled_state() -> Result<()> {
     Ok(())
 }
 
+/// With a few sources in the disturbance, the smoother's factor has another width at each time.
+#[test]
+fn every_time_matches_the_textbook_where_the_predictions_are_definite() -> Result<()> {
+    for (dim, rank) in [
+        (2, 1),
+        (3, 1),
+        (5, 2),
+        (8, 1),
+        (9, 3),
+        (16, 1),
+        (17, 8),
+        (32, 5),
+        (33, 2),
+    ] {
+        let rng = &mut rng(dim as u64);
+        let mut law = |dim, rank| {
+            DegenerateGaussian::from_factor(
+                inputs::vector(rng, dim),
+                inputs::matrix(rng, dim, rank) / 3.0,
+            )
+        };
+        let (start, disturbance, noise) = (law(dim, 3 * dim)?, law(dim, rank)?, law(1, 3)?);
+        let model = Model {
+            start,
+            transitions: inputs::matrix(rng, dim, dim).qr().q(),
+            disturbance,
+            designs: inputs::matrix(rng, 2, dim) / dim as f64,
+            noise,
+            readings: inputs::matrix(rng, 20, 1),
+        };
+        let mut filtered = Vec::new();
+        let smoother = model.run(|_, state| filtered.push((state.mean(), state.covariance())))?;
+        let (smoothed, a) = (smoother.smooth(), model.a(0));
+        let q = (
+            model.disturbance.mean(),
+            model.disturbance.covariance().to_matrix(),
+        );
+        let (mut mean, mut p) = filtered.pop().unwrap();
+        for (t, state) in filtered.iter().enumerate().rev() {
+            let next = predicted(state, &a, &q);
+            let gain = next.1.clone().cholesky().unwrap().solve(&(&a * &state.1));
+            assert_all_near(dim, &smoothed.lag_covariance(t), &(&p * &gain), 1e-12);
+            mean = &state.0 + gain.tr_mul(&(mean - next.0));
+            p = &state.1 + gain.tr_mul(&(p - next.1)) * gain;
+            assert_all_near(dim, &smoothed.mean(t), &mean, 1e-12);
+            assert_all_near(dim, &smoothed.variances(t), &p.diagonal(), 1e-12);
+            assert_all_near(dim, &smoothed.covariance(t), &p, 1e-12);
+            assert_eq!(smoothed.covariance(t), smoothed.covariance(t).transpose());
+        }
+    }
+    Ok(())
+}
+
 /// Each combination of two neighbouring states is Gaussian with the smoothed moments, or is constant.
 #[test]
 fn path_draws_follow_the_smoothed_law() -> Result<()> {
