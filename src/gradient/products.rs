@@ -8,6 +8,7 @@ use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector};
 use crate::kernel::{
     Orientation, Points, PointsMut, Reweighting, Shape, Triangle, add_lower_product, dot,
     keep_when_freed, mirror, multiply_left, transform, with_fused, with_scratch,
+    write_lower_square,
 };
 use crate::linalg::{Allocate, Spd, saturate, square_zeros};
 
@@ -123,13 +124,8 @@ where
         let (mut sum, vectors) = match self {
             Self::Dense(sum) => return sum.clone(),
             Self::Factored(lower, last) => {
-                let mut sum = lower.clone();
-                let rows = PointsMut::new(&mut sum, Orientation::Rows);
-                transform(
-                    Triangle::new(lower.as_slice(), size),
-                    rows,
-                    Shape::Symmetric,
-                );
+                let mut sum = square_zeros(dim);
+                write_lower_square(Triangle::new(lower.as_slice(), size), sum.as_mut_slice());
                 (sum, last.as_slice())
             }
             Self::Terms(..) => (square_zeros(dim), self.vectors()[0]),
@@ -260,7 +256,13 @@ where
                 PointsMut::new(&mut gradient, Orientation::Columns),
                 shape,
             );
-            gradient.fill_upper_triangle(0.0, 1);
+            for (j, column) in gradient
+                .as_mut_slice()
+                .chunks_exact_mut(map.dim)
+                .enumerate()
+            {
+                column[..j].fill(0.0);
+            }
         }
         add_over_roots(&mut gradient, -self.weight, &direct);
         gradient

@@ -19,7 +19,7 @@ pub use householder::rank_k_update;
 pub use panels::Panels;
 pub use product::{
     Shape, invert, is_few, mirror, multiply_left, multiply_right, squares_below_diagonal,
-    subtract_outer, times_transpose, transform,
+    subtract_outer, times_transpose, transform, write_lower_square,
 };
 pub use reflect::{Reduction, Reflections, norm, position_of_largest};
 pub use rotate::{rank_one_downdate, rank_one_update};

@@ -13,7 +13,10 @@ use crate::kernel::tiles::points::{Orientation, Points};
 use crate::kernel::tiles::points_mut::PointsMut;
 
 /// Up to this size, a triangle is squared sooner than it is packed.
-const UNPACKED: usize = 64;
+const UNPACKED: usize = 128;
+
+/// Up to this size, both halves of the square are computed sooner than one is mirrored.
+const WHOLE: usize = 32;
 
 /// What is known of a square matrix of points, so that work can be skipped.
 #[derive(Clone, Copy, PartialEq)]
@@ -175,14 +178,23 @@ pub fn times_transpose(lower: Triangle<'_>, out: &mut [f64]) {
                 out[i + j * dim] = (0..dim).map(|k| lower.column(k)[i] * lower.column(k)[j]).sum();
             }
         }
-    }, else if lower.dim <= UNPACKED {
+    }, else if lower.dim <= WHOLE {
         let lower = Unpacked::new(lower.lower, lower.dim, true);
         lower.times_transpose(lower, out);
     } else {
-        out.copy_from_slice(lower.lower);
-        transform(lower, PointsMut::from_slice(out, lower.dim, Orientation::Rows), Shape::Symmetric);
+        write_lower_square(lower, out);
         mirror(out, lower.dim);
     })
+}
+
+/// Writes the lower triangle of LLᵀ to `out`. What lies above it is arbitrary.
+pub fn write_lower_square(lower: Triangle<'_>, out: &mut [f64]) {
+    if lower.dim <= UNPACKED {
+        return Unpacked::new(lower.lower, lower.dim, true).write_lower_square(out);
+    }
+    out.copy_from_slice(lower.lower);
+    let rows = PointsMut::from_slice(out, lower.dim, Orientation::Rows);
+    transform(lower, rows, Shape::Symmetric);
 }
 
 /// Copies the lower triangle of a square matrix over the upper one.

@@ -23,23 +23,28 @@ impl<'a> Unpacked<'a> {
 
     /// Writes AB to `out`.
     pub fn times(self, other: Self, out: &mut [f64]) {
-        self.write::<false>(other, out);
+        self.write::<false>(other, false, out);
     }
 
     /// Writes ABᵀ to `out`, for a B of the same shape. If that is A, mirrored entries sum the same products
     /// in the same order.
     pub fn times_transpose(self, other: Self, out: &mut [f64]) {
-        self.write::<true>(other, out);
+        self.write::<true>(other, false, out);
     }
 
-    fn write<const TRANSPOSED: bool>(self, other: Self, out: &mut [f64]) {
+    /// Writes the lower triangle of AAᵀ to `out`, and some of the rest.
+    pub fn write_lower_square(self, out: &mut [f64]) {
+        self.write::<true>(self, true, out);
+    }
+
+    fn write<const TRANSPOSED: bool>(self, other: Self, is_half: bool, out: &mut [f64]) {
         let Tall { rows, columns, .. } = other.matrix;
         let count = if TRANSPOSED { rows } else { columns };
         let out = &mut out[..self.matrix.rows * count];
         dispatch!(simd => match self.matrix.rows <= lanes_of(simd) {
-            _ if count < 4 => self.strips::<_, 1, 1, TRANSPOSED>(simd, other, count, out),
-            true => self.strips::<_, 1, 4, TRANSPOSED>(simd, other, count, out),
-            false => self.strips::<_, 2, 4, TRANSPOSED>(simd, other, count, out),
+            _ if count < 4 => self.strips::<_, 1, 1, TRANSPOSED>(simd, other, (count, is_half), out),
+            true => self.strips::<_, 1, 4, TRANSPOSED>(simd, other, (count, is_half), out),
+            false => self.strips::<_, 2, 4, TRANSPOSED>(simd, other, (count, is_half), out),
         });
     }
 
@@ -50,7 +55,7 @@ impl<'a> Unpacked<'a> {
         self,
         simd: S,
         other: Self,
-        count: usize,
+        (count, is_half): (usize, bool),
         out: &mut [f64],
     ) {
         let (
@@ -63,7 +68,10 @@ impl<'a> Unpacked<'a> {
         ) = (self.matrix, Lanes::<S, N>::WIDTH);
         for strip in 0..rows.div_ceil(width) {
             let first = (strip * width).min(rows.saturating_sub(width));
-            for group in 0..count.div_ceil(M) {
+            for group in 0..count
+                .min(if is_half { first + width } else { count })
+                .div_ceil(M)
+            {
                 let j = (group * M).min(count - M);
                 let end = columns.min(if self.is_lower {
                     first + width
