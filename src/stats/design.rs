@@ -1,17 +1,12 @@
 //! The sums of a regression's rows \[x y\], with room for a factor of them.
 
-use std::ops::Range;
-
-use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
+use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
 
 use super::{Factor, Flat, Header, Sums, SumsMut};
-use crate::arguments::{AsBatch, Memory, Read, Scattered};
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{
-    AXIS_ROWS, Orientation, Points, copy_axes, substitute_back, with_doubles, with_scratch,
-};
-use crate::linalg::{Allocate, AsVector, nan_to_infinity, with_checked_copy};
+use crate::kernel::{AXIS_ROWS, substitute_back, with_doubles, with_scratch};
+use crate::linalg::{Allocate, nan_to_infinity};
 use crate::special::{Double, Doubles};
 
 /// The numbers for each axis: those of the sums, and the factor's error bound.
@@ -149,7 +144,8 @@ where
         })
     }
 
-    fn change<T>(&mut self, body: impl FnOnce(&mut SumsMut<'_>, &mut Factor<'_>) -> T) -> T {
+    /// Makes a change that is not undone if it fails.
+    pub fn change<T>(&mut self, body: impl FnOnce(&mut SumsMut<'_>, &mut Factor<'_>) -> T) -> T {
         let size = self.size();
         if K::try_to_usize().is_none() {
             let flat = &mut self.axes.0.numbers_mut()[..length(size)];
@@ -201,47 +197,6 @@ fn lend<T>(
     )
 }
 
-/// The rows \[x y\] of two batches, as one batch.
-pub(super) struct Joined<'x, 'y>(pub Points<'x>, pub Points<'y>);
-
-impl AsBatch for Joined<'_, '_> {
-    type RowDim = Dyn;
-    type ColumnDim = Dyn;
-    type RowCount = Dyn;
-}
-
-impl Read for Joined<'_, '_> {
-    fn lend<U>(
-        &self,
-        _: &str,
-        orientation: Orientation,
-        body: impl FnOnce(Memory<'_>, Orientation) -> Result<U>,
-    ) -> Result<U> {
-        body(Memory::Scattered(self), orientation)
-    }
-}
-
-impl Scattered for Joined<'_, '_> {
-    fn shape(&self) -> (usize, usize) {
-        (self.0.count(), self.0.dim() + self.1.dim())
-    }
-
-    fn read(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
-        let (k, count) = (self.0.dim(), rows.len());
-        let (of_x, of_y) = (
-            columns.start.min(k)..columns.end.min(k),
-            columns.start.max(k) - k..columns.end.max(k) - k,
-        );
-        let (x, y) = out.split_at_mut(of_x.len() * count);
-        if !x.is_empty() {
-            copy_axes(self.0.part(of_x, rows.clone()), x, count);
-        }
-        if !y.is_empty() {
-            copy_axes(self.1.part(of_y, rows), y, count);
-        }
-    }
-}
-
 /// Writes the k×p coefficients B of the factor of \[X Y\]ᵀ\[X Y\], whose first `k` pivots are positive.
 pub(crate) fn solve_coefficients(factor: &Factor<'_>, k: usize, out: &mut [f64]) -> Result<()> {
     let (size, lower) = (factor.dim(), factor.lower.tail(0));
@@ -254,26 +209,4 @@ pub(crate) fn solve_coefficients(factor: &Factor<'_>, k: usize, out: &mut [f64])
     });
     out.iter()
         .try_for_each(|&x| check::finite("a coefficient", nan_to_infinity(x)).map(drop))
-}
-
-/// Checks an observation of k regressors and p responses. Unless the `weight` is zero, runs `body`
-/// on the row \[x y\].
-pub(crate) fn with_row(
-    x: &(impl AsVector + ?Sized),
-    y: &(impl AsVector + ?Sized),
-    (k, p): (usize, usize),
-    weight: f64,
-    body: impl FnOnce(&[f64]) -> Result<()>,
-) -> Result<()> {
-    with_scratch(k + p, |row| {
-        with_checked_copy("x", x, k, |x| {
-            row[..k].copy_from_slice(x);
-            Ok(())
-        })?;
-        with_checked_copy("y", y, p, |y| {
-            row[k..].copy_from_slice(y);
-            Ok(())
-        })?;
-        if weight == 0.0 { Ok(()) } else { body(row) }
-    })
 }

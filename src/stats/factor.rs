@@ -1,4 +1,4 @@
-//! The triangular factor of sums, and of a prior with them.
+//! A triangular factor in two floats, of sums or of a prior with them.
 //!
 //! A factor that is kept is a cache. Rotations keep it current in O(D²), and it carries a bound on
 //! what they have rounded off, which says when to make it afresh from the sums.

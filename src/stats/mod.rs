@@ -12,7 +12,8 @@ mod factor;
 mod fit;
 mod fold;
 mod origin;
-pub(crate) mod regression;
+mod regression;
+pub(crate) mod rows;
 mod scalar;
 mod scatter;
 mod store;
@@ -28,7 +29,7 @@ pub use vector::{
 };
 
 pub(crate) use batch::factor_batch_plainly;
-pub(crate) use design::{Design, solve_coefficients, with_row};
+pub(crate) use design::{Design, solve_coefficients};
 pub(crate) use factor::{Factor, Step};
 pub(crate) use store::{Flat, Store, Summed};
 pub(crate) use sums::{AxisNumbers, CERTAIN, Header, Sums};

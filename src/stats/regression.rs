@@ -5,18 +5,17 @@ use std::fmt;
 use nalgebra::{DMatrix, DefaultAllocator, Dim, Dyn, OMatrix};
 
 use super::batch::blame;
-use super::design::Joined;
 use super::fit::too_little;
-use super::{Design, Factor, Sums, SumsMut, solve_coefficients, with_row};
+use super::rows::{Joined, check_lengths, check_row, with_row, write_weighted};
+use super::{Design, Factor, Sums, SumsMut, solve_coefficients};
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{
-    Orientation, Points, Weights, rank_k_update, read_points, with_doubles, with_fused,
-    with_scratch,
+    Orientation, Points, Weights, rank_k_update, read_points, with_doubles, with_scratch,
 };
 use crate::linalg::dependence::check_independent;
 use crate::linalg::{Allocate, AsBatch, AsVector, IntoDim, write_row_lengths};
-use crate::special::{Double, DoublesMut};
+use crate::special::Double;
 
 /// What the regression Y = XB + E needs of weighted data, with k regressors and p responses: the
 /// total weight n, and the sums of products \[X Y\]ᵀ\[X Y\].
@@ -109,7 +108,7 @@ where
                 check::length("y", y.count(), x.count())?;
                 check::length("weights", weights.map_or(x.count(), |w| w.len()), x.count())?;
                 let keeps_factor =
-                    design.revise(|sums, factor| set_batch(sums, factor, (x, y), weights))?;
+                    design.change(|sums, factor| set_batch(sums, factor, (x, y), weights))?;
                 Ok(Self {
                     design,
                     keeps_factor,
@@ -144,14 +143,14 @@ where
         rows: usize,
         body: impl FnOnce(Sums<'_>, &Factor<'_>, Result<Source>) -> T,
     ) -> T {
-        self.design.with_copy(|sums, kept| {
-            let sums = sums.read();
+        self.design.with_sums(|sums| {
             Factor::with_zeros(sums.dim(), |mut factor| {
                 let made = factor
                     .add_products(sums, 0..0)
                     .and_then(|()| sums.check_factor(factor.lower.high, rows));
                 if self.keeps_factor && (made.is_err() || sums.is_folded()) {
-                    body(sums, kept, Ok(Source::Rotations))
+                    self.design
+                        .with_copy(|_, kept| body(sums, kept, Ok(Source::Rotations)))
                 } else {
                     body(sums, &factor, made.map(|()| Source::Sums))
                 }
@@ -368,47 +367,6 @@ fn set_batch(
         }
     });
     Ok(true)
-}
-
-/// Writes a row times the root of its weight.
-pub(crate) fn write_weighted(row: &[f64], weight: f64, out: &mut DoublesMut<'_>) {
-    with_fused(
-        #[inline(always)]
-        || {
-            let root = Double::from(weight).sqrt();
-            out.update(
-                #[inline(always)]
-                |axis, _| root.scaled(row[axis]).rounded(),
-            );
-        },
-    );
-}
-
-/// Refuses a finite row with which the sums would overflow.
-pub(crate) fn check_row(sums: Sums<'_>, row: &[f64], weight: f64) -> Result<()> {
-    for (axis, x) in row.iter().enumerate() {
-        check_column(axis, weight.abs() * x * x)?;
-    }
-    sums.check_room("[x y]", row, weight)
-}
-
-fn check_column(axis: usize, squares: f64) -> Result<()> {
-    check::finite(
-        format_args!("the sum of squares of column {axis} of [x y]"),
-        squares,
-    )
-    .map(drop)
-}
-
-/// Refuses sums in which a column's squares about zero have overflowed.
-pub(crate) fn check_lengths(sums: Sums<'_>) -> Result<()> {
-    let (axes, weight) = (sums.axes(), sums.weight().abs());
-    (0..sums.dim()).try_for_each(|axis| {
-        check_column(
-            axis,
-            weight * axes.origin[axis] * axes.origin[axis] + axes.squares.high[axis],
-        )
-    })
 }
 
 /// Refuses the first `k` rows of a factor if they are dependent to within so many `roundings`.

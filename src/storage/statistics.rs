@@ -10,7 +10,7 @@ use super::{Stored, forward_serde};
 use crate::check;
 use crate::error::Result;
 use crate::linalg::Allocate;
-use crate::stats::regression::check_lengths;
+use crate::stats::rows::check_lengths;
 use crate::stats::*;
 
 macro_rules! forward_sums {

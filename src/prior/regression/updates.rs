@@ -15,10 +15,8 @@ use crate::prior::forward::{forward_conjugate, update_methods};
 use crate::prior::joint::ln_evidence_of_rate;
 use crate::special::Double;
 use crate::stats::bound::{PROMISE_AFTER_REMOVAL, never_in};
-use crate::stats::regression::{check_lengths, check_row, write_weighted};
-use crate::stats::{
-    CERTAIN, Factor, RegressionStats, Step, Sums, SumsMut, solve_coefficients, with_row,
-};
+use crate::stats::rows::{check_lengths, check_row, with_row, write_weighted};
+use crate::stats::{CERTAIN, Factor, RegressionStats, Step, Sums, SumsMut, solve_coefficients};
 use crate::traits::ConjugatePrior;
 
 impl<K: Dim, P: Dim> MatrixGaussianInverseWishart<K, P>
@@ -36,10 +34,11 @@ where
         check::shape("stats", stats.shape(), self.shape())?;
         let mut posterior = self.clone();
         if stats.weight() > 0.0 {
-            posterior.revise(&|sums, factor| {
+            posterior.now = posterior.design.change(|sums, factor| {
                 add_batch(factor, stats, 0..0)?;
                 stats.design.with_sums(|batch| sums.merge("stats", batch))?;
-                Ok(factor.status(sums.read().tolerance()))
+                let step = factor.status(sums.read().tolerance());
+                self.first.refreshed(step, sums, factor)
             })?;
         }
         Ok(posterior)
@@ -77,34 +76,12 @@ where
         weight: f64,
     ) -> Result<()> {
         with_row(x, y, self.shape(), weight, |row| {
-            self.revise(&|sums, factor| add_row(sums, factor, row, weight))
+            self.now = self.design.revise(|sums, factor| {
+                let step = add_row(sums, factor, row, weight)?;
+                self.first.refreshed(step, sums, factor)
+            })?;
+            Ok(())
         })
-    }
-
-    /// Makes a `change` to the sums, which says what became of the factor. A failure changes nothing.
-    fn revise(
-        &mut self,
-        change: &dyn Fn(&mut SumsMut<'_>, &mut Factor<'_>) -> Result<Step>,
-    ) -> Result<()> {
-        let first = &self.first;
-        self.now = self.design.revise(|sums, factor| {
-            let step = change(sums, factor)?;
-            check_lengths(sums.read())?;
-            // Where a rebuild cannot hold rows of very different sizes, rotations have. If they
-            // declined, the row may be one that went into the first parameters.
-            if step != Step::Done
-                && let Err(error) = first.rebuild(sums.read(), factor)
-                && step == Step::Declined
-            {
-                if sums.read().may_be_rows() {
-                    return Err(error);
-                }
-                first.fold(sums)?;
-                first.rebuild(sums.read(), factor)?;
-            }
-            first.after(sums.read(), factor)
-        })?;
-        Ok(())
     }
 
     /// The parameters, free of the rounding that their history has left.
@@ -145,6 +122,29 @@ where
         for (j, column) in (k..).zip(noise.as_slice().chunks_exact(p)) {
             zeros.lower.high[j * size + k..][..p].copy_from_slice(column);
         }
+    }
+
+    /// [`after`](Self::after), once the `sums` have changed and the `factor` has taken a `step`.
+    fn refreshed(
+        &self,
+        step: Step,
+        sums: &mut SumsMut<'_>,
+        factor: &mut Factor<'_>,
+    ) -> Result<Self> {
+        check_lengths(sums.read())?;
+        // Where a rebuild cannot hold rows of very different sizes, rotations have. If they
+        // declined, the row may be one that went into the first parameters.
+        if step != Step::Done
+            && let Err(error) = self.rebuild(sums.read(), factor)
+            && step == Step::Declined
+        {
+            if sums.read().may_be_rows() {
+                return Err(error);
+            }
+            self.fold(sums)?;
+            self.rebuild(sums.read(), factor)?;
+        }
+        self.after(sums.read(), factor)
     }
 
     /// Makes the `factor` afresh, from these first parameters and the `sums`. A failure changes nothing.
