@@ -9,11 +9,6 @@ pub(crate) struct Memo(AtomicU64);
 
 impl Memo {
     #[inline]
-    pub fn empty() -> Self {
-        Self(f64::NAN.to_bits().into())
-    }
-
-    #[inline]
     pub fn get_or(&self, compute: impl FnOnce() -> f64) -> f64 {
         let mut value = f64::from_bits(self.0.load(Ordering::Relaxed));
         if value.is_nan() {
@@ -21,6 +16,13 @@ impl Memo {
             self.0.store(value.to_bits(), Ordering::Relaxed);
         }
         value
+    }
+}
+
+impl Default for Memo {
+    #[inline]
+    fn default() -> Self {
+        Self(f64::NAN.to_bits().into())
     }
 }
 

@@ -68,7 +68,7 @@ where
             dof,
             scale,
             second_form: OnceLock::new(),
-            ln_peak: Memo::empty(),
+            ln_peak: Memo::default(),
         })
     }
 
@@ -110,7 +110,7 @@ where
     pub(crate) fn revise<T>(&mut self, dof: f64, change: impl FnOnce(&mut Spd<D>) -> T) -> T {
         self.dof = dof;
         self.second_form.take();
-        self.ln_peak = Memo::empty();
+        self.ln_peak = Memo::default();
         change(&mut self.scale)
     }
 

@@ -78,7 +78,7 @@ impl Reweighting<'_> {
                         values: axes,
                         stride,
                         count: source.count(),
-                        source,
+                        next: block.next_runs(),
                     };
                     whitened.add_products(products, dim, false);
                 });

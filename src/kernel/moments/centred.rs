@@ -10,6 +10,7 @@ use super::squares::{RowSums, add_row_squares};
 use crate::kernel::scratch::Aligned;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
+use crate::kernel::simd::number::Number;
 use crate::kernel::threads::{share_chunks, workers};
 use crate::kernel::tiles::points::{Points, column};
 use crate::kernel::tiles::weights::Stage;
@@ -93,48 +94,70 @@ pub fn add_products(
     let stride = stride_for(count);
     for first in (0..count).step_by(BLOCK) {
         let source = stage.points.part(0..dim, first..count.min(first + BLOCK));
-        source.with_dense(&mut |points| {
-            let offsets = Offsets {
-                points,
-                centre,
-                shares: &stage.shares[first..],
-                stride,
-            };
-            let threads = if dim >= WIDE {
-                workers(2 * dim * points.count())
-            } else {
-                1
-            };
-            share_chunks(
-                &mut room[..dim * stride],
-                dim.div_ceil(threads) * stride,
-                &|offset, axes| {
-                    offsets.gather(offset / stride, axes);
-                    true
-                },
-            );
-            offsets.add_front(room, 0, sums);
-        });
+        let (shares, axes) = (&stage.shares[first..], &mut room[..dim * stride]);
+        let next = match source.singles() {
+            Some(points) => {
+                Offsets {
+                    points,
+                    centre,
+                    shares,
+                    stride,
+                }
+                .write(axes, sums);
+                points.next_runs()
+            }
+            None => {
+                source.with_dense(&mut |points| {
+                    Offsets {
+                        points,
+                        centre,
+                        shares,
+                        stride,
+                    }
+                    .write(axes, sums)
+                });
+                source.next_runs()
+            }
+        };
         let block = Block {
             values: &room[MAX_WIDTH..],
             stride,
             count: source.count(),
-            source,
+            next,
         };
         block.add_products(products, dim, dim >= WIDE);
     }
 }
 
 #[derive(Clone, Copy)]
-struct Offsets<'a> {
-    points: Points<'a>,
+struct Offsets<'a, T: Number> {
+    points: Points<'a, T>,
     centre: &'a [f64],
     shares: &'a [f64],
     /// If it leaves no room for the offsets, their squares are summed instead.
     stride: usize,
 }
 
-impl Offsets<'_> {
+impl<T: Number> Offsets<'_, T> {
+    /// Fills all the `axes`, and adds Σ wz to `sums`.
+    fn write(&self, axes: &mut [f64], sums: &mut [f64]) {
+        let dim = self.centre.len();
+        let threads = if dim >= WIDE {
+            workers(2 * dim * self.points.count())
+        } else {
+            1
+        };
+        share_chunks(
+            axes,
+            dim.div_ceil(threads) * self.stride,
+            &|offset, axes| {
+                self.gather(offset / self.stride, axes);
+                true
+            },
+        );
+        self.add_front(axes, 0, sums);
+    }
+
     /// Fills `axes` with those from `start` on.
     fn gather(&self, start: usize, axes: &mut [f64]) {
         if self.points.has_adjacent_axes() {
@@ -164,12 +187,12 @@ impl Offsets<'_> {
             let inputs = x.chunks_exact(2 * width).zip(roots.chunks_exact(2 * width));
             for (offsets, (x, roots)) in offsets.chunks_exact_mut(2).zip(inputs) {
                 for i in 0..2 {
-                    let z = Wide::load(simd, &x[i * width..]) - centre;
+                    let z = T::load(simd, &x[i * width..]) - centre;
                     offsets[i] = weigh(z, &roots[i * width..], &mut sums[i]);
                 }
             }
             for tile in 2 * whole..x.len().div_ceil(width) {
-                let z = Wide::load_padded(simd, &x[tile * width..]) - centre;
+                let z = T::load_padded(simd, &x[tile * width..]) - centre;
                 offsets[tile] = weigh(z, &roots[tile * width..], &mut sums[0]);
             }
             cast_slice_mut(front)[0] = (sums[0] + sums[1]).sum();

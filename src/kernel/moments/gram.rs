@@ -8,7 +8,7 @@ use bytemuck::{Zeroable, cast_slice};
 use crate::kernel::simd::lanes::{Row, Wide, sum_lanes};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_chunks, triangle_cost, workers};
-use crate::kernel::tiles::points::Points;
+use crate::kernel::tiles::points::Ahead;
 use crate::kernel::triangular::triangle::add_multiple;
 
 /// The rows of a tile of products, whose sums stay in registers.
@@ -25,8 +25,8 @@ pub struct Block<'a> {
     pub stride: usize,
     /// The points, past which an axis has zeros to the end of its tile.
     pub count: usize,
-    /// The block as it lay in the caller's memory, where the next one follows.
-    pub source: Points<'a>,
+    /// The next block, in the caller's memory.
+    pub next: Ahead,
 }
 
 impl<'a> Block<'a> {
@@ -73,7 +73,7 @@ impl<'a> Block<'a> {
             while j < end.min(start + height) {
                 let tile = Tile {
                     rows,
-                    ahead: axes.next().map(|axis| self.source.next_run(axis)),
+                    ahead: axes.next().map(|axis| self.next.from(axis).start()),
                 };
                 let out = (&mut strip[(j - first) * dim + start..], dim);
                 // Sixteen registers hold the sums of three columns, and one alone would wait for itself.

@@ -202,10 +202,7 @@ impl<'a> Moments<'a> {
         dispatch!(_simd => {
             divide_all(step, total);
             // The earlier points, too, are measured from the high parts.
-            let matters = |((_, squares), low): ((f64, f64), &f64)| before * low * low > 1e-18 * squares;
-            if self.is_diagonal() || self.axes().zip(&*self.low).any(matters) {
-                add_outer(self.scatter, before, self.low);
-            }
+            add_outer(self.scatter, before, self.low);
             if before > 0.0 {
                 add_multiple(step, before / total, self.low);
             }
@@ -252,7 +249,7 @@ impl<'a> Moments<'a> {
     }
 }
 
-/// Adds `coupling` · vvᵀ to a lower triangle or a diagonal.
+/// Adds `coupling` · vvᵀ to a diagonal, or to a lower triangle unless it is far below the rounding there.
 #[inline]
 fn add_outer(scatter: &mut [f64], coupling: f64, v: &[f64]) {
     if coupling == 0.0 {
@@ -262,7 +259,7 @@ fn add_outer(scatter: &mut [f64], coupling: f64, v: &[f64]) {
         for (sum, v) in scatter.iter_mut().zip(v) {
             *sum += coupling * v * v;
         }
-    } else {
+    } else if !(scatter.iter().step_by(v.len() + 1).zip(v)).all(|(squares, v)| (coupling * v * v).abs() <= 1e-18 * squares) {
         for (j, column) in scatter.chunks_exact_mut(v.len()).enumerate() {
             add_multiple(&mut column[j..], coupling * v[j], &v[j..]);
         }

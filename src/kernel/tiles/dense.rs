@@ -120,7 +120,7 @@ fn copy_fours<S: Level>(simd: S, points: Points<'_>, copy: &mut [f64]) {
     let (dim, count) = (points.dim(), points.count());
     let (axis_stride, _) = points.orientation.order(points.matrix.strides());
     for (point, line) in (0..count).zip(copy.chunks_exact_mut(dim)) {
-        let next = points.ahead::<S>(count + point).start;
+        let next = points.ahead::<S>(count + point).start();
         for group in 0..dim.div_ceil(4) {
             // The last group overlaps its neighbour.
             let axis = (4 * group).min(dim - 4);

@@ -210,20 +210,19 @@ impl<'a, T: Number> Points<'a, T> {
         lanes
     }
 
-    /// The memory of the next block of as many points, cut into one run for each axis: where the
-    /// run of `axis` starts. It is for prefetching, and may lie past the end.
+    /// The memory of as many points again, in a run for each axis.
     #[cfg_attr(optimised, inline(always))]
-    pub fn next_run(&self, axis: usize) -> *const f64 {
-        let (axis_stride, point_stride) = self.orientation.order(self.matrix.strides());
+    pub fn next_runs(&self) -> Ahead {
+        let (axis_stride, _) = self.orientation.order(self.matrix.strides());
         let step = if axis_stride == 1 {
             self.count()
         } else {
             axis_stride
         };
-        self.matrix
-            .as_ptr()
-            .wrapping_add(self.count() * point_stride + axis * step)
-            .cast()
+        Ahead {
+            step: size_of::<T>() * step,
+            ..self.ahead::<pulp::Scalar>(self.count())
+        }
     }
 
     /// The memory of the tile that starts at point `first`, which may lie past the end.
@@ -231,11 +230,11 @@ impl<'a, T: Number> Points<'a, T> {
     pub fn ahead<S: Level>(&self, first: usize) -> Ahead {
         let (axis_stride, point_stride) = self.orientation.order(self.matrix.strides());
         Ahead {
-            start: self
+            address: (self
                 .matrix
                 .as_ptr()
-                .wrapping_add(first.wrapping_mul(point_stride))
-                .cast(),
+                .wrapping_add(first.wrapping_mul(point_stride)))
+            .addr(),
             // Where each point is adjacent, the tile is one run, fetched in step with the axes.
             step: size_of::<T>()
                 * if axis_stride == 1 {
@@ -294,8 +293,8 @@ fn load_fields<S: Level, T: Number>(
 /// The memory of a tile that will be wanted soon.
 #[derive(Clone, Copy)]
 pub struct Ahead {
-    pub start: *const f64,
-    /// In bytes.
+    /// An address, which is never read, and the bytes from one axis to the next.
+    address: usize,
     step: usize,
 }
 
@@ -303,15 +302,20 @@ impl Ahead {
     /// The shares of the axes from this one on.
     #[cfg_attr(optimised, inline(always))]
     pub fn from(self, axis: usize) -> Self {
-        let start = self.start.wrapping_byte_add(axis * self.step);
-        Self { start, ..self }
+        let address = self.address.wrapping_add(axis * self.step);
+        Self { address, ..self }
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    pub fn start(self) -> *const f64 {
+        std::ptr::without_provenance(self.address)
     }
 
     /// Asks for one axis's share of it.
     #[cfg_attr(optimised, inline(always))]
     pub fn fetch<S: Level>(self, simd: S, axis: usize) {
         for line in (0..Wide::<S>::WIDTH).step_by(8) {
-            simd.prefetch(self.from(axis).start.wrapping_add(line));
+            simd.prefetch(self.from(axis).start().wrapping_add(line));
         }
     }
 }

@@ -47,10 +47,10 @@ where
     pub low: Option<OMatrix<f64, D, D>>,
     /// A bound on the error in the square of each of its pivots.
     pub error_bound: OVector<f64, D>,
-    /// The constant of the predictive density. A Gibbs sampler asks every cluster about each point,
-    /// and changes few of them.
-    predictive_cache: Memo,
-    /// Likewise that of a leave-one-out density.
+    /// The stretch and the constant of the predictive density. A Gibbs sampler asks every cluster about
+    /// each point, and changes few of them.
+    predictive_cache: [Memo; 2],
+    /// Likewise the constant of a leave-one-out density.
     leave_one_out_cache: Memo,
 }
 
@@ -69,8 +69,8 @@ where
             first_scale,
             family,
             low: None,
-            predictive_cache: Memo::empty(),
-            leave_one_out_cache: Memo::empty(),
+            predictive_cache: Default::default(),
+            leave_one_out_cache: Memo::default(),
         }
     }
 
@@ -105,7 +105,7 @@ where
     /// Sets the degrees of freedom, and lets `change` work on the factor of the rate.
     #[inline]
     fn revise<T>(&mut self, dof: f64, change: impl FnOnce(&mut Spd<D>) -> T) -> T {
-        (self.predictive_cache, self.leave_one_out_cache) = (Memo::empty(), Memo::empty());
+        (self.predictive_cache, self.leave_one_out_cache) = Default::default();
         self.family.of_precision_mut().revise(dof, change)
     }
 
@@ -192,8 +192,8 @@ where
     #[inline]
     fn predictive(&self, share: f64) -> Rescaled<StudentRadial> {
         let (dof, scale) = (predictive_dof(self.wishart()), self.wishart().held_scale());
-        let shrink = share.sqrt() * dof.sqrt();
-        let ln_normalizer = self.predictive_cache.get_or(|| {
+        let shrink = self.predictive_cache[0].get_or(|| share.sqrt() * dof.sqrt());
+        let ln_normalizer = self.predictive_cache[1].get_or(|| {
             let roots =
                 (scale.roots()).map(|root| divide(root, shrink).clamp(f64::MIN_POSITIVE, f64::MAX));
             StudentKernel::new(dof, scale.dim()).ln_normalizer() - ln_product(roots)
