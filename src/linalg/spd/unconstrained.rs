@@ -95,16 +95,15 @@ pub(crate) fn ln_sech_squared(y: f64) -> f64 {
     hyperbolic(y).2
 }
 
-/// tanh y, sech y and [`ln_sech_squared`], from one exponential.
+/// tanh y, sech y and [`ln_sech_squared`].
 #[inline]
 fn hyperbolic(y: f64) -> (f64, f64, f64) {
     if y.abs() >= 20.0 {
         return (y.signum(), y.cosh().recip(), 2.0 * (LN_2 - y.abs()));
     }
-    let excess = y.abs().exp_m1();
-    let sinh = 0.5 * (excess + excess / (excess + 1.0));
-    let cosh = sinh + (excess + 1.0).recip();
-    ((sinh / cosh).copysign(y), cosh.recip(), -ln_1p(sinh * sinh))
+    let (tanh, growth) = (y.tanh(), y.abs().exp());
+    let cosh = 0.5 * (growth + growth.recip());
+    (tanh, cosh.recip(), -ln_1p((tanh * cosh).powi(2)))
 }
 
 impl<D: Dim> Spd<D>
