@@ -5,6 +5,7 @@ mod computed;
 mod filter;
 mod missing;
 mod model;
+mod precise;
 mod smoother;
 
 use std::fmt::Display;
@@ -46,6 +47,7 @@ fn the_lower_simd_levels_agree() {
             "kalman::smoother::",
             "kalman::missing::",
             "kalman::algebra::",
+            "kalman::precise::",
         ];
         crate::support::rerun(&tests, &[("BARTLETT_SIMD", level)]);
     }

@@ -30,6 +30,9 @@ pub struct Array<'a> {
     /// Whether Givens rotations were used. If not, all the entries are of a plain size, and every
     /// reading has a pivot.
     pub is_tracked: bool,
+    /// Whether a reading is so precise that the step must carry its noise. If it does not, it has
+    /// rotated nothing.
+    pub is_precise: bool,
 }
 
 impl<'a> Array<'a> {
@@ -57,6 +60,7 @@ impl<'a> Array<'a> {
             scales,
             reach,
             is_tracked: false,
+            is_precise: false,
         }
     }
 

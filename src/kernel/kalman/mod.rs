@@ -14,7 +14,7 @@
 //!
 //! [`root_free`] does the rotations quickly, and where the result may be singular it clears what is
 //! plainly rounding. If it meets a variance that is extreme or doubtful, [`givens`] does them again and
-//! decides what is zero.
+//! decides what is zero. [`refine`] restores the digits that a very precise reading cancels.
 
 mod array;
 mod columns;
@@ -22,6 +22,7 @@ mod givens;
 mod judging;
 mod pivot;
 mod product;
+mod refine;
 mod replay;
 mod root;
 mod root_free;

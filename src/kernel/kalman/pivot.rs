@@ -13,6 +13,10 @@ pub(super) const LEAST_WEIGHT: f64 = 1e-100;
 /// matters.
 pub(super) const SUSPECT: f64 = 1e-10;
 
+/// A noise below this share of that variance cancels more than the promise allows from the state's
+/// factor, which must then be [refined](super::refine).
+pub(super) const PRECISE: f64 = 1e-7;
+
 /// The running variance of one row, as the columns join its pivot.
 ///
 /// The row's covariances b start as a multiple of the pivot's own column. A column x joins with a
@@ -85,13 +89,12 @@ pub(super) fn mul_add<S: Level>(a: f64, b: f64, c: f64) -> f64 {
 }
 
 impl Array<'_> {
-    /// Whether the noise, before the rotations, is too great for conditioning to cancel the state's
-    /// own entries.
+    /// Whether, before the rotations, each reading's noise exceeds this `share` of its variance.
     #[cfg_attr(optimised, inline(always))]
-    pub(super) fn is_noisy(&self) -> bool {
+    pub(super) fn is_noisy(&self, share: f64) -> bool {
         let mut is_noisy = true;
         for i in 0..self.pivots {
-            is_noisy &= self.entries[i * (self.stride + 1)].powi(2) > SUSPECT * self.scales[i];
+            is_noisy &= self.entries[i * (self.stride + 1)].powi(2) > share * self.scales[i];
         }
         is_noisy
     }

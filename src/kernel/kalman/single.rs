@@ -1,7 +1,7 @@
 //! Bierman's update by a single reading. It works on the factor where it lies, since laying out an array
 //! would take several times as long.
 
-use super::pivot::{Pivot, SUSPECT, mul_add};
+use super::pivot::{PRECISE, Pivot, SUSPECT, mul_add};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::triangular::rotate::map_pairs;
 
@@ -69,10 +69,10 @@ impl SingleReading<'_> {
                 map_pairs(&mut self.carried[j * dim..][..dim], others, rotate);
             }
         }
-        let least = if is_exact {
-            pivot.variance
+        let is_plain = if is_exact {
+            pivot.variance > SUSPECT * scale
         } else {
-            self.deviation.powi(2)
+            self.deviation.powi(2) > PRECISE * scale
         };
         for (gain, mean) in [own, others].into_iter().zip(&mut self.means) {
             map_pairs(gain, mean, |covariance, mean| {
@@ -80,7 +80,7 @@ impl SingleReading<'_> {
                 (gain, mul_add::<S>(-self.error, gain, mean))
             });
         }
-        (pivot.is_in_range() && least > SUSPECT * scale).then_some(pivot.variance)
+        (pivot.is_in_range() && is_plain).then_some(pivot.variance)
     }
 }
 

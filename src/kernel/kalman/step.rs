@@ -2,7 +2,7 @@
 
 use super::array::Array;
 use super::givens::Tracked;
-use super::pivot::LEAST_WEIGHT;
+use super::pivot::{LEAST_WEIGHT, PRECISE, SUSPECT};
 use super::product::Product;
 use super::root::Root;
 use super::root_free::{RootFree, room_for};
@@ -43,6 +43,8 @@ pub struct Step<'a> {
     pub rank: Rank,
     /// The variables in the rows below.
     pub carried: [Rows<'a>; 2],
+    /// Whether ε lies below those, to [refine](super::refine) the state.
+    pub carries_noise: bool,
 }
 
 impl Step<'_> {
@@ -81,7 +83,12 @@ impl Step<'_> {
         let padded = |rows: usize| (rows + lanes - 1) & !(lanes - 1);
         let first = padded(self.map.rows);
         let second = first + padded(self.carried[0].mean.len());
-        [first, second, second + padded(self.carried[1].mean.len())]
+        let noise = second + padded(self.carried[1].mean.len());
+        [
+            first,
+            second,
+            noise + if self.carries_noise { first } else { 0 },
+        ]
     }
 
     /// Whether the state is carried, to be conditioned on the pivot rows.
@@ -139,8 +146,11 @@ impl Step<'_> {
     #[cfg_attr(optimised, inline(always))]
     fn try_plainly<S: Level>(&self, simd: S, array: &mut Array<'_>, room: &mut [f64]) -> bool {
         self.load(simd, array, room, (&mut [], 0));
-        if self.conditions() && !array.is_noisy() {
-            return false;
+        if self.conditions() && !array.is_noisy(PRECISE) {
+            array.is_precise = true;
+            if !self.carries_noise || !array.is_noisy(SUSPECT) {
+                return !self.carries_noise;
+            }
         }
         let (is_lower, squares) = (self.is_lower(), &mut []);
         RootFree::<S, false> {
@@ -243,6 +253,11 @@ impl Step<'_> {
             array.weights.fill(1.0);
             array.weights[pivots..][..reach].copy_from_slice(&self.weights[..reach]);
             self.load_noise(simd, array);
+            if self.carries_noise {
+                let top = array.stride - array.tops[0];
+                array.mean[top..][..pivots].copy_from_slice(self.offset);
+                (0..pivots).for_each(|j| array.column_mut(j).copy_within(..pivots, top));
+            }
             if is_scaled || apart > 0 {
                 self.measure_noise(simd, array, (magnitudes, apart));
             }

@@ -1,7 +1,7 @@
 //! A step that is compiled for its size. The smallest are written out, and stay in registers.
 
 use super::array::{Array, registers, registers_mut};
-use super::pivot::{Pivot, mul_add};
+use super::pivot::{PRECISE, Pivot, mul_add};
 use super::root::Root;
 use super::step::{Rank, Step};
 use super::strips::rotated;
@@ -64,7 +64,7 @@ impl Step<'_> {
         let weights = &mut [1.0; 3 * TINY_STEP][..count];
         let mut array = Array::new(zeros, weights, pivots, tops, dim);
         self.load_tiny::<S>(&mut array, is_unrolled);
-        if self.conditions() && !array.is_noisy() {
+        if self.conditions() && !array.is_noisy(PRECISE) {
             return None;
         }
         let mut is_sound = true;

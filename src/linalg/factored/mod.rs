@@ -61,6 +61,7 @@ impl Term<'_> {
             noise: &self.root,
             rank,
             carried: Default::default(),
+            carries_noise: false,
         };
         step.run(|array| {
             array.copy_lower::<false>((0, 0), (dim, dim), lower);
@@ -148,6 +149,7 @@ where
             noise: &noise.root,
             rank: noise.rank(),
             carried: Default::default(),
+            carries_noise: false,
         }
     }
 

@@ -177,27 +177,49 @@ where
     }
 
     fn condition(&self, readings: Readings<'_>, out: &mut Self) -> Result<f64> {
-        let (count, dim) = (readings.y.len(), self.dim());
         let mut step = self.step(readings.h, &readings.noise);
         step.carried[0] = step.state;
-        if let Some((mean, factor)) = self.link.split_at_checked(dim) {
+        if let Some((mean, factor)) = self.link.split_at_checked(self.dim()) {
             step.carried[1] = Rows { mean, factor };
         }
-        step.run(|array| {
-            array.condition_mean::<false>(readings.y);
-            out.read_posterior::<false>(array, self, count);
-            if self.link.is_empty() {
-                out.link.clear();
-            } else {
-                out.read_link(array, count, array.reach);
-                let kept = dim * (1 + array.reach);
-                out.link[kept..].copy_from_slice(&self.link[kept..]);
+        loop {
+            let outcome = step.run(|array| {
+                (step.carries_noise || !array.is_precise)
+                    .then(|| self.read_conditioned(&step, array, readings, out))
+            });
+            match outcome {
+                Some(ln_p) => return ln_p,
+                None => step.carries_noise = true,
             }
-            if step.rank == Rank::Judged {
-                check_agreement(&step, array, readings, out.drift.as_mut_slice())?;
-            }
-            Ok(ln_density(array, count))
-        })
+        }
+    }
+
+    /// Writes the posterior to `out` from the rotated `array`, and returns ln p(y).
+    #[inline(always)]
+    fn read_conditioned(
+        &self,
+        step: &Step<'_>,
+        array: &mut Array<'_>,
+        readings: Readings<'_>,
+        out: &mut Self,
+    ) -> Result<f64> {
+        let (count, dim) = (readings.y.len(), self.dim());
+        array.condition_mean::<false>(readings.y);
+        if step.carries_noise {
+            array.refine(readings.h, readings.y);
+        }
+        out.read_posterior::<false>(array, self, count);
+        if self.link.is_empty() {
+            out.link.clear();
+        } else {
+            out.read_link(array, count, array.reach);
+            let kept = dim * (1 + array.reach);
+            out.link[kept..].copy_from_slice(&self.link[kept..]);
+        }
+        if step.rank == Rank::Judged {
+            check_agreement(step, array, readings, out.drift.as_mut_slice())?;
+        }
+        Ok(ln_density(array, count))
     }
 
     /// Takes the link's mean and so many `columns` from the second block that an array carried, from

@@ -1,0 +1,180 @@
+//! Readings that are far more precise than the state, against rational arithmetic.
+
+use bartlett::Result;
+use bartlett::nalgebra::{DMatrix, DVector, SMatrix, matrix};
+use bartlett::prelude::*;
+use num_rational::BigRational;
+use num_traits::ToPrimitive;
+use rand::RngExt;
+use rand::seq::index;
+
+use crate::kalman::assert_near;
+use crate::kalman::model::Moments;
+use crate::support::{TestRng, inputs, rng};
+
+/// A prior, and readings that determine some of its axes.
+struct Update {
+    mean: DVector<f64>,
+    lower: DMatrix<f64>,
+    h: DMatrix<f64>,
+    noise_lower: DMatrix<f64>,
+    y: DVector<f64>,
+}
+
+impl Update {
+    /// The readings name `count` axes, or mix them, with a noise of this `deviation`.
+    fn new(rng: &mut TestRng, (dim, count): (usize, usize), deviation: f64) -> Result<Self> {
+        let mut factor = |dim| Spd::new(inputs::positive_definite(rng, dim)).map(|a| a.cholesky());
+        let (lower, noise_lower) = (factor(dim)?, factor(count)? * deviation);
+        let mixing = match rng.random() {
+            true => inputs::positive_definite(rng, count),
+            false => DMatrix::from_diagonal(&inputs::positive_vector(rng, count)),
+        };
+        let mut h = DMatrix::zeros(count, dim);
+        for (axis, column) in index::sample(rng, dim, count)
+            .iter()
+            .zip(mixing.column_iter())
+        {
+            h.set_column(axis, &column);
+        }
+        let (mean, y) = (
+            inputs::vector(rng, dim),
+            inputs::vector(rng, count) * deviation,
+        );
+        Ok(Self {
+            mean,
+            lower,
+            h,
+            noise_lower,
+            y,
+        })
+    }
+
+    fn prior(&self) -> Result<MultivariateGaussian> {
+        MultivariateGaussian::from_covariance(&self.mean, Spd::from_cholesky(&self.lower)?)
+    }
+
+    /// Conditions the joint covariance of the readings and the state, one reading at a time.
+    fn exact(&self) -> Moments {
+        let exact = |x: &DMatrix<f64>| x.map(|x| BigRational::from_float(x).unwrap());
+        let ((count, dim), lower) = (self.h.shape(), exact(&self.lower));
+        let mut map = DMatrix::identity(dim, dim).insert_rows(0, count, 0.0);
+        map.rows_mut(0, count).copy_from(&self.h);
+        let noise = exact(&self.noise_lower.clone().insert_rows(count, dim, 0.0));
+        let factor = exact(&map) * lower;
+        let mut joint = &factor * factor.transpose() + &noise * noise.transpose();
+        let mut mean =
+            exact(&map) * exact(&DMatrix::from_column_slice(dim, 1, self.mean.as_slice()));
+        for (i, &y) in self.y.iter().enumerate() {
+            let gain = joint.column(i) / joint[(i, i)].clone();
+            mean += &gain * (BigRational::from_float(y).unwrap() - &mean[i]);
+            joint -= gain * joint.row(i);
+        }
+        let float = |x: BigRational| x.to_f64().unwrap();
+        (
+            mean.column(0).rows(count, dim).map(float),
+            joint.view((count, count), (dim, dim)).map(float),
+        )
+    }
+}
+
+/// Each entry has 12 digits of the deviations that its axes are left with.
+#[track_caller]
+fn assert_moments(name: &str, mean: &[f64], covariance: &[f64], want: &Moments) {
+    let deviations = want.1.diagonal().map(f64::sqrt);
+    let scales = (
+        want.0.abs() + &deviations,
+        &deviations * deviations.transpose(),
+    );
+    let wanted = want
+        .0
+        .iter()
+        .chain(&want.1)
+        .zip(scales.0.iter().chain(&scales.1));
+    for (at, (got, (want, scale))) in mean.iter().chain(covariance).zip(wanted).enumerate() {
+        assert!(
+            (got - want).abs() <= 1e-12 * scale,
+            "{name}, entry {at}: got {got:e}, want {want:e}"
+        );
+    }
+}
+
+const DEVIATIONS: [f64; 9] = [1e-2, 2e-3, 1e-3, 3e-4, 1e-4, 1e-5, 1e-7, 1e-10, 1e-15];
+
+#[test]
+fn an_update_keeps_the_digits_of_the_axes_that_it_determines() -> Result<()> {
+    let rng = &mut rng(1);
+    for shape in [(1, 1), (2, 1), (3, 2), (4, 4), (6, 1), (6, 3), (11, 2)] {
+        for deviation in DEVIATIONS {
+            let update = Update::new(rng, shape, deviation)?;
+            let (want, noise) = (update.exact(), Spd::from_cholesky(&update.noise_lower)?);
+            let (law, _) = update.prior()?.update_linear(&update.h, noise, &update.y)?;
+            let (name, covariance) = (
+                format!("{shape:?} at {deviation:e}"),
+                law.covariance().to_matrix(),
+            );
+            assert_moments(&name, law.mean().as_slice(), covariance.as_slice(), &want);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn so_does_a_filter_of_a_fixed_size() -> Result<()> {
+    let rng = &mut rng(2);
+    for deviation in DEVIATIONS {
+        let update = Update::new(rng, (4, 2), deviation)?;
+        let lower = SMatrix::<f64, 4, 4>::from_column_slice(update.lower.as_slice());
+        let noise = SMatrix::<f64, 2, 2>::from_column_slice(update.noise_lower.as_slice());
+        let noise = MultivariateGaussian::from_covariance([0.0; 2], Spd::from_cholesky(noise)?)?;
+        let mean = update.mean.fixed_rows::<4>(0).into_owned();
+        let mut filter = KalmanFilter::new(&MultivariateGaussian::from_covariance(
+            mean,
+            Spd::from_cholesky(lower)?,
+        )?);
+        filter.observe(&update.h, &noise, &update.y)?;
+        let (mean, covariance) = (filter.mean(), filter.covariance());
+        assert_moments(
+            &format!("{deviation:e}"),
+            mean.as_slice(),
+            covariance.as_slice(),
+            &update.exact(),
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_measured_axis_keeps_its_tiny_covariance_with_another() -> Result<()> {
+    let prior = MultivariateGaussian::from_covariance([0.0; 2], matrix![1.0, 0.3; 0.3, 1.0])?;
+    for noise in [1e-8, 1e-12, 1e-20, 1e-150] {
+        let (law, _) = prior.update_linear(&matrix![0.0, 1.0], matrix![noise], &[1.0])?;
+        let ratio = law.covariance().to_matrix()[(0, 1)] / (0.3 * noise / (1.0 + noise));
+        assert!((ratio - 1.0).abs() < 1e-12, "{ratio} at {noise:e}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_nearly_singular_prior_keeps_its_determinant() -> Result<()> {
+    let rng = &mut rng(3);
+    for thin in [1e-6, 1e-9, 1e-25, 1e-200].repeat(20) {
+        for deviation in DEVIATIONS {
+            let mut update = Update::new(rng, (7, 2), deviation)?;
+            update.lower[(3, 3)] = thin;
+            let (prior, noise) = (update.prior()?, Spd::from_cholesky(&update.noise_lower)?);
+            let centred = MultivariateGaussian::from_covariance([0.0; 2].as_slice(), &noise)?;
+            let readings = prior.propagate(&update.h, &centred)?;
+            let want =
+                prior.covariance().ln_det() + noise.ln_det() - readings.covariance().ln_det();
+            let (law, _) = prior.update_linear(&update.h, noise, &update.y)?;
+            assert_near(
+                format!("{thin:e} at {deviation:e}"),
+                law.covariance().ln_det(),
+                want,
+                1e-12,
+            );
+        }
+    }
+    Ok(())
+}
