@@ -4,10 +4,16 @@
 //! Hx + ε has no spread and its mean is y. The rows of ε come through the rotations with their digits,
 //! so what Hx + ε still holds is that rounding, and the gain takes it out.
 
+use std::ops::Range;
+
 use super::array::Array;
 use crate::kernel::triangular::rotate::map_pairs;
 use crate::kernel::triangular::triangle::add_multiple;
 use crate::kernel::{Tall, with_fused, with_scratch};
+
+/// A residual below this share of its terms is their own rounding. After a vague start that may exceed
+/// all that is known.
+const SIGNIFICANT: f64 = 1e-13;
 
 /// Nothing has cancelled in the determinant. Corrections that change it by more than this have swamped a
 /// diagonal entry of a nearly singular factor, and are dropped.
@@ -26,14 +32,13 @@ impl Array<'_> {
             column.iter_mut().for_each(|x| *x *= root);
             *weight = f64::from(root != 0.0);
         }
-        add_multiple(&mut self.mean[stride - top..][..pivots], -1.0, y);
-        remove_residual(h, triangle, top, self.mean);
+        remove_residual(h, y, triangle, top, self.mean);
         with_scratch(spare.len(), |refined| {
             refined.copy_from_slice(spare);
             for column in refined.chunks_exact_mut(stride) {
-                remove_residual(h, triangle, top, column);
+                remove_residual(h, &[], triangle, top, column);
             }
-            restore_triangle(refined, stride, top);
+            restore_triangle(refined, stride, top..stride - top);
             let diagonal = (0..self.reach).map(|j| j * stride + top + j);
             let changed = diagonal.filter(|&at| refined[at] != spare[at]);
             let growth: f64 = changed.map(|at| refined[at] / spare[at]).product();
@@ -44,40 +49,75 @@ impl Array<'_> {
     }
 }
 
-/// Takes the gain times Hx + ε from the x of a `column`, which starts at `top`. Its ε comes last.
-fn remove_residual(h: Tall<'_>, triangle: &[f64], top: usize, column: &mut [f64]) {
+/// Takes the gain times Hx + ε − y from the carried rows of a `column`, which start at `top` and end with ε.
+/// An empty `y` is 0.
+fn remove_residual(h: Tall<'_>, y: &[f64], triangle: &[f64], top: usize, column: &mut [f64]) {
     let stride = column.len();
-    let (state, noise) = column[top..].split_at_mut(stride - 2 * top);
-    let (state, residual) = (&mut state[..h.columns], &mut noise[..h.rows]);
+    let (carried, noise) = column[top..].split_at_mut(stride - 2 * top);
+    let residual = &mut noise[..h.rows];
+    with_scratch(h.rows, |sizes| {
+        with_fused(
+            #[inline(always)]
+            || {
+                for (i, (residual, size)) in residual.iter_mut().zip(&mut *sizes).enumerate() {
+                    let y = y.get(i).unwrap_or(&0.0);
+                    (*residual, *size) = (*residual - y, residual.abs() + y.abs());
+                }
+                for (k, x) in carried[..h.columns]
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, x)| **x != 0.0)
+                {
+                    for ((residual, size), h) in
+                        residual.iter_mut().zip(&mut *sizes).zip(h.column(k))
+                    {
+                        (*residual, *size) = (*residual + h * x, *size + (h * x).abs());
+                    }
+                }
+                for (residual, size) in residual.iter_mut().zip(&*sizes) {
+                    *residual = if residual.abs() > SIGNIFICANT * size {
+                        *residual
+                    } else {
+                        0.0
+                    };
+                }
+                for (i, pivot) in triangle.chunks_exact(stride).enumerate() {
+                    if residual[i] != 0.0 {
+                        let source = residual[i] / pivot[i];
+                        add_multiple(&mut residual[i + 1..], -source, &pivot[i + 1..h.rows]);
+                        add_multiple(carried, -source, &pivot[top..stride - top]);
+                    }
+                }
+            },
+        )
+    });
+}
+
+/// Rotates away what lies above the diagonal of some `columns`, in these `rows`. A row with no
+/// diagonal entry depends on those before it, and has only rounding there.
+fn restore_triangle(mut columns: &mut [f64], stride: usize, rows: Range<usize>) {
     with_fused(
         #[inline(always)]
         || {
-            for (k, &x) in state.iter().enumerate().filter(|(_, x)| **x != 0.0) {
-                add_multiple(residual, x, h.column(k));
-            }
-            for (i, pivot) in triangle.chunks_exact(stride).enumerate() {
-                let source = residual[i] / pivot[i];
-                add_multiple(&mut residual[i + 1..], -source, &pivot[i + 1..h.rows]);
-                add_multiple(state, -source, &pivot[top..][..h.columns]);
+            for row in rows.start..rows.start + columns.len() / stride {
+                let own;
+                (own, columns) = std::mem::take(&mut columns).split_at_mut(stride);
+                for other in columns.chunks_exact_mut(stride) {
+                    if own[row] != 0.0 && other[row] != 0.0 {
+                        let tan = other[row] / own[row];
+                        let cos = if tan.abs() < 1e-8 {
+                            1.0
+                        } else {
+                            tan.hypot(1.0).recip()
+                        };
+                        map_pairs(
+                            &mut own[row..rows.end],
+                            &mut other[row..rows.end],
+                            |x, y| (cos * (x + tan * y), cos * (y - tan * x)),
+                        );
+                    }
+                }
             }
         },
     );
-}
-
-/// Rotates away what lies above the diagonal of some `columns`, in the rows from `top` on. A row with no
-/// diagonal entry depends on those before it, and has only rounding there.
-fn restore_triangle(mut columns: &mut [f64], stride: usize, top: usize) {
-    for row in top..top + columns.len() / stride {
-        let own;
-        (own, columns) = columns.split_at_mut(stride);
-        for other in columns.chunks_exact_mut(stride) {
-            if own[row] != 0.0 && other[row] != 0.0 {
-                let length = own[row].hypot(other[row]);
-                let (cos, sin) = (own[row] / length, other[row] / length);
-                map_pairs(&mut own[row..], &mut other[row..], |x, y| {
-                    (cos * x + sin * y, cos * y - sin * x)
-                });
-            }
-        }
-    }
 }

@@ -69,17 +69,20 @@ impl SingleReading<'_> {
                 map_pairs(&mut self.carried[j * dim..][..dim], others, rotate);
             }
         }
-        let is_plain = if is_exact {
-            pivot.variance > SUSPECT * scale
-        } else {
-            self.deviation.powi(2) > PRECISE * scale
-        };
+        let first_mean = self.means[0][0];
         for (gain, mean) in [own, others].into_iter().zip(&mut self.means) {
             map_pairs(gain, mean, |covariance, mean| {
                 let gain = covariance * pivot.precision;
                 (gain, mul_add::<S>(-self.error, gain, mean))
             });
         }
+        let is_plain = if is_exact {
+            pivot.variance > SUSPECT * scale
+        } else {
+            // A reading of the first axis can cancel nothing but that axis's mean.
+            self.deviation.powi(2) > PRECISE * scale
+                || h.len() == 1 && first_mean.abs() <= 256.0 * self.means[0][0].abs()
+        };
         (pivot.is_in_range() && is_plain).then_some(pivot.variance)
     }
 }
