@@ -291,3 +291,41 @@ fn a_stored_smoother_goes_on_as_it_would_have() -> Result<()> {
     }
     Ok(())
 }
+
+/// Entries of these models cancel exactly, and the rounding that is left must not pass for a variance.
+#[test]
+fn a_start_may_be_vaguer_still() -> Result<()> {
+    let transitions = [
+        matrix![3, 0, 0, 2, -2; 0, 1, 2, 2, -2; -2, -2, 5, 0, -2; 2, 0, -2, 5, 0; -2, 0, -2, -2, 1],
+        matrix![5, 0, 2, 2, -2; -2, 3, 0, 2, 2; 0, -2, 3, 0, 2; 2, -2, -2, 3, 2; 2, -2, -2, 2, 1],
+    ];
+    let designs = [
+        matrix![-1, 0, -1, 0, -1; 0, 0, 0, 0, 0],
+        matrix![1, -1, -1, 0, 0; 0, 0, -1, 0, 0],
+    ];
+    let shocks = 0.3 * matrix![-1.0, 0.0; 0.0, 1.0; 1.0, 1.0; 0.0, -1.0; -1.0, 0.0];
+    let disturbance = DegenerateGaussian::from_factor([0.0; 5], shocks)?;
+    let noise = DiagonalGaussian::from_variances([0.0; 2], [1.5, 0.2])?;
+    for (gap, (a, h)) in transitions.iter().zip(designs).enumerate() {
+        let smooth = |variance: f64| -> Result<_> {
+            let mut smoother =
+                KalmanSmoother::new(&SphericalGaussian::from_variance([0.5; 5], variance)?);
+            for t in 0..12 {
+                let first = if t == gap { f64::NAN } else { (t as f64).sin() };
+                smoother.observe(&h.cast::<f64>(), &noise, &[first, (t as f64).cos()])?;
+                smoother.advance(&(a.cast::<f64>() / 4.0), &disturbance)?;
+            }
+            Ok(smoother.smooth())
+        };
+        let want = smooth(1e20)?;
+        for power in 21..50 {
+            let (got, name) = (
+                smooth(10f64.powi(power))?,
+                format!("model {gap} at 1e{power}"),
+            );
+            assert_all_near(&name, &got.mean(0), &want.mean(0), 1e-12);
+            assert_all_near(&name, &got.covariance(0), &want.covariance(0), 1e-12);
+        }
+    }
+    Ok(())
+}

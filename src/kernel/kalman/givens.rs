@@ -21,8 +21,9 @@ pub(super) const CANCELLED: f64 = 1e-8;
 /// An entry alone is 0 within this share of its magnitude, where the result may be singular.
 pub(super) const NEGLIGIBLE_ENTRY: f64 = 1e-13;
 
-/// And within this share elsewhere.
-const ROUNDING: f64 = 4.0 * f64::EPSILON;
+/// And within this share elsewhere. It allows for the errors of a few earlier steps, which after a vague
+/// start would pass for a variance.
+const ROUNDING: f64 = 64.0 * f64::EPSILON;
 
 /// An array whose weights are 1 or 0, and the magnitudes of its entries.
 pub(super) struct Tracked<'a, 'b, S: Level> {
@@ -225,7 +226,8 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
         // The pivot has been judged, so nothing is to clear it.
         self.squares[i * stride + i] = 0.0;
         if length > 0.0 {
-            let magnified = 4.0 * ROUNDING / (length * self.inverse_units[i]).max(f64::EPSILON);
+            let thinness = (length * self.inverse_units[i]).max(f64::EPSILON);
+            let magnified = 16.0 * f64::EPSILON / thinness;
             for first in ((i + 1) / lanes * lanes..self.array.stride).step_by(lanes) {
                 let ([_, square, _], limit) = (self.entries(first, i), &mut self.limits[first..]);
                 square

@@ -10,6 +10,10 @@ use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::{Level, at_level, chosen_lanes, dispatch};
 use crate::kernel::{FactorModel, Tall, with_scratch};
 
+/// A variance above this is taken for that of a vague start. The rounding of its entries would reach the
+/// rows that a smoother carries, unless it is cleared.
+const VAGUE: f64 = 1e16;
+
 /// What is to be done about a pivot that may be only rounding.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rank {
@@ -151,6 +155,11 @@ impl Step<'_> {
             if !self.carries_noise || !array.is_noisy(SUSPECT) {
                 return !self.carries_noise;
             }
+        }
+        if !self.carried[1].mean.is_empty()
+            && array.scales[..array.pivots].iter().any(|&x| x > VAGUE)
+        {
+            return false;
         }
         let (is_lower, squares) = (self.is_lower(), &mut []);
         RootFree::<S, false> {
