@@ -33,7 +33,7 @@ where
     DefaultAllocator: Allocate<D>,
 {
     whitened: Whitened<D>,
-    /// Σ (x − μ).
+    /// Σ (x − μ), whitened.
     sum: OVector<f64, D>,
     /// Σ (x − μ)(x − μ)ᵀ.
     products: Products<D>,
@@ -45,9 +45,7 @@ where
 {
     /// In the mean μ.
     pub fn mean(&self) -> OVector<f64, D> {
-        let (mut sum, whitening) = (self.sum.clone(), self.whitened.matrix.colouring().inverse());
-        whitening.apply(sum.as_mut_slice());
-        self.whitened.in_centre(sum)
+        self.whitened.in_centre(self.sum.clone())
     }
 
     /// In the covariance Σ: the symmetric G with d ln p = tr(G dΣ).
@@ -149,11 +147,17 @@ where
     fn differentiate(
         &self,
         weight: f64,
-        sum: OVector<f64, D>,
+        mut sum: OVector<f64, D>,
         products: Products<D>,
     ) -> (f64, MultivariateGaussianGradient<D>) {
         let matrix = self.covariance();
-        let whitened = products.mapped(matrix.colouring().inverse());
+        let whitening = matrix.colouring().inverse();
+        let whitened = products.mapped(whitening);
+        match &whitened {
+            // The last vector is the sum over the root of the weight.
+            Products::Factored(_, last) => sum = last * weight.sqrt(),
+            _ => whitening.apply(sum.as_mut_slice()),
+        }
         let whitened = Whitened::new(matrix, weight, whitened);
         let ln_likelihood = weight * self.ln_normalizer() - 0.5 * whitened.products.trace();
         let gradient = MultivariateGaussianGradient {

@@ -10,7 +10,8 @@ use crate::check;
 use crate::error::Result;
 use crate::family::matrix::{InverseWishart, Wishart};
 use crate::kernel::{
-    Orientation, PointsMut, Shape, Triangle, multiply_left, times_transpose, transform, with_fused,
+    Orientation, PointsMut, Shape, Triangle, multiply_left, transform, with_fused,
+    write_lower_square,
 };
 use crate::linalg::{Allocate, Spd, ln_product, square_zeros};
 use crate::special::{Double, Sum, digamma_less_ln, finite_or_zero, ln_1p_quotient};
@@ -84,7 +85,7 @@ where
                     .to_matrix();
             } else {
                 multiply_left(whitening, root.as_mut_slice());
-                times_transpose(
+                write_lower_square(
                     Triangle::new(root.as_slice(), self.dim()),
                     term.as_mut_slice(),
                 );
@@ -101,7 +102,10 @@ where
     fn sum_over(&self, data: &[Spd<D>], of_inverses: bool) -> Result<(f64, Products<D>, f64)> {
         let (scale, dim) = (self.held_scale(), self.dim());
         let (mut ln_likelihood, mut ln_ratios) = (Sum::default(), Sum::default());
-        let mut sum = Total::new(scale.dim_generic());
+        let (mut sum, mut term) = (
+            Total::new(scale.dim_generic()),
+            square_zeros(scale.dim_generic()),
+        );
         for (index, point) in data.iter().enumerate() {
             if point.dim() != dim {
                 check::dimension(&format!("data[{index}]"), point.dim(), dim)?;
@@ -112,7 +116,12 @@ where
             let inverse = of_inverses.then(|| point.inverse());
             let draw = inverse.as_ref().unwrap_or(point);
             ln_ratios.add(self.ln_root_of_ratio(draw));
-            sum.add(&draw.to_matrix());
+            if draw.is_inverted() {
+                sum.add(&draw.to_matrix());
+            } else {
+                write_lower_square(draw.triangle(), term.as_mut_slice());
+                sum.add(&term);
+            }
         }
         // E ln |Y/νS| is the sum of ψ(a − h) − ln a over the axes, for a = ν/2.
         let gap = |(h, shape)| digamma_less_ln(shape) - ln_1p_quotient(h, shape);
@@ -144,7 +153,7 @@ where
     }
 }
 
-/// A sum of matrices that keeps what its additions round off. At large ν, the gradient is the small
+/// A sum of lower triangles that keeps what its additions round off. At large ν, the gradient is the small
 /// difference between such a sum and its mean.
 struct Total<D: Dim>
 where

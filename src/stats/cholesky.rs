@@ -37,7 +37,7 @@ impl Factor<'_> {
         with_scratch(dim * (dim + 1), |scratch| {
             let (sum, diagonal) = scratch.split_at_mut(dim * dim);
             if self.lower.high.iter().any(|&x| x != 0.0) {
-                kernel::times_transpose(Triangle::new(self.lower.high, dim), sum);
+                kernel::write_lower_square(Triangle::new(self.lower.high, dim), sum);
             }
             let is_positive = sums.add_scatter_to(sum);
             let has_underflowed =
@@ -137,8 +137,7 @@ pub(super) fn factor_plainly(matrix: &mut [f64], diagonal: &mut [f64]) -> bool {
                 matrix[axis * (dim + 1)] = 1.0;
             }
         }
-        kernel::mirror(matrix, dim);
-        if !(kernel::factor(matrix, diagonal)
+        if !(kernel::factor_lower(matrix, diagonal)
             && diagonal.iter().all(|x| (1e-290..f64::INFINITY).contains(x)))
         {
             return false;

@@ -22,6 +22,26 @@ use crate::kernel::tiles::points::{Orientation, Points};
 /// matrix is as it was, but that pairs which passed may be zeros.
 #[cfg_attr(optimised, inline(always))]
 pub fn factor(matrix: &mut [f64], diagonal: &mut [f64]) -> bool {
+    factor_from(matrix, diagonal, false)
+}
+
+/// [`factor`], for the matrix of which only the lower triangle is written.
+pub fn factor_lower(matrix: &mut [f64], diagonal: &mut [f64]) -> bool {
+    let dim = diagonal.len();
+    for j in 0..top_rows(dim) {
+        (0..j).for_each(|i| matrix[i + j * dim] = matrix[j + i * dim]);
+    }
+    factor_from(matrix, diagonal, true)
+}
+
+/// The short block of rows comes first, where the rows are short too.
+fn top_rows(dim: usize) -> usize {
+    (dim - 1) % BLOCK + 1
+}
+
+/// If the matrix `is_lower`, only its top rows have their mirror image.
+#[cfg_attr(optimised, inline(always))]
+fn factor_from(matrix: &mut [f64], diagonal: &mut [f64], is_lower: bool) -> bool {
     let dim = diagonal.len();
     for i in 0..dim {
         diagonal[i] = matrix[i * (dim + 1)];
@@ -29,11 +49,11 @@ pub fn factor(matrix: &mut [f64], diagonal: &mut [f64]) -> bool {
     match dim {
         1 => whole::<1>(matrix),
         2 => whole::<2>(matrix),
-        _ => larger(matrix, diagonal),
+        _ => larger(matrix, diagonal, is_lower),
     }
 }
 
-fn larger(matrix: &mut [f64], diagonal: &[f64]) -> bool {
+fn larger(matrix: &mut [f64], diagonal: &[f64], is_lower: bool) -> bool {
     match diagonal.len() {
         3 => whole::<3>(matrix),
         4 => whole::<4>(matrix),
@@ -41,7 +61,7 @@ fn larger(matrix: &mut [f64], diagonal: &[f64]) -> bool {
         6 => whole::<6>(matrix),
         7 => whole::<7>(matrix),
         8 => whole::<8>(matrix),
-        _ => large(matrix, diagonal),
+        _ => large(matrix, diagonal, is_lower),
     }
 }
 
@@ -60,10 +80,9 @@ fn whole<const N: usize>(matrix: &mut [f64]) -> bool {
     symmetric
 }
 
-fn large(matrix: &mut [f64], diagonal: &[f64]) -> bool {
-    // The short block of rows comes first, where the rows are short too.
+fn large(matrix: &mut [f64], diagonal: &[f64], is_lower: bool) -> bool {
     let (dim, mut diagonal_block) = (diagonal.len(), DiagonalBlock::ZERO);
-    let top = (dim - 1) % BLOCK + 1;
+    let top = top_rows(dim);
     if !read_block(matrix, dim, top, &mut diagonal_block.0) {
         return false;
     }
@@ -73,7 +92,7 @@ fn large(matrix: &mut [f64], diagonal: &[f64]) -> bool {
     }
     let done = with_scratch(
         Layout { dim }.size() + (BLOCK + 1) * dim,
-        |scratch| dispatch!(simd => blocked(simd, matrix, diagonal, top, &mut diagonal_block, scratch)),
+        |scratch| dispatch!(simd => blocked(simd, matrix, diagonal, is_lower, &mut diagonal_block, scratch)),
     );
     if done < dim {
         for (j, column) in matrix.chunks_exact_mut(dim).enumerate().take(done) {
@@ -84,18 +103,18 @@ fn large(matrix: &mut [f64], diagonal: &[f64]) -> bool {
     done == dim
 }
 
-/// Factors the rows below the `top` ones, until a block of rows is not symmetric. Returns the rows done.
+/// Factors the rows below the top ones, until a block of rows is not symmetric. Returns the rows done.
 #[cfg_attr(optimised, inline(always))]
 fn blocked<S: Level>(
     simd: S,
     matrix: &mut [f64],
     diagonal: &[f64],
-    top: usize,
+    is_lower: bool,
     diagonal_block: &mut DiagonalBlock,
     scratch: &mut [f64],
 ) -> usize {
     let (dim, width) = (diagonal.len(), Wide::<S>::WIDTH);
-    let layout = Layout { dim };
+    let (layout, top) = (Layout { dim }, top_rows(dim));
     let (packed, rest) = scratch.split_at_mut(layout.size());
     let (tiles, slacks) = rest.split_at_mut(BLOCK * dim);
     let (packed, tiles): (&mut [Column], &mut [Row<S>]) =
@@ -111,7 +130,13 @@ fn blocked<S: Level>(
         let rows = start..start + BLOCK;
         let mut symmetric = true;
         for (first, tile) in rows.clone().step_by(width).zip(tiles.chunks_exact_mut(dim)) {
-            symmetric &= load_symmetric(simd, matrix, slacks, first, &mut tile[..rows.end]);
+            if is_lower {
+                Points::from_slice(matrix, dim, Orientation::Rows)
+                    .part(0..rows.end, 0..dim)
+                    .load_tile(simd, first, &mut tile[..rows.end], false);
+            } else {
+                symmetric &= load_symmetric(simd, matrix, slacks, first, &mut tile[..rows.end]);
+            }
         }
         if !symmetric {
             return start;

@@ -14,7 +14,7 @@ pub mod triangle;
 mod unpacked;
 pub mod whitener;
 
-pub use cholesky::factor;
+pub use cholesky::{factor, factor_lower};
 pub use householder::rank_k_update;
 pub use panels::Panels;
 pub use product::{

@@ -48,8 +48,8 @@ impl<'a> Unpacked<'a> {
         });
     }
 
-    /// Writes `count` columns, in tiles of `N` registers by `M` columns. The last tile each way overlaps the
-    /// one before. A lone strip runs on into the next column, which is written later.
+    /// Writes `count` columns, in tiles of `N` registers by `M` columns. The first strip, where a triangle's
+    /// rows are short, overlaps the next, and so does the last group of columns the one before. A lone strip runs on into the next column, which is written later.
     #[cfg_attr(optimised, inline(always))]
     fn strips<S: Level, const N: usize, const M: usize, const TRANSPOSED: bool>(
         self,
@@ -66,8 +66,8 @@ impl<'a> Unpacked<'a> {
             },
             width,
         ) = (self.matrix, Lanes::<S, N>::WIDTH);
-        for strip in 0..rows.div_ceil(width) {
-            let first = (strip * width).min(rows.saturating_sub(width));
+        for strip in (1..=rows.div_ceil(width)).rev() {
+            let first = rows.saturating_sub(strip * width);
             for group in 0..count
                 .min(if is_half { first + width } else { count })
                 .div_ceil(M)
