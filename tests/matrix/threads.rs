@@ -65,6 +65,21 @@ fn statistics() {
     }
 }
 
+/// These are read in two floats. Threads share the columns of the first, and the rows of the second.
+#[test]
+fn statistics_of_collinear_columns() {
+    let rng = &mut rng(5);
+    for (dim, count) in [(403, 259), (33, 9001)] {
+        let mut rows = inputs::matrix(rng, count, dim);
+        rows.set_column(1, &(rows.column(0) * 3.0));
+        let weights = inputs::positive_vector(rng, count);
+        assert_independent_of_threads("statistics", || {
+            let weighted = GaussianStats::from_weighted_rows(&rows, &weights);
+            (GaussianStats::from_rows(&rows).unwrap(), weighted.unwrap())
+        });
+    }
+}
+
 #[test]
 fn large_factors() {
     let scale = inputs::positive_definite(&mut rng(3), 300);

@@ -10,10 +10,11 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::block::Block;
 use super::short::{FEW, add_short};
+use crate::kernel::moments::centred::WIDE;
 use crate::kernel::scratch::{align_stack, with_scratch};
 use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
-use crate::kernel::threads::{fold_parts, triangle_cost};
+use crate::kernel::threads::{fold_parts, in_pool, share_chunks, triangle_cost, workers};
 use crate::kernel::tiles::points::Points;
 use crate::kernel::tiles::weights::{Weights, copy_weights};
 use crate::special::{Double, Float};
@@ -35,7 +36,7 @@ impl BatchSums<'_> {
     /// The sum for entries i ≥ j of z. A diagonal has only those with j = 0 and j = i.
     #[inline]
     pub fn product(&self, i: usize, j: usize) -> Double {
-        let at = place(self.size, self.is_full, i, j);
+        let at = 4 * self.size + place(self.size, self.is_full, i, j);
         Double {
             high: self.values[at],
             low: self.values[at + 1],
@@ -54,9 +55,10 @@ impl BatchSums<'_> {
     }
 }
 
+/// Where a product lies among those that follow the fingerprints.
 #[cfg_attr(optimised, inline(always))]
 fn place(size: usize, is_full: bool, i: usize, j: usize) -> usize {
-    4 * size + 2 * (i + size * if is_full { j } else { j.min(1) })
+    2 * (i + size * if is_full { j } else { j.min(1) })
 }
 
 /// Hands `take` the sums of each part of a batch in order. The weights are valid, and the sums of
@@ -68,18 +70,24 @@ pub fn sum_batch(
     take: &mut (dyn FnMut(BatchSums<'_>) + Send),
 ) {
     let (size, count) = (origin.len() + 1, points.count());
+    let cost = 4 * if is_full { triangle_cost(size) } else { size };
+    let (part, threads) = match is_full && origin.len() >= WIDE {
+        true => (count.max(1), workers(count.min(BLOCK) * cost)),
+        false => ((131_072 / size).max(8 * BLOCK), 1),
+    };
     let batch = Batch {
         points,
         weights,
         origin,
         lengths,
         is_full,
+        is_shared: threads > 1,
     };
     fold_parts(
-        (count, (131_072 / size).max(8 * BLOCK)),
-        4 * if is_full { triangle_cost(size) } else { size },
-        place(size, is_full, size, size - 1),
-        &|range, slot| batch.add_part(range, slot),
+        (count, part),
+        cost,
+        4 * size + place(size, is_full, size, size - 1),
+        &|range, slot| in_pool(threads, || batch.add_part(range, slot)),
         &mut |values| {
             take(BatchSums {
                 size,
@@ -96,6 +104,8 @@ pub(super) struct Batch<'a, 'p, 'w> {
     pub origin: &'a [f64],
     pub lengths: &'a [f64],
     pub is_full: bool,
+    /// Whether threads share the columns of the products.
+    is_shared: bool,
 }
 
 /// A running sum of products, which starts at four times the most that it can reach.
@@ -200,40 +210,46 @@ impl Batch<'_, '_, '_> {
                         &mut block.planes[stride..],
                         stride,
                     );
-                    dispatch!(simd => self.add_block(simd, &mut block, points.len(), slot));
+                    self.add_block(&mut block, points.len(), slot);
                 }
             }
         });
     }
 
-    #[cfg_attr(optimised, inline(always))]
-    fn add_block<S: Level>(&self, simd: S, block: &mut Block<'_>, count: usize, slot: &mut [f64]) {
-        align_stack();
-        let size = self.origin.len() + 1;
-        let (origin, totals) = (
-            &self.origin[block.start..],
-            cast_slice_mut(&mut slot[..4 * size]),
-        );
-        let has_low_parts = if self.weights.is_some() {
+    fn add_block(&self, block: &mut Block<'_>, count: usize, slot: &mut [f64]) {
+        let (size, origin) = (self.origin.len() + 1, &self.origin[block.start..]);
+        let (totals, products) = slot.split_at_mut(4 * size);
+        let totals = cast_slice_mut(totals);
+        let has_low_parts = dispatch!(simd => if self.weights.is_some() {
             block.add_fingerprints::<true>(totals, count);
-            block.centre::<S, true>(simd, origin, count);
+            block.centre::<_, true>(simd, origin, count);
             true
         } else {
             block.add_fingerprints::<false>(totals, count);
-            block.centre::<S, false>(simd, origin, count)
+            block.centre::<_, false>(simd, origin, count)
+        });
+        let (block, column) = (&*block, 2 * size);
+        let strip = match self.is_shared {
+            true => BAND / 3 * column,
+            false => products.len(),
         };
-        let (block, rows) = (&*block, block.lengths.len());
-        let mut sums = Slot {
-            values: slot,
-            size,
-            is_full: self.is_full,
-            start: block.start,
-        };
-        if has_low_parts {
-            block.add_products::<S, true>(simd, rows, &mut sums);
-        } else {
-            block.add_products::<S, false>(simd, rows, &mut sums);
-        }
+        share_chunks(products, strip, &|offset, products| {
+            let columns = offset / column..(offset + products.len()) / column;
+            let mut sums = Slot {
+                products,
+                size,
+                is_full: self.is_full,
+                corner: (block.start, columns.start),
+            };
+            dispatch!(simd => {
+                align_stack();
+                match has_low_parts {
+                    true => block.add_products::<_, true>(simd, columns, &mut sums),
+                    false => block.add_products::<_, false>(simd, columns, &mut sums),
+                }
+            });
+            true
+        });
     }
 }
 
@@ -253,25 +269,27 @@ fn width<S: Level>(_: S) -> usize {
     Wide::<S>::WIDTH
 }
 
-/// The sums of a part, as a block whose axes begin at `start` sees them.
+/// Some columns of a part's products.
 pub(super) struct Slot<'a> {
-    pub values: &'a mut [f64],
+    pub products: &'a mut [f64],
     pub size: usize,
     pub is_full: bool,
-    pub start: usize,
+    /// The axis at which the block's begin, and the first of the columns.
+    pub corner: (usize, usize),
 }
 
 impl Slot<'_> {
     #[cfg_attr(optimised, inline(always))]
     pub fn add(&mut self, i: usize, j: usize, term: Double) {
-        if i == 0 && self.start > 0 {
+        let (start, first) = self.corner;
+        if i == 0 && start > 0 {
             return;
         }
-        let at = place(self.size, self.is_full, i + self.start, j);
+        let at = place(self.size, self.is_full, i + start, j - first);
         let sum = Double {
-            high: self.values[at],
-            low: self.values[at + 1],
+            high: self.products[at],
+            low: self.products[at + 1],
         } + term;
-        (self.values[at], self.values[at + 1]) = (sum.high, sum.low);
+        (self.products[at], self.products[at + 1]) = (sum.high, sum.low);
     }
 }

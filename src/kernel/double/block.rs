@@ -1,5 +1,7 @@
 //! A block of long points in two floats: its offsets, its fingerprints and its products.
 
+use std::ops::Range;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::batch::{BAND, Biased, Slot};
@@ -100,13 +102,15 @@ impl Block<'_> {
         lows.sum() != 0.0
     }
 
+    /// Adds those of a diagonal, or some `columns` of a full matrix that start at a multiple of four.
     #[cfg_attr(optimised, inline(always))]
     pub fn add_products<S: Level, const LOW: bool>(
         &self,
         simd: S,
-        rows: usize,
+        columns: Range<usize>,
         sums: &mut Slot<'_>,
     ) {
+        let rows = self.lengths.len();
         if !sums.is_full {
             for i in 0..rows {
                 let [[sum, square]] = self.dots::<S, LOW, 1, 2>(simd, [i], [0, i]);
@@ -118,11 +122,11 @@ impl Block<'_> {
             return;
         }
         // A sum takes two registers, so sixteen hold only a square of four.
-        let columns = if S::REGISTER_COUNT >= 32 { 4 } else { 2 };
-        for strip in (0..rows).step_by(BAND) {
+        let width = if S::REGISTER_COUNT >= 32 { 4 } else { 2 };
+        for strip in columns.clone().step_by(BAND) {
             for i in (strip..rows).step_by(2) {
-                for j in (strip..(strip + BAND).min(i + 2).min(rows)).step_by(columns) {
-                    match (i + 1 == rows, columns == 2 || j + 2 >= (i + 2).min(rows)) {
+                for j in (strip..(strip + BAND).min(i + 2).min(columns.end)).step_by(width) {
+                    match (i + 1 == rows, width == 2 || j + 2 >= (i + 2).min(rows)) {
                         (true, true) => self.add_tile::<S, LOW, 1, 2>(simd, (i, j), sums),
                         (true, false) => self.add_tile::<S, LOW, 1, 4>(simd, (i, j), sums),
                         (false, true) => self.add_tile::<S, LOW, 2, 2>(simd, (i, j), sums),

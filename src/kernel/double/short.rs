@@ -23,15 +23,17 @@ const RUN: usize = 1024;
 /// Adds the points of a `range` to the `slot` of its part.
 pub fn add_short(batch: &Batch<'_, '_, '_>, range: Range<usize>, slot: &mut [f64]) {
     let dim = batch.origin.len();
+    let (totals, products) = slot.split_at_mut(4 * (dim + 1));
     let slot = Slot {
-        values: slot,
+        products,
         size: dim + 1,
         is_full: batch.is_full,
-        start: 0,
+        corner: (0, 0),
     };
     let mut kernel = Kernel {
         origin: batch.origin,
         lengths: batch.lengths,
+        totals: cast_slice_mut(totals),
         slot,
     };
     with_scratch(range.len().min(RUN).next_multiple_of(GROUP), |shares| {
@@ -59,6 +61,8 @@ pub fn add_short(batch: &Batch<'_, '_, '_>, range: Range<usize>, slot: &mut [f64
 struct Kernel<'a, 's> {
     origin: &'a [f64],
     lengths: &'a [f64],
+    /// The sums of the fingerprints.
+    totals: &'s mut [[u64; 4]],
     slot: Slot<'s>,
 }
 
@@ -97,7 +101,7 @@ impl Kernel<'_, '_> {
             for j in (0..i + 1).step_by(if self.slot.is_full { 1 } else { i.max(1) }) {
                 self.slot.add(i, j, sums[i * (i + 1) / 2 + j].total(self.lengths[i] * self.lengths[j]));
             }
-            let totals: &mut [u64] = cast_slice_mut(&mut self.slot.values[4 * i..][..4]);
+            let totals = &mut self.totals[i];
             for k in 0..4 {
                 let start = totals[k].wrapping_add(if i == 0 { fingerprint(1.0)[k].wrapping_mul(ones as u64) } else { 0 });
                 totals[k] = cast_slice(&[prints[i][k]]).iter().fold(start, |sum, &x| sum.wrapping_add(x));
