@@ -25,6 +25,9 @@ const BLOCK: usize = 256;
 /// The axes of a diagonal that are read at once, and the columns of products that stay in cache.
 pub(super) const BAND: usize = 48;
 
+/// The columns of products that a thread takes at once. No tile, four wide, may straddle two strips.
+const STRIP: usize = 16;
+
 /// The sums of wzzᵀ over part of a batch, for z = (1, x − origin).
 pub struct BatchSums<'a> {
     size: usize,
@@ -230,7 +233,7 @@ impl Batch<'_, '_, '_> {
         });
         let (block, column) = (&*block, 2 * size);
         let strip = match self.is_shared {
-            true => BAND / 3 * column,
+            true => STRIP * column,
             false => products.len(),
         };
         share_chunks(products, strip, &|offset, products| {
