@@ -104,14 +104,16 @@ where
     ) -> Result<(f64, MultivariateGaussianGradient<D>)> {
         let (mean, count) = (self.parts().0, points.count());
         let dim = mean.shape_generic().0;
+        // Offsets are kept, so they must be few.
+        let room = D::try_to_usize().unwrap_or((8 * self.dim()).max(256));
         // The scatter halves the work for a point, but then has to be factored.
-        if count > 2 * self.dim()
+        let break_even = (8 * self.dim()).min(128).min(room).max(2 * self.dim());
+        if count > break_even
             && let Some(outcome) = self.differentiate_plainly(points)
         {
             return Ok(outcome);
         }
-        // The offsets are kept, so they must be few.
-        if count > D::try_to_usize().unwrap_or((8 * self.dim()).max(256)) {
+        if count > room {
             let stats = GaussianStats::from_batch_exactly(dim, points, None)?;
             return self.ln_likelihood_with_gradient(&stats);
         }

@@ -256,20 +256,13 @@ where
                 PointsMut::new(&mut gradient, Orientation::Columns),
                 shape,
             );
-            for (j, column) in gradient
-                .as_mut_slice()
-                .chunks_exact_mut(map.dim)
-                .enumerate()
-            {
-                column[..j].fill(0.0);
-            }
         }
         add_over_roots(&mut gradient, -self.weight, &direct);
         gradient
     }
 }
 
-/// Adds `weight`/Lᵢᵢ to the diagonal of a lower-triangular `gradient`, and saturates it. That is the
+/// Cuts `gradient` to its lower triangle, adds `weight`/Lᵢᵢ to its diagonal, and saturates it. That is the
 /// gradient of `weight` · ln |L|, for the factor L that `direct` holds.
 pub(super) fn add_over_roots<D: Dim>(
     gradient: &mut OMatrix<f64, D, D>,
@@ -279,10 +272,16 @@ pub(super) fn add_over_roots<D: Dim>(
     DefaultAllocator: Allocate<D>,
 {
     let columns = gradient.as_mut_slice().chunks_exact_mut(direct.dim());
-    for (j, (column, root)) in columns.zip(direct.roots()).enumerate() {
-        column[j] += weight / root;
-        saturate(&mut column[j..]);
-    }
+    with_fused(
+        #[inline(always)]
+        || {
+            for (j, (column, root)) in columns.zip(direct.roots()).enumerate() {
+                column[..j].fill(0.0);
+                column[j] += weight / root;
+                saturate(&mut column[j..]);
+            }
+        },
+    );
 }
 
 fn squared_length(x: &[f64]) -> f64 {

@@ -238,7 +238,6 @@ where
         let mut gradient = -self.sum.to_matrix();
         let rows = PointsMut::new(&mut gradient, Orientation::Rows);
         transform(direct.triangle().transpose(), rows, Shape::Dense);
-        gradient.fill_upper_triangle(0.0, 1);
         add_over_roots(&mut gradient, self.weight, &direct);
         gradient
     }

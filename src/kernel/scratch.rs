@@ -22,39 +22,54 @@ static BUFFERS: [Mutex<Aligned<LONGEST>>; COUNT] =
 /// Runs `body` on `length` zeros that start on a cache line.
 #[inline]
 pub fn with_scratch<T>(length: usize, body: impl FnOnce(&mut [f64]) -> T) -> T {
+    with_buffer(length, true, body)
+}
+
+/// [`with_scratch`] for a `body` that writes each number before it reads it, and so needs no zeros.
+#[inline]
+pub fn with_stale_scratch<T>(length: usize, body: impl FnOnce(&mut [f64]) -> T) -> T {
+    with_buffer(length, false, body)
+}
+
+#[inline]
+fn with_buffer<T>(length: usize, cleared: bool, body: impl FnOnce(&mut [f64]) -> T) -> T {
     if length <= 16 {
         return body(&mut Aligned([0.0; 16]).0[..length]);
     }
     // Erasing the closure's type compiles `body` once, not once for each size of buffer.
     let (mut body, mut result) = (Some(body), None);
-    lend(length, &mut |scratch| {
+    lend(length, cleared, &mut |scratch| {
         result = body.take().map(|body| body(scratch))
     });
     result.expect("`lend` calls its argument")
 }
 
-fn lend(length: usize, body: &mut dyn FnMut(&mut [f64])) {
+fn lend(length: usize, cleared: bool, body: &mut dyn FnMut(&mut [f64])) {
     #[inline(never)]
     fn on_stack<const N: usize>(length: usize, body: &mut dyn FnMut(&mut [f64])) {
         body(&mut Aligned([0.0; N]).0[..length]);
     }
     match length {
-        _ if !cfg!(optimised) => off_stack(length, body),
+        _ if !cfg!(optimised) => off_stack(length, cleared, body),
         ..=64 => on_stack::<64>(length, body),
         65..=128 => on_stack::<128>(length, body),
         129..=256 => on_stack::<256>(length, body),
         257..=384 => on_stack::<384>(length, body),
         385..=512 => on_stack::<512>(length, body),
-        _ => off_stack(length, body),
+        _ => off_stack(length, cleared, body),
     }
 }
 
 #[inline(never)]
-fn off_stack(length: usize, body: &mut dyn FnMut(&mut [f64])) {
+fn off_stack(length: usize, cleared: bool, body: &mut dyn FnMut(&mut [f64])) {
     if length <= LONGEST
         && let Some(mut buffer) = free_buffer()
     {
-        buffer.0[..length].fill(0.0);
+        if cleared {
+            buffer.0[..length].fill(0.0);
+        } else if cfg!(test) {
+            buffer.0[..length].fill(f64::NAN);
+        }
         return body(&mut buffer.0[..length]);
     }
     let mut buffer = vec![0.0; length + 8];

@@ -3,7 +3,7 @@
 use bytemuck::cast_slice_mut;
 
 use super::short::short_distances;
-use crate::kernel::scratch::with_scratch;
+use crate::kernel::scratch::{with_scratch, with_stale_scratch};
 use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::simd::number::Number;
@@ -170,7 +170,7 @@ pub fn triangular_distances(
             })
         });
     }
-    with_scratch(Layout { dim }.size(), |packed| {
+    with_stale_scratch(Layout { dim }.size(), |packed| {
         let panels = Panels::new(whitening, packed);
         in_parts_of_any_width!(points, triangle_cost(dim), out, |points, out| {
             with_scratch(

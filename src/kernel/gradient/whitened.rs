@@ -8,7 +8,7 @@ use bytemuck::cast_slice_mut;
 use super::deviance::{first_lanes, unit_deviance};
 use crate::kernel::moments::centred::add_product;
 use crate::kernel::moments::gram::{Block, SIDE};
-use crate::kernel::scratch::with_scratch;
+use crate::kernel::scratch::with_stale_scratch;
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{fold_parts, triangle_cost};
@@ -41,7 +41,7 @@ impl Reweighting<'_> {
         products: &mut [f64],
     ) -> [f64; 2] {
         let (dim, mut totals) = (self.map.dim, [0.0; 2]);
-        with_scratch(Layout { dim }.size(), |packed| {
+        with_stale_scratch(Layout { dim }.size(), |packed| {
             let panels = Panels::new(self.map, packed);
             fold_parts(
                 (points.count(), (131_072 / dim).max(2 * BLOCK)),
@@ -64,9 +64,10 @@ impl Reweighting<'_> {
         // The spare lanes keep the axes out of each other's cache sets.
         let stride = count.min(BLOCK).next_multiple_of(MAX_WIDTH) + MAX_WIDTH;
         let room = dim.max(SIDE) * stride;
-        with_scratch(room + (2 * dim + 2) * MAX_WIDTH, |scratch| {
+        with_stale_scratch(room + (2 * dim + 2) * MAX_WIDTH, |scratch| {
             let (axes, rest) = scratch.split_at_mut(room);
             let (tile, lanes) = rest.split_at_mut(dim * MAX_WIDTH);
+            lanes.fill(0.0);
             for first in (0..count).step_by(BLOCK) {
                 let block = points.part(0..dim, first..count.min(first + BLOCK));
                 block.with_dense(&mut |source| {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::centred::{BLOCK, WIDE, add_products, add_squares, room_for};
 use super::short::add_short_products;
 use super::sparse::{Selection, poison};
-use crate::kernel::scratch::with_scratch;
+use crate::kernel::scratch::{with_scratch, with_stale_scratch};
 use crate::kernel::simd::lanes::MAX_WIDTH;
 use crate::kernel::simd::level::dispatch;
 use crate::kernel::threads::{fold_parts, in_pool, triangle_cost, workers};
@@ -273,7 +273,7 @@ pub fn with_room(dim: usize, longest: usize, is_diagonal: bool, body: impl FnOnc
     } else {
         room_for(dim, longest, is_diagonal)
     };
-    with_scratch(room + 2 * dim, body);
+    with_stale_scratch(room + 2 * dim, body);
 }
 
 /// Adds the weighted products of a stage's offsets from `centre` to `scatter`, which may be empty.

@@ -3,7 +3,7 @@
 use super::centred::BLOCK;
 use super::scatter::STAGE;
 use crate::arguments::AsVector;
-use crate::kernel::scratch::with_scratch;
+use crate::kernel::scratch::with_stale_scratch;
 use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::tiles::points::{Orientation, Points, column, with_slice};
@@ -110,7 +110,7 @@ fn copy_points(
 ) {
     let size = (COPY / points.dim()).clamp(2 * MAX_WIDTH, BLOCK);
     let (mut places, mut shares) = ([0; BLOCK], [0.0; BLOCK]);
-    with_scratch(size.min(count) * points.dim(), |scratch| {
+    with_stale_scratch(size.min(count) * points.dim(), |scratch| {
         for first in (0..count).step_by(size) {
             let held = size.min(count - first);
             for i in 0..held {

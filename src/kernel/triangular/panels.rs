@@ -106,9 +106,11 @@ pub struct Panels<'a> {
 }
 
 impl<'a> Panels<'a> {
-    /// Packs `triangle` into `zeros`, which holds at least [`Layout::size`] of them.
-    pub fn new(triangle: Triangle<'_>, zeros: &'a mut [f64]) -> Self {
-        let (layout, (packed, _)) = (Layout { dim: triangle.dim }, zeros.as_chunks_mut());
+    /// Packs `triangle` into `room`, which holds at least [`Layout::size`] numbers.
+    pub fn new(triangle: Triangle<'_>, room: &'a mut [f64]) -> Self {
+        let (layout, (packed, _)) = (Layout { dim: triangle.dim }, room.as_chunks_mut());
+        // The first panel may be short.
+        packed[layout.columns(0)].fill([0.0; HEIGHT]);
         dispatch!(_simd => for panel in 0..layout.panels() {
             layout.pack(triangle, panel, 0, packed);
         });

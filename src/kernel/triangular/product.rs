@@ -5,7 +5,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::panels::{HEIGHT, Layout, Panels};
 use super::triangle::{Triangle, add_multiple, by_tiny};
 use super::unpacked::Unpacked;
-use crate::kernel::scratch::with_scratch;
+use crate::kernel::scratch::{with_scratch, with_stale_scratch};
 use crate::kernel::simd::lanes::{MAX_WIDTH, Row, Wide};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::threads::{share_points, triangle_cost, workers};
@@ -40,7 +40,7 @@ pub fn transform(map: Triangle<'_>, mut points: PointsMut<'_>, shape: Shape) {
     if is_few(dim, count) {
         return (0..count).for_each(|point| points.with_point(point, |x| map.apply(x)));
     }
-    with_scratch(Layout { dim }.size(), |packed| {
+    with_stale_scratch(Layout { dim }.size(), |packed| {
         let panels = Panels::new(map, packed);
         let pieces = if shape == Shape::Dense {
             workers(count * triangle_cost(dim))
