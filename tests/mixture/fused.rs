@@ -114,6 +114,25 @@ fn diagonal_gaussians() {
 }
 
 #[test]
+fn many_groups_far_apart() {
+    let rng = &mut rng(9);
+    for (dim, count, points) in [(4, 70, 3001), (17, 40, 1700), (39, 150, 1100)] {
+        for distance in [20.0, 40.0, 1e4] {
+            let shape = (dim, count, distance / (dim as f64).sqrt());
+            let mixture = mixture(rng, shape, diagonal);
+            let rows = mixture.sample_rows(rng, points);
+            let (shares, _) = mixture.responsibilities_rows(&rows).unwrap();
+            let (stats, _) = mixture.expected_stats_rows(&rows).unwrap();
+            let full = GaussianStats::from_responsibilities_rows(&rows, &shares).unwrap();
+            for (k, weights) in shares.column_iter().enumerate().step_by(7) {
+                assert_statistics(&stats[k], &rows, weights.as_slice());
+                assert_statistics(&full[k], &rows, weights.as_slice());
+            }
+        }
+    }
+}
+
+#[test]
 fn spherical_gaussians() {
     check_family(spherical);
 }

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use super::pass::{Block, MixturePass, Shares};
 use super::table::Table;
 use crate::error::Result;
+use crate::kernel::moments::chosen::Chosen;
 use crate::kernel::moments::scatter::{Moments, are_squares_by_rows, with_room};
 use crate::kernel::moments::sparse::{count_positive, for_each_above};
 use crate::kernel::moments::squares::{RowSums, add_row_squares};
@@ -141,14 +142,19 @@ impl MixturePass<'_> {
         // Diagonals that take every point wait to share one sweep.
         let mut waiting = Vec::with_capacity(if can_wait { self.components() } else { 0 });
         block.shares.clear_padding();
-        for (k, slot) in slots.chunks_exact_mut(layout.size()).enumerate() {
+        let mut chosen = Chosen::default();
+        for (slot, shares) in
+            (slots.chunks_exact_mut(layout.size())).zip(block.shares.padded_lines())
+        {
             let ([weight, count], mut moments) = layout.open(slot);
-            let stage = Stage::with_shares(points, block.shares.padded(k));
+            *count += self.points_in(&shares[..points.count()]) as f64;
+            let stage = moments.add_heaviest(points, shares, negligible, room);
             let limit = |own: &Moments<'_>| doubling_share(own.weight, own.axes(), bounds);
-            *count += self.points_in(block, k) as f64;
+            let is_swept = can_wait && moments.can_centre(&stage);
             match moments.select(&stage, negligible, limit) {
+                Some(few) if is_swept => chosen.add(&mut moments, &stage, &few, room),
                 Some(few) => few.copy(&stage, &mut |stage| moments.add_stage(stage, room)),
-                None if can_wait && moments.can_centre(&stage) => {
+                None if is_swept => {
                     waiting.push((weight, moments, stage));
                     continue;
                 }
@@ -178,8 +184,7 @@ impl MixturePass<'_> {
 
     /// The points of a block that one component has a share in. Only given shares are worth counting:
     /// a caller who knows them can take the points back out.
-    fn points_in(&self, block: &Block<'_>, component: usize) -> usize {
-        let shares = block.shares.line(component);
+    fn points_in(&self, shares: &[f64]) -> usize {
         match self.shares {
             Shares::Given(_) => count_positive(shares),
             _ => shares.len(),
@@ -271,9 +276,8 @@ fn doubling_share(
     let mut share = weight;
     for ((mean, squares), &(low, high)) in axes.zip(bounds) {
         let farthest = (mean - low).max(high - mean).powi(2);
-        if share * farthest > squares {
-            share = squares / farthest;
-        }
+        // The NaN of a constant axis sets no limit.
+        share = share.min(squares / farthest);
     }
     share
 }

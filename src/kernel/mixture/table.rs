@@ -60,11 +60,17 @@ impl<'a> Table<'a> {
         &self.values[index * self.stride..][..self.padded_count()]
     }
 
+    /// Every [`padded_line`](Self::padded_line).
+    pub fn padded_lines(&mut self) -> impl Iterator<Item = &mut [f64]> {
+        let count = self.padded_count();
+        (self.values.chunks_exact_mut(self.stride)).map(move |line| &mut line[..count])
+    }
+
     /// Fills the padding with zeros.
     pub fn clear_padding(&mut self) {
         let count = self.count;
         if count < self.padded_count() {
-            (0..self.lines()).for_each(|index| self.padded_line(index)[count..].fill(0.0));
+            self.padded_lines().for_each(|line| line[count..].fill(0.0));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Weighted sums and products of a batch of points.
 
 pub mod centred;
+pub mod chosen;
 pub mod extent;
 pub mod gram;
 pub mod scatter;

@@ -22,6 +22,9 @@ use crate::special::Double;
 /// The most points in a stage. It bounds the terms of any one running sum.
 pub const STAGE: usize = 2048;
 
+/// The points that show whether it is worth looking for those of a stage that can be left out.
+const SAMPLE: usize = 128;
+
 /// Statistics being gathered. The scatter is D×D, of which only the lower triangle is kept up, or
 /// it is the D entries of the diagonal.
 pub struct Moments<'a> {
@@ -158,6 +161,32 @@ impl<'a> Moments<'a> {
         selection.copy(stage, &mut |stage| self.add_stage(stage, room));
     }
 
+    /// Returns the stage of some points and their padded `shares`. Sums that it far outweighs cannot show
+    /// which of those matter. So they first take the points that are not `negligible` beside the stage
+    /// itself, if those are few, and their shares become 0.
+    pub fn add_heaviest<'b>(
+        &mut self,
+        points: Points<'b>,
+        shares: &'b mut [f64],
+        negligible: f64,
+        room: &mut [f64],
+    ) -> Stage<'b> {
+        let stage = Stage::with_shares(points, shares);
+        let weight = stage.weight;
+        if !self.can_centre(&stage)
+            && let Some(few) = Selection::above(&stage, negligible * weight, self.cost(&stage))
+        {
+            few.copy(&stage, &mut |stage| self.add_stage(stage, room));
+            few.places().for_each(|place| shares[place] = 0.0);
+            return Stage::with_shares(points, shares);
+        }
+        Stage {
+            points,
+            shares,
+            weight,
+        }
+    }
+
     /// The points of a stage to add, if it saves time to leave out those whose shares are at most
     /// `negligible` times the `limit`. That is at most the weight so far, and is found only if it may matter.
     pub fn select(
@@ -166,8 +195,10 @@ impl<'a> Moments<'a> {
         negligible: f64,
         limit: impl Fn(&Self) -> f64,
     ) -> Option<Selection> {
-        let above = |share| Selection::above(stage, negligible * share, self.cost(stage));
-        above(self.weight).and_then(|_| above(limit(self)))
+        let above = |stage: &Stage<'_>, share| {
+            Selection::above(stage, negligible * share, self.cost(stage))
+        };
+        above(&stage.first(SAMPLE), self.weight).and_then(|_| above(stage, limit(self)))
     }
 
     /// The rough cycles that one point takes.

@@ -1,5 +1,7 @@
 //! The points of a stage that have weight, copied together so that the others cost nothing.
 
+use bytemuck::cast_slice_mut;
+
 use super::centred::BLOCK;
 use super::scatter::STAGE;
 use crate::arguments::AsVector;
@@ -45,18 +47,24 @@ impl Selection {
         Some(Self { words, count })
     }
 
+    /// The places of the selected points, in order.
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        let (mut index, mut word) = (0, self.words[0]);
+        (0..self.count).map(move |_| {
+            while word == 0 {
+                index += 1;
+                word = self.words[index];
+            }
+            let place = 64 * index + word.trailing_zeros() as usize;
+            word &= word - 1;
+            place
+        })
+    }
+
     /// Calls `body` on stages that hold copies of the selected points.
     pub fn copy(&self, stage: &Stage<'_>, body: &mut dyn FnMut(&Stage<'_>)) {
-        let (mut words, mut index) = (self.words, 0);
-        let mut next = || {
-            while words[index] == 0 {
-                index += 1;
-            }
-            let place = 64 * index + words[index].trailing_zeros() as usize;
-            words[index] &= words[index] - 1;
-            (place, stage.shares[place])
-        };
-        copy_points(stage.points, self.count, &mut next, body);
+        let chosen = self.places().map(|place| (place, stage.shares[place]));
+        copy_points(stage.points, self.count, chosen, body);
     }
 }
 
@@ -71,7 +79,7 @@ pub fn for_each_weighted(
         return body(points, None);
     };
     with_slice(entries, |all| {
-        let mut positive = all
+        let positive = all
             .iter()
             .copied()
             .enumerate()
@@ -81,8 +89,7 @@ pub fn for_each_weighted(
         if count > all.len() / 8 {
             return body(points, weights);
         }
-        let mut next = || positive.next().expect("they were counted");
-        copy_points(points, count, &mut next, &mut |stage| {
+        copy_points(points, count, positive, &mut |stage| {
             body(
                 stage.points,
                 Some(stage.shares[..stage.points.count()].as_entries()),
@@ -101,27 +108,27 @@ pub fn count_positive(weights: &[f64]) -> usize {
     })
 }
 
-/// Calls `body` on stages that hold copies of `count` points. `next` gives each one's place and share.
+/// Calls `body` on stages that hold copies of the `count` points that are `chosen`, by place and share.
 fn copy_points(
     points: Points<'_>,
     count: usize,
-    next: &mut impl FnMut() -> (usize, f64),
+    mut chosen: impl Iterator<Item = (usize, f64)>,
     body: &mut dyn FnMut(&Stage<'_>),
 ) {
-    let size = (COPY / points.dim()).clamp(2 * MAX_WIDTH, BLOCK);
-    let (mut places, mut shares) = ([0; BLOCK], [0.0; BLOCK]);
-    with_stale_scratch(size.min(count) * points.dim(), |scratch| {
+    let size = (COPY / (points.dim() + 2)).clamp(2 * MAX_WIDTH, BLOCK);
+    let padded = size.min(count).next_multiple_of(MAX_WIDTH);
+    with_stale_scratch(2 * padded + size.min(count) * points.dim(), |scratch| {
+        let (shares, rest) = scratch.split_at_mut(padded);
+        let (places, copy) = rest.split_at_mut(padded);
         for first in (0..count).step_by(size) {
             let held = size.min(count - first);
-            for i in 0..held {
-                (places[i], shares[i]) = next();
+            let places: &mut [u64] = cast_slice_mut(&mut places[..held]);
+            for (i, (place, share)) in chosen.by_ref().take(held).enumerate() {
+                (places[i], shares[i]) = (place as u64, share);
             }
             let shares = &mut shares[..held.next_multiple_of(MAX_WIDTH)];
             shares[held..].fill(0.0);
-            body(&Stage::with_shares(
-                gather(points, &places[..held], scratch),
-                shares,
-            ));
+            body(&Stage::with_shares(gather(points, places, copy), shares));
         }
     });
 }
@@ -153,12 +160,12 @@ fn mark<S: Level>(
     Some(count)
 }
 
-fn gather<'a>(points: Points<'_>, places: &[usize], scratch: &'a mut [f64]) -> Points<'a> {
+fn gather<'a>(points: Points<'_>, places: &[u64], scratch: &'a mut [f64]) -> Points<'a> {
     let (dim, count) = (points.dim(), places.len());
     let copy = &mut scratch[..dim * count];
     if points.has_adjacent_axes() {
         for (to, &place) in copy.chunks_exact_mut(dim).zip(places) {
-            to.copy_from_slice(column(&points.adjacent(), place));
+            to.copy_from_slice(column(&points.adjacent(), place as usize));
         }
         return Points::from_slice(copy, dim, Orientation::Columns);
     }
@@ -166,8 +173,8 @@ fn gather<'a>(points: Points<'_>, places: &[usize], scratch: &'a mut [f64]) -> P
     for (axis, line) in copy.chunks_exact_mut(count).enumerate() {
         let pairs = line.iter_mut().zip(places);
         match matrix.as_ref().map(|matrix| column(matrix, axis)) {
-            Some(from) => pairs.for_each(|(to, &place)| *to = from[place]),
-            None => pairs.for_each(|(to, &place)| *to = points.get(axis, place)),
+            Some(from) => pairs.for_each(|(to, &place)| *to = from[place as usize]),
+            None => pairs.for_each(|(to, &place)| *to = points.get(axis, place as usize)),
         }
     }
     Points::from_slice(copy, count, Orientation::Rows)

@@ -81,7 +81,7 @@ fn sweep<S: Level, const AXES: usize, const N: usize>(
 
 /// It takes −z, for which the subtraction can read the point straight from memory.
 #[cfg_attr(optimised, inline(always))]
-fn add<S: Level, const N: usize>(
+pub(super) fn add<S: Level, const N: usize>(
     [sum, square]: &mut [Lanes<S, N>; 2],
     share: Lanes<S, N>,
     negated: Lanes<S, N>,

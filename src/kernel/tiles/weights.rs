@@ -68,6 +68,15 @@ impl<'a> Stage<'a> {
         }
     }
 
+    /// At most so many of its points, a multiple of `MAX_WIDTH`, with the weight of all.
+    pub fn first(&self, count: usize) -> Stage<'_> {
+        Stage {
+            points: (self.points).part(0..self.points.dim(), 0..count.min(self.points.count())),
+            shares: &self.shares[..count.min(self.shares.len())],
+            weight: self.weight,
+        }
+    }
+
     /// A point that has at least half of the mean weight.
     pub fn heavy_point(&self) -> usize {
         let enough = 0.5 * self.weight / self.points.count() as f64;
