@@ -9,10 +9,11 @@ use super::cholesky::factor_plainly;
 use super::scatter::for_each_pair;
 use super::update::{GREATEST_SQUARES, VARIED, add_fingerprint};
 use super::{Header, SumsMut};
+use crate::arguments::AsVector;
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{
-    BatchSums, Moments, Points, Weights, count_positive, fingerprint, for_each_weighted, sum_batch,
+    BatchSums, Moments, Points, Weights, copy_weighted, count_positive, fingerprint, sum_batch,
     with_scratch, with_slice,
 };
 
@@ -152,11 +153,23 @@ impl SumsMut<'_> {
     ) {
         let (dim, is_full) = (self.read().dim(), !self.read().cross.is_empty());
         self.axes().origin.copy_from_slice(origin);
-        for_each_weighted(points, weights, &mut |points, weights| {
+        let mut add = |points: Points<'_>, weights: Weights<'_>| {
             sum_batch(points, weights, (origin, lengths, is_full), &mut |part| {
                 self.add_part(&part)
             });
+        };
+        // Copies go to one thread, so they must be few enough to beat several.
+        let is_copied = weights.is_some_and(|weights| {
+            copy_weighted(points, weights, points.count() / 8, &mut |stage| {
+                add(
+                    stage.points,
+                    Some(stage.shares[..stage.points.count()].as_entries()),
+                )
+            })
         });
+        if !is_copied {
+            add(points, weights);
+        }
         let (weight, rounding) = (self.read().weight(), BatchSums::rounding(points.count()));
         if weight == 0.0 {
             return self.clear();

@@ -307,6 +307,7 @@ fn statistics_with_most_weights_zero() {
         (3, 5000, 50),
         (8, 9000, 20),
         (21, 5000, 100),
+        (13, 45_001, 60),
         (130, 2500, 3),
         (150, 4000, 9),
     ] {
@@ -331,6 +332,16 @@ fn statistics_with_most_weights_zero() {
             &rows,
             weights,
         );
+        for place in [0, count / 2, count - 1] {
+            for bad in [-1.0, f64::NAN, f64::INFINITY] {
+                let mut spoilt = weights.to_vec();
+                spoilt[place] = bad;
+                assert!(GaussianStats::from_weighted_rows(&rows, &spoilt).is_err());
+            }
+            let mut spoilt = rows.clone();
+            spoilt[(place, dim / 2)] = f64::NAN;
+            assert!(GaussianStats::from_weighted_rows(&spoilt, weights).is_err());
+        }
     }
 }
 

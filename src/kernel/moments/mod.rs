@@ -11,4 +11,4 @@ pub mod squares;
 
 pub use extent::Extent;
 pub use scatter::{Moments, weighted_mean};
-pub use sparse::{count_positive, for_each_weighted, poison, poison_of_slice};
+pub use sparse::{copy_weighted, count_positive, poison, poison_of_slice};

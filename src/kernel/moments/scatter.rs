@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use super::centred::{BLOCK, WIDE, add_products, add_squares, room_for};
 use super::short::add_short_products;
-use super::sparse::{Selection, poison};
+use super::sparse::{Selection, copy_weighted, poison, too_many};
+use crate::arguments::Entries;
 use crate::kernel::scratch::{with_scratch, with_stale_scratch};
 use crate::kernel::simd::lanes::MAX_WIDTH;
 use crate::kernel::simd::level::dispatch;
@@ -132,6 +133,10 @@ impl<'a> Moments<'a> {
     fn add_part(&mut self, points: Points<'_>, weights: Weights<'_>, range: Range<usize>) {
         let (dim, longest) = (points.dim(), range.len().min(STAGE));
         with_room(dim, longest, self.is_diagonal(), |room| {
+            let own = points.part(0..dim, range.clone());
+            if weights.is_some_and(|all| self.add_sparse(own, all.part(range.clone()), room)) {
+                return;
+            }
             with_scratch(longest.next_multiple_of(MAX_WIDTH), |shares| {
                 let mut first = range.start;
                 while first < range.end {
@@ -141,24 +146,25 @@ impl<'a> Moments<'a> {
                         .min(first + (first - range.start).clamp(BLOCK, STAGE));
                     let stage =
                         Stage::new(points.part(0..dim, first..end), &weights, first, shares);
-                    match weights {
-                        Some(_) => self.add_weighted(&stage, room),
-                        None => self.add_stage(&stage, room),
-                    }
+                    self.add_stage(&stage, room);
                     first = end;
                 }
             })
         });
     }
 
-    /// Points of no weight may be left out, but are still read, since they must be finite.
-    fn add_weighted(&mut self, stage: &Stage<'_>, room: &mut [f64]) {
-        let saving = self.cost(stage).saturating_sub(self.mean.len() / 2 + 4);
-        let Some(selection) = Selection::above(stage, 0.0, saving) else {
-            return self.add_stage(stage, room);
-        };
-        self.weight += poison(stage.points);
-        selection.copy(stage, &mut |stage| self.add_stage(stage, room));
+    /// Adds the points that have a weight, if leaving the others out saves time, and tells whether it did.
+    /// Those are still read, since they must be finite.
+    fn add_sparse(&mut self, points: Points<'_>, weights: Entries<'_>, room: &mut [f64]) -> bool {
+        let saving = self.cost(points).saturating_sub(self.mean.len() / 2 + 4);
+        let is_added = saving > 0
+            && copy_weighted(points, weights, too_many(points, saving), &mut |stage| {
+                self.add_stage(stage, room)
+            });
+        if is_added {
+            self.weight += poison(points);
+        }
+        is_added
     }
 
     /// Returns the stage of some points and their padded `shares`. Sums that it far outweighs cannot show
@@ -174,7 +180,7 @@ impl<'a> Moments<'a> {
         let stage = Stage::with_shares(points, shares);
         let weight = stage.weight;
         if !self.can_centre(&stage)
-            && let Some(few) = Selection::above(&stage, negligible * weight, self.cost(&stage))
+            && let Some(few) = Selection::above(&stage, negligible * weight, self.cost(points))
         {
             few.copy(&stage, &mut |stage| self.add_stage(stage, room));
             few.places().for_each(|place| shares[place] = 0.0);
@@ -196,16 +202,16 @@ impl<'a> Moments<'a> {
         limit: impl Fn(&Self) -> f64,
     ) -> Option<Selection> {
         let above = |stage: &Stage<'_>, share| {
-            Selection::above(stage, negligible * share, self.cost(stage))
+            Selection::above(stage, negligible * share, self.cost(stage.points))
         };
         above(&stage.first(SAMPLE), self.weight).and_then(|_| above(stage, limit(self)))
     }
 
     /// The rough cycles that one point takes.
-    fn cost(&self, stage: &Stage<'_>) -> usize {
+    fn cost(&self, points: Points<'_>) -> usize {
         match (self.mean.len(), self.is_diagonal()) {
             (dim, false) => triangle_cost(dim),
-            (dim, true) if stage.points.has_adjacent_axes() => dim,
+            (dim, true) if points.has_adjacent_axes() => dim,
             (dim, true) => dim.div_ceil(3),
         }
     }

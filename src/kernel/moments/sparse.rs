@@ -4,12 +4,12 @@ use bytemuck::cast_slice_mut;
 
 use super::centred::BLOCK;
 use super::scatter::STAGE;
-use crate::arguments::AsVector;
+use crate::arguments::Entries;
 use crate::kernel::scratch::with_stale_scratch;
 use crate::kernel::simd::lanes::{Lanes, MAX_WIDTH};
 use crate::kernel::simd::level::{Level, dispatch};
 use crate::kernel::tiles::points::{Orientation, Points, column, with_slice};
-use crate::kernel::tiles::weights::{Stage, Weights};
+use crate::kernel::tiles::weights::Stage;
 
 /// The most numbers that are copied at once, unless the points are long.
 const COPY: usize = 1 << 15;
@@ -28,7 +28,14 @@ pub fn for_each_above(
     }
 }
 
+/// The least number of points that take longer to copy than the others would to add, at a `cost` in rough
+/// cycles for each.
+pub(super) fn too_many(points: Points<'_>, cost: usize) -> usize {
+    (points.count() * cost).div_ceil(3 * points.dim() + 24 + cost)
+}
+
 /// A bit for each point of a stage.
+#[derive(Clone, Copy)]
 pub struct Selection {
     words: [u64; STAGE / 64],
     count: usize,
@@ -41,14 +48,17 @@ impl Selection {
         if cost == 0 || stage.weight.is_nan() {
             return None;
         }
-        let (mut words, copying) = ([0; STAGE / 64], 3 * stage.points.dim() + 24);
-        let too_many = (stage.points.count() * cost).div_ceil(copying + cost);
-        let count = dispatch!(simd => mark(simd, stage.shares, floor, too_many, &mut words))?;
+        Self::new(stage.shares, floor, too_many(stage.points, cost))
+    }
+
+    fn new(shares: &[f64], floor: f64, too_many: usize) -> Option<Self> {
+        let mut words = [0; STAGE / 64];
+        let count = dispatch!(simd => mark(simd, shares, floor, too_many, &mut words))?;
         Some(Self { words, count })
     }
 
     /// The places of the selected points, in order.
-    pub fn places(&self) -> impl Iterator<Item = usize> {
+    pub fn places(self) -> impl Iterator<Item = usize> {
         let (mut index, mut word) = (0, self.words[0]);
         (0..self.count).map(move |_| {
             while word == 0 {
@@ -68,34 +78,45 @@ impl Selection {
     }
 }
 
-/// Calls `body` on the points and their valid weights, or, if few are positive, on copies of those
-/// alone. It suits work that costs far more than a copy.
-pub fn for_each_weighted(
+/// Calls `body` on stages that hold copies of the points that have a weight, unless those are `too_many` or
+/// a weight is not valid. It tells whether it did.
+pub fn copy_weighted(
     points: Points<'_>,
-    weights: Weights<'_>,
-    body: &mut dyn FnMut(Points<'_>, Weights<'_>),
-) {
-    let Some(entries) = weights else {
-        return body(points, None);
-    };
-    with_slice(entries, |all| {
-        let positive = all
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(|&(_, weight)| weight > 0.0);
-        // The copies go to one thread, so they must be few enough to beat several.
-        let count = count_positive(all);
-        if count > all.len() / 8 {
-            return body(points, weights);
-        }
-        copy_points(points, count, positive, &mut |stage| {
-            body(
-                stage.points,
-                Some(stage.shares[..stage.points.count()].as_entries()),
-            );
+    weights: Entries<'_>,
+    too_many: usize,
+    body: &mut dyn FnMut(&Stage<'_>),
+) -> bool {
+    with_slice(weights, |all| {
+        let mut count = 0;
+        let are_few = all.chunks(STAGE / 4).all(|run| {
+            count += count_positive(run);
+            count < too_many && !is_spoilt(run)
         });
-    });
+        if are_few {
+            let chosen = (0..)
+                .step_by(STAGE)
+                .zip(all.chunks(STAGE))
+                .flat_map(|(first, run)| {
+                    let positive = Selection::new(run, 0.0, usize::MAX).expect("there is no limit");
+                    positive
+                        .places()
+                        .map(move |place| (first + place, run[place]))
+                });
+            copy_points(points, count, chosen, body);
+        }
+        are_few
+    })
+}
+
+/// Whether a weight is negative or NaN.
+fn is_spoilt(weights: &[f64]) -> bool {
+    dispatch!(_simd => {
+        let mut are_valid = true;
+        for &weight in weights {
+            are_valid &= weight >= 0.0;
+        }
+        !are_valid
+    })
 }
 
 pub fn count_positive(weights: &[f64]) -> usize {
@@ -144,7 +165,11 @@ fn mark<S: Level>(
 ) -> Option<usize> {
     let mut count = 0;
     for (word, shares) in words.iter_mut().zip(shares.chunks(64)) {
-        for (run, shares) in shares.as_chunks::<MAX_WIDTH>().0.iter().enumerate() {
+        let (runs, rest) = shares.as_chunks::<MAX_WIDTH>();
+        for (place, &share) in rest.iter().enumerate() {
+            *word |= u64::from(share > floor) << (runs.len() * MAX_WIDTH + place);
+        }
+        for (run, shares) in runs.iter().enumerate() {
             let mut bits = 0;
             for i in 0..MAX_WIDTH / S::F64_LANES {
                 let [x] = Lanes::load(simd, &shares[i * S::F64_LANES..]).raw;
