@@ -4,25 +4,7 @@ use bartlett::prelude::*;
 
 use crate::arrays::calls::calls;
 use crate::arrays::case::{Case, DENSE, Holding, Strides};
-use crate::support::{inputs, rerun, rng};
-
-const STACK: usize = 96 << 10;
-
-/// Runs `body` on a small stack. An overflow aborts the process.
-fn on_small_stack(body: impl FnOnce() + Send) {
-    // A pool of one keeps the shared work on that stack too.
-    #[cfg(feature = "rayon")]
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(1)
-        .stack_size(STACK);
-    #[cfg(feature = "rayon")]
-    pool.build().unwrap().install(body);
-    #[cfg(not(feature = "rayon"))]
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK);
-        thread.spawn_scoped(scope, body).unwrap();
-    });
-}
+use crate::support::{inputs, on_small_stack, rerun, rng};
 
 #[test]
 fn every_call_at_a_dynamic_size_fits_a_small_stack() {

@@ -7,7 +7,7 @@ use bartlett::prelude::*;
 use nalgebra::{Const, DMatrix, SMatrix, matrix};
 
 use crate::gradients::forms::forms;
-use crate::support::{inputs, rng};
+use crate::support::{inputs, on_small_stack, rng};
 
 fn use_fixed_sizes() -> Result<()> {
     let (mean, a) = (
@@ -100,6 +100,5 @@ fn dynamic_sizes_run_in_a_small_stack() {
         }
         Result::<_>::Ok(())
     };
-    let thread = std::thread::Builder::new().stack_size(96 << 10).spawn(work);
-    thread.unwrap().join().unwrap().unwrap();
+    on_small_stack(work).unwrap();
 }

@@ -7,7 +7,7 @@ use bartlett::{ErrorKind, Result};
 
 use crate::kalman::model::{Moments, predicted, updated};
 use crate::kalman::{assert_all_near, assert_near, assert_refused};
-use crate::support::{inputs, rng};
+use crate::support::{inputs, on_small_stack, rng};
 
 fn centred<const N: usize>(covariance: SMatrix<f64, N, N>) -> DegenerateGaussian<Const<N>> {
     DegenerateGaussian::from_covariance([0.0; N], covariance).unwrap()
@@ -470,8 +470,7 @@ fn a_large_model_runs_in_a_small_stack() {
         }
         Ok(())
     };
-    let thread = std::thread::Builder::new().stack_size(96 << 10).spawn(run);
-    thread.unwrap().join().unwrap().unwrap();
+    on_small_stack(run).unwrap();
 }
 
 /// Three readings fix the parabola, and their rounding then grows as the square of the time.

@@ -5,7 +5,7 @@
 use bartlett::prelude::*;
 
 use crate::mixture::models::*;
-use crate::support::{heap, rng};
+use crate::support::{heap, on_small_stack, rng};
 
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
@@ -72,6 +72,5 @@ fn a_small_stack_is_enough() {
             );
         }
     };
-    let thread = std::thread::Builder::new().stack_size(96 << 10).spawn(work);
-    thread.unwrap().join().unwrap();
+    on_small_stack(work);
 }

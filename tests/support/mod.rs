@@ -55,16 +55,29 @@ pub fn rerun(arguments: &[&str], variables: &[(&str, &str)]) {
     assert!(passed, "with {variables:?}:\n{report}{errors}");
 }
 
-/// Runs `work` on a new thread, which holds no scratch from earlier calls. Allocations are counted
-/// by thread, so that thread is a pool of one, and does all the work itself.
-pub fn heap(work: impl FnOnce() + Send) -> allocation_counter::AllocationInfo {
-    let measure = || allocation_counter::measure(work);
+/// Runs `work` on a new thread with so many bytes of `stack`. That thread is a pool of one, and so does
+/// all the work itself.
+fn alone<T: Send>(stack: usize, work: impl FnOnce() -> T + Send) -> T {
     #[cfg(feature = "rayon")]
     return rayon::ThreadPoolBuilder::new()
         .num_threads(1)
+        .stack_size(stack)
         .build()
         .unwrap()
-        .install(measure);
+        .install(work);
     #[cfg(not(feature = "rayon"))]
-    std::thread::scope(|scope| scope.spawn(measure).join().unwrap())
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(stack);
+        thread.spawn_scoped(scope, work).unwrap().join().unwrap()
+    })
+}
+
+/// Runs `work` in the least stack that the manual promises. An overflow aborts the process.
+pub fn on_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    alone(96 << 10, work)
+}
+
+/// What `work` allocates, on a thread that holds no scratch from earlier calls.
+pub fn heap(work: impl FnOnce() + Send) -> allocation_counter::AllocationInfo {
+    alone(2 << 20, || allocation_counter::measure(work))
 }

@@ -6,6 +6,7 @@ use bartlett::{ErrorKind, Result};
 use nalgebra::{DMatrix, matrix};
 
 use crate::support::differences::integral;
+use crate::support::on_small_stack;
 use crate::truncation::{INF, assert_refused, equicorrelated};
 
 #[track_caller]
@@ -208,6 +209,5 @@ fn exits_within_exits_fit_a_small_stack() {
         }
         Result::<()>::Ok(())
     };
-    let thread = std::thread::Builder::new().stack_size(96 << 10).spawn(run);
-    thread.unwrap().join().unwrap().unwrap();
+    on_small_stack(run).unwrap();
 }
