@@ -7,7 +7,7 @@ use crate::arguments::Entries;
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::vector::{DegenerateGaussian, VectorGaussian};
-use crate::kernel::{Array, Rows, Tall, Unpacked, View, view, with_slice};
+use crate::kernel::{Array, Rows, Step, Tall, Unpacked, View, view, with_scratch, with_slice};
 use crate::linalg::factored::{Factored, Term, carry_drift, gram, is_tiny, row_squares, with_tall};
 use crate::linalg::{Allocate, AsVector, Covariance, check_finite};
 
@@ -73,7 +73,7 @@ where
         DefaultAllocator: Allocator<M>,
     {
         self.check_readings(h.shape(), noise.dim(), y.as_entries().len())?;
-        if const { is_tiny::<D>() && is_tiny::<M>() } {
+        if const { is_tiny::<D>() && is_tiny::<M>() } && self.current().source_means.is_none() {
             let (state, next) = self.state_and_next();
             if let Some(ln_p) =
                 state.observe_tiny(|| view(h), || noise.term(), || y.as_entries(), next)
@@ -139,6 +139,7 @@ where
         DefaultAllocator: Allocator<M>,
     {
         if const { is_tiny::<D>() }
+            && self.current().source_means.is_none()
             && a.shape() == (self.dim(), self.dim())
             && disturbance.dim() == self.dim()
         {
@@ -168,7 +169,7 @@ where
     ) -> Result<()> {
         check::shape("a", a.shape(), (self.dim(), self.dim()))?;
         check::dimension("disturbance", disturbance, self.dim())?;
-        with_tall(a, |a| body(self, &a))
+        with_tall(a, |a| with_right_angles(a, |a| body(self, &a)))
     }
 
     /// [`advance`](Self::advance), with some rows `carried` through the step. `read` is handed the
@@ -184,11 +185,21 @@ where
         let (state, next) = self.state_and_next();
         let mut step = state.step(*a, disturbance);
         step.carried[1] = *carried;
-        let is_tracked = step.run(|array| {
-            next.read::<false>(array);
-            read(array, next);
-            array.is_tracked
-        });
+        let is_deferred = state.source_means.is_some();
+        let mut run = |step: &Step<'_>| {
+            step.run(|array| {
+                next.read::<false>(array);
+                if is_deferred {
+                    next.read_means(step, array);
+                }
+                read(array, next);
+                array.is_tracked || is_deferred
+            })
+        };
+        let may_overflow = match is_deferred {
+            true => state.carrying_means(step, |step| run(&step)),
+            false => run(&step),
+        };
         if next.weights.as_slice().contains(&0.0) {
             // The bound would grow without end by the sizes of a season's or an ARMA's terms.
             next.drift.copy_from(&state.drift);
@@ -199,7 +210,7 @@ where
                 next.drift.as_mut_slice(),
             );
         }
-        if is_tracked || !is_finite(next.mean.as_slice()) {
+        if may_overflow || !is_finite(next.mean.as_slice()) {
             check_in_range(next, "a", a)?;
         }
         self.is_second ^= true;
@@ -234,7 +245,7 @@ where
 
     /// The mean of the state.
     pub fn mean(&self) -> OVector<f64, D> {
-        self.current().mean.clone()
+        self.current().whole_mean()
     }
 
     /// The variance of each axis of the state.
@@ -257,7 +268,9 @@ where
 
     /// The law of the state, for draws, marginals and forecasts of readings.
     pub fn state(&self) -> Result<DegenerateGaussian<D>> {
-        DegenerateGaussian::from_factored(self.current().clone())
+        let mut state = self.current().clone();
+        state.settle();
+        DegenerateGaussian::from_factored(state)
     }
 
     /// The log-likelihood of all the readings so far.
@@ -287,13 +300,39 @@ fn check_entries(name: &str, matrix: &Tall<'_>) -> Result<()> {
     )
 }
 
+/// Runs `body` on a transition whose quarter turns have a cosine of exactly 0.
+///
+/// A season's cos(π/2) comes as 6e-17. Times a vague deviation it would pass for a true pivot, and mix the
+/// vague sources with the others. Its size beside the sines does not depend on the units.
+#[inline(always)]
+fn with_right_angles<T>(a: Tall<'_>, body: impl FnOnce(Tall<'_>) -> T) -> T {
+    const ROUNDING: f64 = 4.0 * f64::EPSILON;
+    let dim = a.rows;
+    let is_rounding = |&i: &usize| {
+        let cos = a.entries[i * (dim + 1)].abs();
+        let sines = |k: usize| -a.column(k)[i] * a.column(i)[k];
+        cos < ROUNDING && cos != 0.0 && (0..dim).any(|k| cos < ROUNDING * sines(k).sqrt())
+    };
+    if !(0..dim).any(|i| is_rounding(&i)) {
+        return body(a);
+    }
+    with_scratch(dim * dim, |copy| {
+        copy.copy_from_slice(a.entries);
+        (0..dim)
+            .filter(is_rounding)
+            .for_each(|i| copy[i * (dim + 1)] = 0.0);
+        body(Tall::new(copy, dim, dim))
+    })
+}
+
 /// Refuses a state that has overflowed, and blames the step's `matrix` if that is not finite.
 fn check_in_range<D: Dim>(state: &Factored<D>, name: &str, matrix: &Tall<'_>) -> Result<()>
 where
     DefaultAllocator: Allocate<D>,
 {
     let part = match (
-        is_finite(state.mean.as_slice()),
+        is_finite(state.mean.as_slice())
+            && (state.source_means.is_none() || is_finite(state.whole_mean().as_slice())),
         is_finite(state.lower.as_slice()),
     ) {
         (true, true) => return Ok(()),

@@ -183,6 +183,12 @@ where
         }
     }
 
+    /// The means of the present sources.
+    fn present_centre(&self) -> Vec<f64> {
+        let means = self.filter.current().source_means.as_ref();
+        means.map_or_else(|| vec![0.0; self.dim()], |means| means.as_slice().to_vec())
+    }
+
     /// The length D of the state.
     pub fn dim(&self) -> usize {
         self.filter.dim()
@@ -225,7 +231,7 @@ where
         // The sources at time t are centre + Sw, for standard normal w. Those of the time before have the
         // factor [BS E]. A small one grows for a few times, since to triangularise it is a long serial chain.
         let widest = dim * if dim <= 32 { dim + dim / 2 } else { dim };
-        let (mut centre, mut spread) = (vec![0.0; dim], self.sources[dim..].to_vec());
+        let (mut centre, mut spread) = (self.present_centre(), self.sources[dim..].to_vec());
         take_weights(&mut spread, present.weights.as_slice());
         let (mut earlier, mut columns, mut is_lower) = (centre.clone(), Vec::new(), true);
         let (mut time, mut lagged) = (self.time(self.times() - 1), 0);
@@ -333,6 +339,7 @@ where
         let (mut sources, mut earlier, mut normals) = (vec![0.0; dim], vec![0.0; dim], Vec::new());
         noise.normals(&mut sources);
         take_weights(&mut sources, self.filter.current().weights.as_slice());
+        (sources.iter_mut().zip(self.present_centre())).for_each(|(z, mean)| *z += mean);
         for (t, state) in path.chunks_exact_mut(dim).enumerate().rev() {
             let time = self.time(t);
             state.copy_from_slice(time.mean);

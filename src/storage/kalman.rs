@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::numbers::{Numbers, Rows, vector};
 use super::{Stored, Version, field, forward_serde};
 use crate::check;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::kalman::{KalmanFilter, KalmanSmoother, Time};
 use crate::linalg::factored::Factored;
 use crate::linalg::{Allocate, check_finite};
@@ -18,6 +18,7 @@ pub(super) struct FilterForm {
     mean: Vec<f64>,
     /// The covariance is L·diag(weights)·Lᵀ, for this lower triangle L.
     factor: Rows,
+    /// The variances of the sources, and then their means c if the state's is `mean` + Lc.
     weights: Vec<f64>,
     drift: Vec<f64>,
     ln_evidence: f64,
@@ -35,26 +36,39 @@ where
             version: Version,
             mean: state.mean.form(),
             factor: Rows::of(&state.lower),
-            weights: state.weights.form(),
+            weights: (state
+                .weights
+                .iter()
+                .chain(state.source_means.iter().flatten()))
+            .copied()
+            .collect(),
             drift: state.drift.form(),
             ln_evidence: self.ln_evidence().max(f64::MIN),
         }
     }
 
-    fn load(form: FilterForm) -> Result<Self> {
+    fn load(mut form: FilterForm) -> Result<Self> {
         let (dim, mean) = (form.mean.len(), vector::<D>("mean", form.mean)?);
         let sizes = |name, values: Vec<f64>| {
             check::length(name, values.len(), dim)?;
             check::each(name, &values, check::non_negative)?;
             vector::<D>(name, values)
         };
+        let means = (form.weights.len() == 2 * dim).then(|| form.weights.split_off(dim));
         let state = Factored {
             mean,
+            source_means: means
+                .map(|means| vector::<D>("weights", means))
+                .transpose()?,
             lower: load_lower::<D>(form.factor, dim)?,
             weights: sizes("weights", form.weights)?,
             drift: sizes("drift", form.drift)?,
             link: Vec::new(),
         };
+        if !state.has_near_sources() {
+            let message = "weights must end with means within 1e100 standard deviations of 0";
+            return Err(Error::new(ErrorKind::OutOfRange, message));
+        }
         let ln_evidence = check::finite("ln_evidence", form.ln_evidence)?;
         Ok(KalmanFilter::from_parts(state, ln_evidence))
     }
@@ -170,9 +184,8 @@ where
         let times = form.past.into_iter().enumerate();
         let past = times
             .map(|(t, time)| {
-                time.load(filter.dim()).map_err(|error| {
-                    crate::Error::new(error.kind(), format_args!("past[{t}]: {error}"))
-                })
+                time.load(filter.dim())
+                    .map_err(|error| Error::new(error.kind(), format_args!("past[{t}]: {error}")))
             })
             .collect::<Result<Vec<_>>>()?;
         let link = |t: usize| {

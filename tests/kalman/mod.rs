@@ -6,6 +6,7 @@ mod filter;
 mod missing;
 mod model;
 mod precise;
+mod seasons;
 mod smoother;
 
 use std::fmt::Display;
@@ -48,6 +49,7 @@ fn the_lower_simd_levels_agree() {
             "kalman::missing::",
             "kalman::algebra::",
             "kalman::precise::",
+            "kalman::seasons::",
         ];
         crate::support::rerun(&tests, &[("BARTLETT_SIMD", level)]);
     }

@@ -291,6 +291,7 @@ where
                 })
             })
         })?;
+        posterior.settle();
         check_mean_in_range("the posterior mean", posterior.mean.as_slice())?;
         Ok((posterior, ln_evidence))
     }

@@ -49,6 +49,8 @@ pub struct Step<'a> {
     pub carried: [Rows<'a>; 2],
     /// Whether ε lies below those, to [refine](super::refine) the state.
     pub carries_noise: bool,
+    /// The entries that the last carried row has in the triangle of ε, if it has any.
+    pub noise_means: &'a [f64],
 }
 
 impl Step<'_> {
@@ -266,6 +268,10 @@ impl Step<'_> {
                 let top = array.stride - array.tops[0];
                 array.mean[top..][..pivots].copy_from_slice(self.offset);
                 (0..pivots).for_each(|j| array.column_mut(j).copy_within(..pivots, top));
+            }
+            for (j, &mean) in self.noise_means.iter().enumerate() {
+                let row = array.tops[1] + self.carried[1].mean.len() - 1;
+                array.column_mut(j)[row] = mean;
             }
             if is_scaled || apart > 0 {
                 self.measure_noise(simd, array, (magnitudes, apart));

@@ -245,7 +245,7 @@ pub(crate) fn divide(x: f64, y: f64) -> f64 {
 // the vector, and the processor forwards each store to the next load.
 
 #[cfg_attr(optimised, inline(always))]
-pub(crate) fn add_multiple(sum: &mut [f64], factor: f64, term: &[f64]) {
+pub fn add_multiple(sum: &mut [f64], factor: f64, term: &[f64]) {
     let ((sum_head, sums), (term_head, terms)) =
         (sum.as_rchunks_mut::<4>(), term.as_rchunks::<4>());
     for (sum, term) in sum_head.iter_mut().zip(term_head).take(3) {

@@ -1,5 +1,6 @@
 //! A Gaussian of any rank in the form that the square-root step takes, and its linear maps.
 
+mod deferred;
 mod observe;
 mod tiny;
 
@@ -26,6 +27,8 @@ where
     pub mean: OVector<f64, D>,
     pub lower: OMatrix<f64, D, D>,
     pub weights: OVector<f64, D>,
+    /// The means of the sources, while part of the mean is [`deferred`] to them.
+    pub source_means: Option<OVector<f64, D>>,
     /// A bound on the rounding that each axis's mean has gathered while the law was singular. An
     /// exact reading may differ by that much from what is certain.
     pub drift: OVector<f64, D>,
@@ -62,6 +65,7 @@ impl Term<'_> {
             rank,
             carried: Default::default(),
             carries_noise: false,
+            noise_means: &[],
         };
         step.run(|array| {
             array.copy_lower::<false>((0, 0), (dim, dim), lower);
@@ -108,6 +112,7 @@ where
             mean: zeros.clone(),
             lower: square_zeros(dim),
             weights: zeros.clone(),
+            source_means: None,
             drift: zeros,
             link: Vec::new(),
         }
@@ -150,6 +155,7 @@ where
             rank: noise.rank(),
             carried: Default::default(),
             carries_noise: false,
+            noise_means: &[],
         }
     }
 
@@ -206,6 +212,7 @@ where
             .as_mut_slice()
             .copy_from_slice(&array.mean[row..][..dim]);
         self.weights.as_mut_slice()[..columns].copy_from_slice(&array.weights[column..][..columns]);
+        self.source_means = None;
     }
 
     #[inline]

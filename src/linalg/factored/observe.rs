@@ -24,13 +24,13 @@ const STRAY: f64 = 1e-12;
 
 /// Readings that are all present, with a noise whose factor is a lower triangle.
 #[derive(Clone, Copy)]
-struct Readings<'a> {
-    h: Tall<'a>,
-    noise: Term<'a>,
-    y: &'a [f64],
+pub(super) struct Readings<'a> {
+    pub h: Tall<'a>,
+    pub noise: Term<'a>,
+    pub y: &'a [f64],
     /// The noise as it was given, and which of its axes each reading is. If the list is empty, they
     /// are all in order.
-    source: (&'a Root<'a>, &'a [u64]),
+    pub source: (&'a Root<'a>, &'a [u64]),
 }
 
 impl<D: Dim> Factored<D>
@@ -47,8 +47,8 @@ where
     ) -> Result<f64> {
         let is_whole = y.iter().fold(true, |all, y| all & y.is_finite());
         if is_whole
-            && let [y] = *y
-            && let Some(ln_p) = self.observe_single(h, noise, y, out)
+            && let ([y], None) = (y, &self.source_means)
+            && let Some(ln_p) = self.observe_single(h, noise, *y, out)
         {
             return Ok(ln_p);
         }
@@ -173,19 +173,52 @@ where
         self.drift
             .as_mut_slice()
             .copy_from_slice(other.drift.as_slice());
+        self.source_means.clone_from(&other.source_means);
         self.link.clone_from(&other.link);
     }
 
     fn condition(&self, readings: Readings<'_>, out: &mut Self) -> Result<f64> {
+        if self.source_means.is_some() {
+            if let Some(ln_p) = self.condition_sources(readings, out) {
+                return Ok(ln_p);
+            }
+            let mut settled = self.clone();
+            settled.settle();
+            return settled.condition(readings, out);
+        }
+        let mut step = self.conditioning(&readings);
+        let ln_p = self.condition_mean(&mut step, readings, out)?;
+        if (step.carries_noise || step.rank == Rank::Judged) && out.has_strayed(readings) {
+            let deferred = self.condition_sources(readings, out);
+            return deferred.map_or_else(|| self.condition_mean(&mut step, readings, out), Ok);
+        }
+        Ok(ln_p)
+    }
+
+    /// The step that takes these `readings`, and carries the state and the link.
+    #[inline(always)]
+    pub(super) fn conditioning<'a>(&'a self, readings: &'a Readings<'a>) -> Step<'a> {
         let mut step = self.step(readings.h, &readings.noise);
         step.carried[0] = step.state;
         if let Some((mean, factor)) = self.link.split_at_checked(self.dim()) {
             step.carried[1] = Rows { mean, factor };
         }
+        step
+    }
+
+    /// [`condition`](Self::condition), which adds the gain to the mean. The `step` comes to carry its noise
+    /// if that is precise.
+    #[inline(never)]
+    fn condition_mean(
+        &self,
+        step: &mut Step<'_>,
+        readings: Readings<'_>,
+        out: &mut Self,
+    ) -> Result<f64> {
         loop {
             let outcome = step.run(|array| {
                 (step.carries_noise || !array.is_precise)
-                    .then(|| self.read_conditioned(&step, array, readings, out))
+                    .then(|| self.read_conditioned(step, array, readings, out))
             });
             match outcome {
                 Some(ln_p) => return ln_p,
@@ -196,14 +229,14 @@ where
 
     /// Writes the posterior to `out` from the rotated `array`, and returns ln p(y).
     #[inline(always)]
-    fn read_conditioned(
+    pub(super) fn read_conditioned(
         &self,
         step: &Step<'_>,
         array: &mut Array<'_>,
         readings: Readings<'_>,
         out: &mut Self,
     ) -> Result<f64> {
-        let (count, dim) = (readings.y.len(), self.dim());
+        let count = readings.y.len();
         array.condition_mean::<false>(readings.y);
         if step.carries_noise {
             array.refine(readings.h, readings.y);
@@ -213,7 +246,7 @@ where
             out.link.clear();
         } else {
             out.read_link(array, count, array.reach);
-            let kept = dim * (1 + array.reach);
+            let kept = self.dim() * (1 + array.reach);
             out.link[kept..].copy_from_slice(&self.link[kept..]);
         }
         if step.rank == Rank::Judged {
