@@ -3,6 +3,7 @@
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix, OVector, U1};
 
 use super::products::{Products, Whitened};
+use super::whitening::Whitening;
 use super::{finite, finite_for, likelihood_calls, write_mean_offset};
 use crate::check;
 use crate::error::Result;
@@ -56,12 +57,12 @@ where
     /// In the precision Λ: the symmetric G with d ln p = tr(G dΛ).
     pub fn precision(&self) -> OMatrix<f64, D, D> {
         self.products
-            .half_shortfall(self.whitened.weight, &self.whitened.matrix)
+            .half_shortfall(self.whitened.weight, &self.whitened.whitening.matrix)
     }
 
     /// In the lower triangle of the covariance's [`cholesky`](crate::Spd::cholesky), with zeros above.
     pub fn factor(&self) -> OMatrix<f64, D, D> {
-        self.whitened.in_factor()
+        self.whitened.in_factor_of(&self.products)
     }
 }
 
@@ -152,15 +153,14 @@ where
         mut sum: OVector<f64, D>,
         products: Products<D>,
     ) -> (f64, MultivariateGaussianGradient<D>) {
-        let matrix = self.covariance();
-        let whitening = matrix.colouring().inverse();
-        let whitened = products.mapped(whitening);
+        let whitening = Whitening::as_held(self.covariance());
+        let whitened = products.mapped(whitening.map());
         match &whitened {
             // The last vector is the sum over the root of the weight.
             Products::Factored(_, last) => sum = last * weight.sqrt(),
-            _ => whitening.apply(sum.as_mut_slice()),
+            _ => whitening.map().apply(sum.as_mut_slice()),
         }
-        let whitened = Whitened::new(matrix, weight, whitened);
+        let whitened = Whitened::new(whitening, weight, whitened);
         let ln_likelihood = weight * self.ln_normalizer() - 0.5 * whitened.products.trace();
         let gradient = MultivariateGaussianGradient {
             whitened,

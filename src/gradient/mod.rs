@@ -23,6 +23,7 @@ mod low_rank;
 mod products;
 mod ratios;
 mod t;
+mod whitening;
 mod wishart;
 
 pub use diagonal::{DiagonalGaussianGradient, GaussianGradient, SphericalGaussianGradient};

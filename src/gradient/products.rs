@@ -5,6 +5,7 @@
 
 use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector};
 
+use super::whitening::Whitening;
 use crate::kernel::{
     Orientation, Points, PointsMut, Reweighting, Shape, Triangle, add_lower_product, dot,
     keep_when_freed, mirror, multiply_left, transform, with_fused, with_scratch,
@@ -159,7 +160,7 @@ pub(super) struct Whitened<D: Dim>
 where
     DefaultAllocator: Allocate<D>,
 {
-    pub matrix: Spd<D>,
+    pub whitening: Whitening<D>,
     pub weight: f64,
     pub products: Products<D>,
 }
@@ -168,13 +169,13 @@ impl<D: Dim> Whitened<D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    pub(super) fn new(matrix: Spd<D>, weight: f64, products: Products<D>) -> Self {
+    pub(super) fn new(whitening: Whitening<D>, weight: f64, products: Products<D>) -> Self {
         if D::try_to_usize().is_none() {
             // Each step of a sampler makes and frees the family, its gradient and some forms.
-            keep_when_freed(8 * matrix.held().len());
+            keep_when_freed(8 * whitening.matrix.held().len());
         }
         Self {
-            matrix,
+            whitening,
             weight,
             products,
         }
@@ -182,7 +183,7 @@ where
 
     /// Wᵀ.
     fn pull_back(&self) -> Triangle<'_> {
-        self.matrix.colouring().inverse().transpose()
+        self.whitening.map().transpose()
     }
 
     /// The gradient in the centre, from the weighted sum of the whitened points.
@@ -194,9 +195,9 @@ where
 
     /// The gradient in Σ.
     pub(super) fn in_matrix(&self) -> OMatrix<f64, D, D> {
-        let (map, dim) = (self.pull_back(), self.matrix.dim());
+        let (map, dim) = (self.pull_back(), self.whitening.matrix.dim());
         if let Products::Terms(..) = self.products {
-            let inverse = self.matrix.inverse();
+            let inverse = self.whitening.matrix.inverse();
             let pulled = self.products.mapped(map);
             return -pulled.half_shortfall(self.weight, &inverse);
         }
@@ -212,76 +213,37 @@ where
         halved(gradient)
     }
 
-    /// The gradient in L, for Σ = LLᵀ: the lower triangle of WᵀMQ, less n/Lᵢᵢ on the diagonal.
-    ///
-    /// The rotation Q is the identity unless Σ is held by its inverse. It is applied first, and as
-    /// Qᵀ = L⁻¹W⁻¹: as WL, or after Wᵀ, it would cost what going round by the matrix does.
+    /// The gradient in L, where Σ = LLᵀ and W = L⁻¹: the lower triangle of WᵀM, less n/Lᵢᵢ on the diagonal.
     pub(super) fn in_factor(&self) -> OMatrix<f64, D, D> {
-        let (map, direct) = (self.pull_back(), self.matrix.in_form(false));
-        let dim = self.matrix.dim_generic();
-        let rotation = [self.matrix.colouring(), direct.triangle().inverse()];
-        let rotation = if self.matrix.is_inverted() {
-            &rotation[..]
-        } else {
-            &[]
-        };
+        let map = self.pull_back();
         let mut gradient;
         if let Products::Terms(..) = self.products {
-            let left = self.products.mapped(map);
-            let right =
-                (rotation.iter()).fold(self.products.clone(), |terms, &map| terms.mapped(map));
-            gradient = square_zeros(dim);
+            gradient = square_zeros(self.whitening.matrix.dim_generic());
             add_lower_product(
-                left.vectors()[0],
-                right.vectors()[0],
+                self.products.mapped(map).vectors()[0],
+                self.products.vectors()[0],
                 map.dim,
                 gradient.as_mut_slice(),
             );
         } else {
             // An upper map makes a lower triangle from a lower triangle.
-            let shape;
-            (gradient, shape) = match map.transposed {
-                true => (self.products.to_lower(), Shape::Symmetric),
-                false => (self.products.to_matrix(), Shape::Dense),
-            };
-            for &map in rotation {
-                transform(
-                    map,
-                    PointsMut::new(&mut gradient, Orientation::Rows),
-                    Shape::Dense,
-                );
-            }
-            transform(
-                map,
-                PointsMut::new(&mut gradient, Orientation::Columns),
-                shape,
-            );
+            gradient = self.products.to_lower();
+            let columns = PointsMut::new(&mut gradient, Orientation::Columns);
+            transform(map, columns, Shape::Symmetric);
         }
-        add_over_roots(&mut gradient, -self.weight, &direct);
+        self.whitening.add_over_roots(&mut gradient, -self.weight);
         gradient
     }
-}
 
-/// Cuts `gradient` to its lower triangle, adds `weight`/Lᵢᵢ to its diagonal, and saturates it. That is the
-/// gradient of `weight` · ln |L|, for the factor L that `direct` holds.
-pub(super) fn add_over_roots<D: Dim>(
-    gradient: &mut OMatrix<f64, D, D>,
-    weight: f64,
-    direct: &Spd<D>,
-) where
-    DefaultAllocator: Allocate<D>,
-{
-    let columns = gradient.as_mut_slice().chunks_exact_mut(direct.dim());
-    with_fused(
-        #[inline(always)]
-        || {
-            for (j, (column, root)) in columns.zip(direct.roots()).enumerate() {
-                column[..j].fill(0.0);
-                column[j] += weight / root;
-                saturate(&mut column[j..]);
-            }
-        },
-    );
+    /// [`in_factor`](Self::in_factor) whatever W is, given the products before they were whitened.
+    pub(super) fn in_factor_of(&self, products: &Products<D>) -> OMatrix<f64, D, D> {
+        if !self.whitening.map().transposed {
+            return self.in_factor();
+        }
+        let whitening = Whitening::by_factor(self.whitening.matrix.clone());
+        let products = products.mapped(whitening.map());
+        Self::new(whitening, self.weight, products).in_factor()
+    }
 }
 
 fn squared_length(x: &[f64]) -> f64 {

@@ -5,6 +5,7 @@
 use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix1, OMatrix, OVector, U1};
 
 use super::products::{Products, Whitened, are_few};
+use super::whitening::Whitening;
 use super::{finite_for, likelihood_calls, read_numbers, saturated};
 use crate::error::Result;
 use crate::family::scalar::StudentT;
@@ -32,6 +33,8 @@ where
     DefaultAllocator: Allocate<D>,
 {
     whitened: Whitened<D>,
+    /// Σ w(x − μ)(x − μ)ᵀ, if the points are few. If not, they were whitened by the factor.
+    offsets: Option<Products<D>>,
     /// Σ wz, over the whitened points z.
     sum: OVector<f64, D>,
     dof: f64,
@@ -65,7 +68,10 @@ where
 
     /// In the lower triangle of the scale matrix's [`cholesky`](Spd::cholesky), with zeros above.
     pub fn factor(&self) -> OMatrix<f64, D, D> {
-        self.whitened.in_factor()
+        match &self.offsets {
+            Some(offsets) => self.whitened.in_factor_of(offsets),
+            None => self.whitened.in_factor(),
+        }
     }
 }
 
@@ -80,19 +86,29 @@ where
     fn differentiate_batch(&self, points: Points<'_>) -> Result<(f64, MultivariateTGradient<D>)> {
         let (matrix, centre, dof) = (self.scale_matrix(), self.location(), self.dof());
         let (dim, count) = (matrix.dim_generic(), points.count());
+        let whitening = match are_few(dim.value(), count) {
+            true => Whitening::as_held(matrix),
+            false => Whitening::by_factor(matrix),
+        };
         let reweighting = Reweighting {
-            map: matrix.colouring().inverse(),
+            map: whitening.map(),
             centre: centre.as_slice(),
             dof,
         };
         let (mut sum, mut totals) = (OVector::<f64, D>::zeros_generic(dim, U1), [0.0; 2]);
+        let mut offsets = None;
         let products = if are_few(dim.value(), count) {
             Products::from_terms(dim, count, |terms| {
-                for (point, z) in terms.chunks_exact_mut(dim.value()).enumerate() {
-                    points.with_point(point, |x| {
-                        weigh(reweighting, x, z, sum.as_mut_slice(), &mut totals)
-                    });
-                }
+                offsets = Some(Products::from_terms(dim, count, |offsets| {
+                    let size = dim.value();
+                    let pairs = (terms.chunks_exact_mut(size)).zip(offsets.chunks_exact_mut(size));
+                    for (point, (z, v)) in pairs.enumerate() {
+                        points.with_point(point, |x| {
+                            let root = weigh(reweighting, x, z, sum.as_mut_slice(), &mut totals);
+                            (0..size).for_each(|i| v[i] = root * (x[i] - centre[i]));
+                        });
+                    }
+                }));
             })
         } else {
             let mut products = square_zeros(dim);
@@ -106,11 +122,12 @@ where
         };
         let (weight, [penalty, deviance]) = (count as f64, totals);
         let ln_likelihood = finite_for(points, weight * self.ln_normalizer() - 0.5 * penalty)?;
-        let whitened = Whitened::new(matrix, weight, products);
+        let whitened = Whitened::new(whitening, weight, products);
         Ok((
             ln_likelihood,
             MultivariateTGradient {
                 whitened,
+                offsets,
                 sum,
                 dof,
                 deviance,
@@ -141,7 +158,7 @@ fn add_moments(
     totals
 }
 
-/// Writes one point's √w z, and adds its terms to the `sum` and the `totals` of
+/// Returns one point's √w, writes its √w z, and adds its terms to the `sum` and the `totals` of
 /// [`Reweighting::add_moments`]. Its q may overflow.
 fn weigh(
     reweighting: Reweighting<'_>,
@@ -149,7 +166,7 @@ fn weigh(
     z: &mut [f64],
     sum: &mut [f64],
     totals: &mut [f64; 2],
-) {
+) -> f64 {
     let (Reweighting { map, centre, dof }, dim) = (reweighting, x.len() as f64);
     (0..x.len()).for_each(|i| z[i] = x[i] - centre[i]);
     map.apply(z);
@@ -173,6 +190,7 @@ fn weigh(
         *z *= root;
         *sum += root * *z;
     }
+    root
 }
 
 /// The gradient of a [`StudentT`]'s log-likelihood.

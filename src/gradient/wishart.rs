@@ -4,7 +4,8 @@
 
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix};
 
-use super::products::{Products, Whitened, add_over_roots};
+use super::products::{Products, Whitened};
+use super::whitening::Whitening;
 use super::{finite, saturated};
 use crate::check;
 use crate::error::Result;
@@ -55,7 +56,7 @@ where
     /// In the rate R: the symmetric G with d ln p = tr(G dR).
     pub fn rate(&self) -> OMatrix<f64, D, D> {
         self.sum
-            .half_shortfall(self.whitened.weight, &self.whitened.matrix)
+            .half_shortfall(self.whitened.weight, &self.whitened.whitening.matrix)
     }
 
     /// In the lower triangle of the scale's [`cholesky`](Spd::cholesky), with zeros above.
@@ -74,17 +75,16 @@ where
         &self,
         data: &[Spd<D>],
     ) -> Result<(f64, WishartGradient<D>)> {
-        let ((ln_likelihood, sum, dof), matrix) = (self.sum_over(data, false)?, self.scale());
-        let (dim, whitening) = (matrix.dim_generic(), matrix.colouring().inverse());
+        let (ln_likelihood, sum, dof) = self.sum_over(data, false)?;
+        let whitening = Whitening::by_factor(self.scale());
+        let (dim, map) = (whitening.matrix.dim_generic(), whitening.map());
         let (mut whitened, mut term) = (Total::new(dim), square_zeros(dim));
         for y in data {
             let mut root = y.root();
-            if y.is_inverted() || whitening.transposed {
-                term = Products::Terms(root, self.dim())
-                    .mapped(whitening)
-                    .to_matrix();
+            if y.is_inverted() {
+                term = Products::Terms(root, self.dim()).mapped(map).to_matrix();
             } else {
-                multiply_left(whitening, root.as_mut_slice());
+                multiply_left(map, root.as_mut_slice());
                 write_lower_square(
                     Triangle::new(root.as_slice(), self.dim()),
                     term.as_mut_slice(),
@@ -93,7 +93,7 @@ where
             whitened.add(&term);
         }
         let weight = data.len() as f64 * self.dof();
-        let whitened = Whitened::new(matrix, weight, Products::Dense(whitened.value()));
+        let whitened = Whitened::new(whitening, weight, Products::Dense(whitened.value()));
         Ok((ln_likelihood, WishartGradient { whitened, sum, dof }))
     }
 
@@ -234,11 +234,11 @@ where
     /// In the lower triangle of the scale's [`cholesky`](Spd::cholesky), with zeros above.
     pub fn factor(&self) -> OMatrix<f64, D, D> {
         // The log-likelihood is Nν Σ ln Lᵢᵢ − ½ tr(LᵀYL) and a constant, for the sum Y.
-        let direct = self.scale.in_form(false);
+        let whitening = Whitening::by_factor(self.scale.clone());
         let mut gradient = -self.sum.to_matrix();
         let rows = PointsMut::new(&mut gradient, Orientation::Rows);
-        transform(direct.triangle().transpose(), rows, Shape::Dense);
-        add_over_roots(&mut gradient, self.weight, &direct);
+        transform(whitening.map().inverse().transpose(), rows, Shape::Dense);
+        whitening.add_over_roots(&mut gradient, self.weight);
         gradient
     }
 }

@@ -417,6 +417,32 @@ def chain_cases() -> Iterator[Case]:
             )
 
 
+def factor_case(make: str, args: list[Any], data: list[Any]) -> Case:
+    return case(make, args, "factor", [data], partial(evaluate, make, "factor"), "relative")
+
+
+def uneven_cases() -> Iterator[Case]:
+    """The factor of a matrix held by its inverse: with one axis far out, and from Stan's start."""
+    models: list[tuple[Any, list[float]]] = []
+    for far in [1e-9, 1e6, 1e9]:
+        models += [(held(root(PLAIN, 1.0), form), [1, 1, far]) for form in FORMS[1::2]]
+    for dim in [8, 12]:
+        rows = [[*(rng.uniform(-2, 2) for _ in range(i)), rng.uniform(-2, 2)] for i in range(dim)]
+        lower = padded([[*row[:-1], math.exp(row[-1])] for row in rows])
+        models.append((["inverse_cholesky", lower], [1] * dim))
+    for matrix, sizes in models:
+        dim = len(sizes)
+        mean, spread = [0.0] * dim, mp.diag(sizes)
+        for count in [1, dim + 2]:
+            rows = draws(mean, spread, count)
+            yield factor_case("MultivariateGaussian::from_covariance", [mean, matrix], rows)
+            yield factor_case("MultivariateT::new", [1e20, mean, matrix], rows)
+        data = [held(spread * root([1.0] * dim, 1.0), "cholesky") for _ in range(2)]
+        for make in ["Wishart::from_scale", "InverseWishart::new"]:
+            yield factor_case(make, [dim + 1.5, matrix], data)
+
+
 if __name__ == "__main__":
     groups = [elliptical_cases, low_rank_cases, wishart_cases, positive_cases, chain_cases]
+    groups.append(uneven_cases)
     write("gradients.jsonl", (c for group in groups for c in group()))
