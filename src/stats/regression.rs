@@ -10,9 +10,7 @@ use super::rows::{Joined, check_lengths, check_row, with_row, write_weighted};
 use super::{Design, Factor, Sums, SumsMut, solve_coefficients};
 use crate::check;
 use crate::error::Result;
-use crate::kernel::{
-    Orientation, Points, Weights, rank_k_update, read_points, with_doubles, with_scratch,
-};
+use crate::kernel::{Orientation, Points, Weights, read_points, with_doubles, with_scratch};
 use crate::linalg::dependence::check_independent;
 use crate::linalg::{Allocate, AsBatch, AsVector, IntoDim, write_row_lengths};
 use crate::special::Double;
@@ -339,7 +337,6 @@ fn set_batch(
     (x, y): (Points<'_>, Points<'_>),
     weights: Weights<'_>,
 ) -> Result<bool> {
-    const BLOCK: usize = 32;
     let sides = [("x", x), ("y", y)];
     read_points("[x y]", &Joined(x, y), Orientation::Rows, |rows| {
         sums.set_batch(rows, weights, &sides)
@@ -348,22 +345,24 @@ fn set_batch(
     if !sums.read().is_lopsided() {
         return Ok(false);
     }
-    let (k, size) = (x.dim(), factor.dim());
-    with_scratch(BLOCK * size, |rows| {
-        for first in (0..x.count()).step_by(BLOCK) {
-            let rows = &mut rows[..size * BLOCK.min(x.count() - first)];
-            for (point, row) in (first..).zip(rows.chunks_exact_mut(size)) {
-                let root = weights.map_or(1.0, |weights| weights[point].sqrt());
-                for (axis, entry) in row.iter_mut().enumerate() {
-                    *entry = root
-                        * if axis < k {
-                            x.get(axis, point)
-                        } else {
-                            y.get(axis - k, point)
-                        };
-                }
+    let (k, size, sums) = (x.dim(), factor.dim(), sums.read());
+    if factor.add_products(sums, 0..0).is_ok() && sums.check_factor(factor.lower.high, size).is_ok()
+    {
+        return Ok(true);
+    }
+    keep(factor, false);
+    with_scratch(3 * size, |scratch| {
+        let (row, v) = scratch.split_at_mut(size);
+        for point in 0..x.count() {
+            for (axis, entry) in row.iter_mut().enumerate() {
+                *entry = match axis.checked_sub(k) {
+                    None => x.get(axis, point),
+                    Some(axis) => y.get(axis, point),
+                };
             }
-            rank_k_update(factor.lower.high, rows, size);
+            let mut v = Double::halves_mut(v);
+            write_weighted(row, weights.map_or(1.0, |weights| weights[point]), &mut v);
+            factor.add(v);
         }
     });
     Ok(true)

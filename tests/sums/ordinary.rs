@@ -103,6 +103,59 @@ fn starts_and_ends_keep_their_durations() -> Result<()> {
     Ok(())
 }
 
+/// The prior B₀ = 0, V = `variance` I and IW(3, `scale`) of three regressors, and its exact sums.
+fn ridge(variance: f64, scale: f64) -> Result<(MatrixGaussianInverseWishart, Gram)> {
+    let noise = InverseWishart::new(3.0, dmatrix![scale])?;
+    let rows = DMatrix::identity(3, 3) * variance;
+    let mut gram = Gram::of(&[], 4, &|x| x);
+    (0..3).for_each(|i| gram.0[i][i] = ratio(variance).recip());
+    gram.0[3][3] = ratio(scale);
+    let prior = MatrixGaussianInverseWishart::new(DMatrix::zeros(3, 1), rows, noise)?;
+    Ok((prior, gram))
+}
+
+fn regression_of(rows: &[[f64; 4]], gram: &mut Gram) -> Result<RegressionStats> {
+    rows.iter().for_each(|row| gram.add(&row.map(ratio), 1.0));
+    let data = DMatrix::from_row_slice(rows.len(), 4, rows.as_flattened());
+    RegressionStats::from_rows(&data.columns(0, 3), &data.columns(3, 1))
+}
+
+#[test]
+fn two_timestamps_leave_the_intercept_its_prior_variance() -> Result<()> {
+    for start in [1.7e9, 1.7e12, 1.7e15] {
+        let (prior, mut gram) = ridge(1.0, 1.0)?;
+        let rows = [0.0, 1.0, 2.0, 3.0, 4.0].map(|i| [1.0, start + i, start + i + 3600.0, i % 3.0]);
+        let got = prior.posterior(&regression_of(&rows, &mut gram)?)?;
+        let got = got.row_covariance().to_matrix();
+        for j in 0..3 {
+            // The coefficients of this response are a column of the inverse.
+            (0..3).for_each(|i| gram.0[i][3] = ratio(f64::from(i == j)));
+            for i in 0..3 {
+                let want = gram.swept(3).coefficient(i, 3);
+                assert_relative_eq!(got[(i, j)], want, max_relative = 1e-12);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_batch_with_one_outlier_keeps_what_its_other_rows_say() -> Result<()> {
+    let mut rows = [-1.4, 0.1, 1.6, 1.1, -0.9]
+        .map(|x| [1.0, x, x, 2.0 * x])
+        .to_vec();
+    rows.insert(3, [1.0, 5e7, 3.5e7, 4.5e7]);
+    let (prior, before) = ridge(1e6, 1e-6)?;
+    let mut after = before.clone();
+    let stats = regression_of(&rows, &mut after)?;
+    let want = ln_evidence([&before, &after], 3, 3.0, 6.0);
+    assert_relative_eq!(prior.ln_evidence(&stats)?, want, max_relative = 1e-12);
+    for (i, got) in prior.posterior(&stats)?.coefficients().iter().enumerate() {
+        assert_relative_eq!(*got, after.swept(3).coefficient(i, 3), max_relative = 1e-12);
+    }
+    Ok(())
+}
+
 #[track_caller]
 fn assert_dependent<T: std::fmt::Debug>(outcome: Result<T>, reason: &str) {
     let error = outcome.unwrap_err();

@@ -1,6 +1,7 @@
 //! The joint prior of a regression's coefficients and noise.
 
 mod predictive;
+mod row_covariance;
 mod updates;
 
 use std::fmt;
@@ -9,6 +10,7 @@ use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix};
 use rand::Rng;
 use rand::distr::Distribution;
 
+use self::row_covariance::{EXACT_DRAWS, EXACT_ENTRIES};
 use super::joint::predictive_dof;
 use crate::check;
 use crate::error::Result;
@@ -123,9 +125,9 @@ where
         self.now.coefficients.clone()
     }
 
-    /// The row covariance V.
+    /// The row covariance V. It takes O(k³) time if the regressors are nearly collinear.
     pub fn row_covariance(&self) -> Spd<K> {
-        self.now.rows.clone()
+        self.rows_within(EXACT_ENTRIES)
     }
 
     /// The marginal law of the noise covariance Σ.
@@ -137,13 +139,13 @@ where
     pub fn coefficient_marginal(&self) -> MatrixT<K, P> {
         MatrixT::from_parts(
             predictive_dof(self.wishart()),
-            self.given(self.inverse_wishart().scale()),
+            self.given(self.row_covariance(), self.inverse_wishart().scale()),
         )
     }
 
-    /// The law of B, given the noise covariance.
-    fn given(&self, noise: Spd<P>) -> MatrixGaussian<K, P> {
-        MatrixGaussian::<K, P>::from_parts(self.coefficients(), self.row_covariance(), noise)
+    /// The law of B, given V and the noise covariance.
+    fn given(&self, rows: Spd<K>, noise: Spd<P>) -> MatrixGaussian<K, P> {
+        MatrixGaussian::<K, P>::from_parts(self.coefficients(), rows, noise)
     }
 
     /// The log-density of coefficients and a noise covariance.
@@ -152,7 +154,8 @@ where
     /// If they are not k×p and p×p.
     #[track_caller]
     pub fn ln_pdf(&self, (coefficients, noise): &(OMatrix<f64, K, P>, Spd<P>)) -> f64 {
-        self.inverse_wishart().ln_pdf(noise) + self.given(noise.clone()).ln_pdf(coefficients)
+        let given = self.given(self.now.rows.clone(), noise.clone());
+        self.inverse_wishart().ln_pdf(noise) + given.ln_pdf(coefficients)
     }
 
     /// The density. Panics as [`ln_pdf`](Self::ln_pdf) does.
@@ -206,7 +209,8 @@ where
         check::shape("other", other.shape(), self.shape())?;
         let noise = self.inverse_wishart();
         let of_rows = noise.dim() as f64 * self.now.rows.discrepancy(&other.now.rows);
-        let distance = other.given(noise.scale()).distance(&self.now.coefficients);
+        let given = other.given(other.now.rows.clone(), noise.scale());
+        let distance = given.distance(&self.now.coefficients);
         Ok(
             noise.kl_divergence(other.inverse_wishart())?
                 + 0.5 * (of_rows + noise.dof() * distance),
@@ -221,7 +225,8 @@ where
 {
     fn sample<G: Rng + ?Sized>(&self, rng: &mut G) -> (OMatrix<f64, K, P>, Spd<P>) {
         let noise = self.inverse_wishart().sample(rng);
-        (self.given(noise.clone()).sample(rng), noise)
+        let given = self.given(self.rows_within(EXACT_DRAWS), noise.clone());
+        (given.sample(rng), noise)
     }
 }
 
