@@ -3,11 +3,12 @@
 use nalgebra::allocator::Allocator;
 use nalgebra::{DMatrixView, DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, RawStorage};
 
+use super::right_angles::with_right_angles;
 use crate::arguments::Entries;
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::vector::{DegenerateGaussian, VectorGaussian};
-use crate::kernel::{Array, Rows, Step, Tall, Unpacked, View, view, with_scratch, with_slice};
+use crate::kernel::{Array, Rows, Step, Tall, Unpacked, View, view, with_slice};
 use crate::linalg::factored::{Factored, Term, carry_drift, gram, is_tiny, row_squares, with_tall};
 use crate::linalg::{Allocate, AsVector, Covariance, check_finite};
 
@@ -298,31 +299,6 @@ fn check_entries(name: &str, matrix: &Tall<'_>) -> Result<()> {
         name,
         &DMatrixView::from_slice(matrix.entries, matrix.rows, matrix.columns),
     )
-}
-
-/// Runs `body` on a transition whose quarter turns have a cosine of exactly 0.
-///
-/// A season's cos(π/2) comes as 6e-17. Times a vague deviation it would pass for a true pivot, and mix the
-/// vague sources with the others. Its size beside the sines does not depend on the units.
-#[inline(always)]
-fn with_right_angles<T>(a: Tall<'_>, body: impl FnOnce(Tall<'_>) -> T) -> T {
-    const ROUNDING: f64 = 4.0 * f64::EPSILON;
-    let dim = a.rows;
-    let is_rounding = |&i: &usize| {
-        let cos = a.entries[i * (dim + 1)].abs();
-        let sines = |k: usize| -a.column(k)[i] * a.column(i)[k];
-        cos < ROUNDING && cos != 0.0 && (0..dim).any(|k| cos < ROUNDING * sines(k).sqrt())
-    };
-    if !(0..dim).any(|i| is_rounding(&i)) {
-        return body(a);
-    }
-    with_scratch(dim * dim, |copy| {
-        copy.copy_from_slice(a.entries);
-        (0..dim)
-            .filter(is_rounding)
-            .for_each(|i| copy[i * (dim + 1)] = 0.0);
-        body(Tall::new(copy, dim, dim))
-    })
 }
 
 /// Refuses a state that has overflowed, and blames the step's `matrix` if that is not finite.

@@ -22,6 +22,7 @@
 //! ```
 
 mod filter;
+mod right_angles;
 mod smoothed;
 mod smoother;
 

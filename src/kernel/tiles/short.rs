@@ -103,14 +103,15 @@ pub fn transposed<S: Level, const DIM: usize>(simd: S, points: &[impl Number]) -
         return x;
     }
     for group in 0..DIM.div_ceil(fields) {
-        let start = (group * fields).min(DIM - fields);
+        let read = if group * fields + 1 == DIM { 1 } else { fields };
+        let start = (group * fields).min(DIM - read);
         let registers = deinterleave(
             simd,
-            fields,
+            read,
             #[inline(always)]
             |lane| &points[lane * DIM + start..],
         );
-        for axis in group * fields..start + fields {
+        for axis in group * fields..start + read {
             x[axis] = Lanes::new(simd, [registers[axis - start]]);
         }
     }
