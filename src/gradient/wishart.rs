@@ -14,7 +14,7 @@ use crate::kernel::{
     Orientation, PointsMut, Shape, Triangle, multiply_left, transform, with_fused,
     write_lower_square,
 };
-use crate::linalg::{Allocate, Spd, ln_product, square_zeros};
+use crate::linalg::{Allocate, Map, Spd, ln_product, square_zeros};
 use crate::special::{Double, Sum, digamma_less_ln, finite_or_zero, ln_1p_quotient};
 
 /// The gradient of a [`Wishart`]'s log-likelihood.
@@ -77,23 +77,8 @@ where
     ) -> Result<(f64, WishartGradient<D>)> {
         let (ln_likelihood, sum, dof) = self.sum_over(data, false)?;
         let whitening = Whitening::by_factor(self.scale());
-        let (dim, map) = (whitening.matrix.dim_generic(), whitening.map());
-        let (mut whitened, mut term) = (Total::new(dim), square_zeros(dim));
-        for y in data {
-            let mut root = y.root();
-            if y.is_inverted() {
-                term = Products::Terms(root, self.dim()).mapped(map).to_matrix();
-            } else {
-                multiply_left(map, root.as_mut_slice());
-                write_lower_square(
-                    Triangle::new(root.as_slice(), self.dim()),
-                    term.as_mut_slice(),
-                );
-            }
-            whitened.add(&term);
-        }
-        let weight = data.len() as f64 * self.dof();
-        let whitened = Whitened::new(whitening, weight, Products::Dense(whitened.value()));
+        let products = sum_of_images(whitening.map(), data);
+        let whitened = Whitened::new(whitening, data.len() as f64 * self.dof(), products);
         Ok((ln_likelihood, WishartGradient { whitened, sum, dof }))
     }
 
@@ -153,7 +138,51 @@ where
     }
 }
 
-/// A sum of lower triangles that keeps what its additions round off. At large ν, the gradient is the small
+/// Σ WYWᵀ over the `data`, for a lower `map` W. No triangle is inverted if the other can be solved by it.
+fn sum_of_images<D: Dim>(map: Triangle<'_>, data: &[Spd<D>]) -> Products<D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    let dim = D::from_usize(map.dim);
+    let (mut sum, mut term) = (Total::new(dim), square_zeros(dim));
+    for y in data {
+        let root = y.colouring();
+        if y.is_inverted() {
+            let image = match map.solve {
+                true => product(dim, [root, map], Orientation::Columns),
+                false => product(dim, [map.transpose(), root.transpose()], Orientation::Rows),
+            };
+            term = Products::Terms(image, map.dim).to_matrix();
+        } else {
+            let mut image = y.held().clone();
+            multiply_left(map, image.as_mut_slice());
+            write_lower_square(
+                Triangle::new(image.as_slice(), map.dim),
+                term.as_mut_slice(),
+            );
+        }
+        sum.add(&term);
+    }
+    Products::Dense(sum.value())
+}
+
+/// The identity, with each of the `maps` applied in turn to its rows or its columns.
+fn product<D: Dim, const N: usize>(
+    dim: D,
+    maps: [Triangle<'_>; N],
+    side: Orientation,
+) -> OMatrix<f64, D, D>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    let mut matrix = OMatrix::<f64, D, D>::identity_generic(dim, dim);
+    for map in maps {
+        transform(map, PointsMut::new(&mut matrix, side), Shape::Dense);
+    }
+    matrix
+}
+
+/// A sum of matrices that keeps what its additions round off. At large ν, the gradient is the small
 /// difference between such a sum and its mean.
 struct Total<D: Dim>
 where
@@ -209,9 +238,12 @@ pub struct InverseWishartGradient<D: Dim = Dyn>
 where
     DefaultAllocator: Allocate<D>,
 {
-    scale: Spd<D>,
+    /// Ψ = LLᵀ.
+    whitening: Whitening<D>,
     /// Nν.
     weight: f64,
+    /// The sum of Y⁻¹L over the data. Multiplying their `sum` by L would square the condition.
+    solved: OMatrix<f64, D, D>,
     /// The sum of the data's inverses.
     sum: Products<D>,
     dof: f64,
@@ -228,17 +260,15 @@ where
 
     /// In the scale Ψ: the symmetric G with d ln p = tr(G dΨ).
     pub fn scale(&self) -> OMatrix<f64, D, D> {
-        self.sum.half_shortfall(self.weight, &self.scale.inverse())
+        let inverse = self.whitening.matrix.inverse();
+        self.sum.half_shortfall(self.weight, &inverse)
     }
 
     /// In the lower triangle of the scale's [`cholesky`](Spd::cholesky), with zeros above.
     pub fn factor(&self) -> OMatrix<f64, D, D> {
-        // The log-likelihood is Nν Σ ln Lᵢᵢ − ½ tr(LᵀYL) and a constant, for the sum Y.
-        let whitening = Whitening::by_factor(self.scale.clone());
-        let mut gradient = -self.sum.to_matrix();
-        let rows = PointsMut::new(&mut gradient, Orientation::Rows);
-        transform(whitening.map().inverse().transpose(), rows, Shape::Dense);
-        whitening.add_over_roots(&mut gradient, self.weight);
+        // The log-likelihood is Nν Σ ln Lᵢᵢ − ½ Σ tr(LᵀY⁻¹L) and a constant.
+        let mut gradient = -&self.solved;
+        self.whitening.add_over_roots(&mut gradient, self.weight);
         gradient
     }
 }
@@ -254,9 +284,21 @@ where
         data: &[Spd<D>],
     ) -> Result<(f64, InverseWishartGradient<D>)> {
         let (ln_likelihood, sum, dof) = self.inverse.sum_over(data, true)?;
+        let whitening = Whitening::by_factor(self.scale());
+        let dim = whitening.matrix.dim_generic();
+        let (lower, mut solved) = (
+            product(dim, [whitening.map().inverse()], Orientation::Columns),
+            Total::new(dim),
+        );
+        for y in data {
+            let mut term = lower.clone();
+            y.map_columns(Map::Solve, PointsMut::new(&mut term, Orientation::Columns));
+            solved.add(&term);
+        }
         let gradient = InverseWishartGradient {
-            scale: self.scale(),
+            whitening,
             weight: data.len() as f64 * self.dof(),
+            solved: solved.value(),
             sum,
             dof,
         };

@@ -188,6 +188,20 @@ fn the_wisharts_follow_the_plain_formulas() -> Result<()> {
     Ok(())
 }
 
+/// At Y = Ψ/ν the gradient is 0. An ulp of the factors moves it by up to 4e-8, and by 8e-11 for the rate.
+#[test]
+fn the_wisharts_keep_their_digits_under_a_smooth_kernel() -> Result<()> {
+    let kernel = |i: usize, j| (-(i.abs_diff(j).pow(2) as f64) / 20.0).exp();
+    let scale = Spd::new(DMatrix::from_fn(21, 21, kernel) + DMatrix::identity(21, 21) * 1e-8)?;
+    let y = Spd::from_cholesky(scale.cholesky() / 8.0)?;
+    let (_, by_rate) =
+        Wishart::from_rate(64.0, &scale)?.ln_likelihood_with_gradient(&[y.inverse()])?;
+    let (_, inverse) = InverseWishart::new(64.0, &scale)?.ln_likelihood_with_gradient(&[y])?;
+    assert!(inverse.factor().amax() < 8.0 * 4e-8);
+    assert!(by_rate.factor().amax() < 8.0 * 8e-11);
+    Ok(())
+}
+
 #[test]
 fn a_dirichlet_follows_the_plain_formulas() -> Result<()> {
     let rng = &mut rng(4);
