@@ -49,6 +49,7 @@ fn what_conditioning_leaves_of_an_axis_is_nothing() -> Result<()> {
     );
     for noise in [
         dmatrix![0.5, 1e-17; 1e-17, 0.0],
+        dmatrix![0.5, 0.0; 0.0, 0.0],
         dmatrix![0.5, 0.0; 0.0, -1e-17],
         dmatrix![0.5, 1e-17; -2e-17, 0.0],
     ] {
@@ -163,6 +164,73 @@ fn a_matrix_that_went_through_single_precision_keeps_its_rank() -> Result<()> {
 }
 
 #[test]
+fn a_multiple_of_such_a_matrix_keeps_its_small_variances() -> Result<()> {
+    let rng = &mut rng(5);
+    for trial in 0..300 {
+        let units = DVector::from_fn(4, |_, _| 10f64.powi(rng.random_range(-5..6)));
+        let factor = DMatrix::from_diagonal(&units) * inputs::matrix(rng, 4, 2);
+        let given = single(&(&factor * factor.transpose())) * 1.5;
+        let shares = centred(&given)?
+            .variances()
+            .component_div(&given.diagonal());
+        assert_all_near(trial, &shares, &DVector::repeat(4, 1.0), 1e-4);
+    }
+    Ok(())
+}
+
+#[test]
+fn rounding_among_dummies_says_nothing_of_an_income() -> Result<()> {
+    let rng = &mut rng(6);
+    for trial in 0..100 {
+        let mut rows = inputs::matrix(rng, 200, 4) * 1e4;
+        for mut row in rows.row_iter_mut() {
+            let class = rng.random_range(0..3);
+            (0..3).for_each(|j| row[j] = f64::from(j == class));
+        }
+        let stats = GaussianStats::from_rows(&rows)?;
+        let covariance = single(&(stats.scatter() / 199.0));
+        let law = DegenerateGaussian::from_covariance(stats.mean(), covariance)?;
+        let given_all = law.conditional(&[0, 1, 2], &[0.0, 1.0, 0.0])?;
+        let given_two = law
+            .marginal(&[0, 1, 3])?
+            .conditional(&[0, 1], &[0.0, 1.0])?;
+        let gap = given_all.mean()[0] - given_two.mean()[0];
+        assert!(gap.abs() < 100.0, "trial {trial}: {gap}");
+        let ratio = given_all.variances()[0] / given_two.variances()[0];
+        assert_near(trial, ratio, 1.0, 1e-3);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_smooth_process_is_forecast_within_its_range_and_imputed_on_its_support() -> Result<()> {
+    let kernel = |i: usize, j| (-0.5 * (i.abs_diff(j) as f64 / 4.9).powi(2)).exp();
+    let (process, rng) = (centred(&DMatrix::from_fn(50, 50, kernel))?, &mut rng(7));
+    let past = Vec::from_iter(0..37);
+    let values = Vec::from_iter(past.iter().map(|&t| (t as f64 / 2.45).sin()));
+    let forecast = process.conditional(&past, &values)?;
+    assert!(forecast.mean().amax() < 1.5);
+    assert!((0.1..1.0).contains(&forecast.variances()[12]));
+
+    let mut rows = process.sample_rows(rng, 60);
+    rows.apply(|x| *x = if rng.random_bool(0.4) { f64::NAN } else { *x });
+    process.impute_rows(rng, &mut rows)?;
+    assert!(process.ln_pdf_rows(&rows)?.min().is_finite());
+    Ok(())
+}
+
+#[test]
+fn a_constraint_holds_to_within_the_rounding_of_its_terms() -> Result<()> {
+    let line = DegenerateGaussian::from_factor(vec![0.0; 2], dmatrix![0.1; 0.3])?;
+    let a = dmatrix![1.0, 0.0; 3.0, -1.0];
+    let mapped = line.affine(&a, &[0.0; 2])?;
+    let images = line.sample_rows(&mut rng(8), 200) * a.transpose();
+    assert!(mapped.ln_pdf_rows(&images)?.min().is_finite());
+    assert_eq!(mapped.pdf(&[0.1, 1e-10]), 0.0);
+    Ok(())
+}
+
+#[test]
 fn jitter_averages_an_inverse_in_single_precision() -> Result<()> {
     let points = DMatrix::from_fn(12, 12, |i, j| (-0.3 * (i.abs_diff(j) as f32).powi(2)).exp());
     let inverse = points.try_inverse().unwrap().map(f64::from);
@@ -247,6 +315,13 @@ fn a_tolerance_drops_the_eigenvalues_below_it() -> Result<()> {
     assert_eq!(
         [1e-7, 1e-5, 0.74, 0.76, 1e19].map(|t| with(&graded, t).unwrap().rank()),
         [3, 2, 2, 1, 0]
+    );
+    let small = DMatrix::from_diagonal(&vec![1.0, 5e-10, -5e-11].into());
+    assert_near(
+        "small",
+        with(&small, 6e-11)?.variances()[1] / 5e-10,
+        1.0,
+        1e-12,
     );
     assert_eq!(with(&graded, 0.0)?, centred(&graded)?);
     assert_eq!(with(&dmatrix![-1e-17, 2e-17; 1e-17, 0.0], 1e-15)?.rank(), 0);

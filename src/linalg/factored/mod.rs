@@ -17,6 +17,9 @@ use crate::kernel::{
     times_transpose, view, with_scratch,
 };
 
+/// The rounding of a sum of a few terms, each some standard deviations out, as a share of one deviation.
+const OFFSET_ROUNDING: f64 = 256.0 * f64::EPSILON;
+
 /// The law of mean + Lz, for a lower triangle L and independent sources z whose variances are the
 /// `weights`. Any of those may be 0, and so may L's diagonal.
 #[derive(Clone, Debug, PartialEq)]
@@ -170,7 +173,11 @@ where
         step.run(|array| result.read::<false>(array));
         if result.is_singular() {
             let drift = result.drift.as_mut_slice();
-            carry_drift(&step, self.drift.as_slice(), f64::INFINITY, drift);
+            // A point of this law is rounded in proportion to its offset too.
+            let mut errors = &self.drift * 0.0;
+            write_row_lengths(self.factor().as_slice(), errors.as_mut_slice());
+            errors = errors * OFFSET_ROUNDING + &self.drift;
+            carry_drift(&step, errors.as_slice(), f64::INFINITY, drift);
         }
         result
     }

@@ -26,11 +26,11 @@ impl<D: Dim> Semidefinite<D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    /// The share of a row that may be noise. A matrix that was known to within δ² had about δ
-    /// dropped from it, and its factor is known to within δ².
+    /// The greatest share of an axis's variance that its slack stands for. A matrix that was known to within
+    /// δ² had about δ dropped from it, and its factor is known to within δ².
     fn noise(&self, centre: &[f64]) -> f64 {
         let rounding: Vec<f64> = centre.iter().map(|&x| rounding_of(x)).collect();
-        let (mut variances, mut noise) = (vec![0.0; self.dim()], NEGLIGIBLE);
+        let (mut variances, mut noise) = (vec![0.0; self.dim()], 0.0_f64);
         self.write_variances(&mut variances);
         self.for_each_stray(&rounding, &mut |axis, rounding| {
             let share = (self.as_root().slack(axis) - rounding).powi(2) / variances[axis];
@@ -49,6 +49,11 @@ where
         rest: &[usize],
     ) -> Result<Partition> {
         let (order, known, noise) = ([given, rest].concat(), given.len(), self.noise(centre));
+        // A row tells nothing below the deviation δ that the rank has left out of it. Rounding may
+        // understate a tiny δ, so the whole slack counts there.
+        let least = noise.sqrt().min(NEGLIGIBLE.sqrt()).max(NEGLIGIBLE);
+        let resolution = (noise.sqrt() / DROPPED_DEVIATIONS).max(least);
+        let noise = noise.max(NEGLIGIBLE);
         let rows = DMatrix::from_fn(order.len(), self.rank, |i, j| self.factor[(order[i], j)]);
         let mut slack: Vec<f64> = order
             .iter()
@@ -65,7 +70,7 @@ where
         let (mut marginal, residual) = reveal_factor(
             "factor",
             view(&rows),
-            &|_| noise,
+            &|_| resolution,
             &mut places,
             |found, places| {
                 let own = DVector::from_fn(known, |i, _| centre[given[i]]);
@@ -91,8 +96,10 @@ where
                     // A short row that is the difference of long ones has their rounding.
                     let terms = (0..known).map(|k| coefficients[(i, k)].abs() * found.scales[k]);
                     let inherited = inherited_share * terms.sum::<f64>();
-                    let (error, length) =
-                        ((noise * scale).max(inherited), scale * found.dropped[at]);
+                    let (error, length) = (
+                        (resolution * scale).max(inherited),
+                        scale * found.dropped[at],
+                    );
                     slack[at] += inherited;
                     if length > error {
                         residual_noise[i] = error / length;

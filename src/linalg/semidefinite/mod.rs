@@ -79,10 +79,24 @@ where
         matrix: View<'_>,
         centre: &OVector<f64, D>,
     ) -> Result<Self> {
+        Self::from_covariance_with(name, matrix, NoiseLevel::of, centre)
+    }
+
+    /// [`from_covariance`](Self::from_covariance), which allows for only the noise that `noise_of` finds.
+    fn from_covariance_with(
+        name: &str,
+        matrix: View<'_>,
+        noise_of: fn(View<'_>) -> Option<NoiseLevel>,
+        centre: &OVector<f64, D>,
+    ) -> Result<Self> {
         let mut places = centre.map(|_| usize::MAX);
-        reveal_covariance(name, matrix, places.as_mut_slice(), |found, places| {
-            Self::from_revealed(&found, places, centre)
-        })
+        reveal_covariance(
+            name,
+            matrix,
+            noise_of,
+            places.as_mut_slice(),
+            |found, places| Self::from_revealed(&found, places, centre),
+        )
     }
 
     /// The covariance FFᵀ of points around `centre`, for any F with as many rows.

@@ -35,11 +35,12 @@ impl NoiseLevel {
             return None;
         }
         let relative = Self::least(matrix, None, RELATIVE);
-        let mut entries = (0..dim).flat_map(|j| (0..dim).map(move |i| matrix[(i, j)]));
+        // Single precision, perhaps times a count such as 252, leaves every entry few digits.
+        let bits = bits_in(matrix).max(f32::MANTISSA_DIGITS - 1);
         if let Some(noise) = relative
-            && entries.all(|x| f64::from(x as f32) == x)
+            && bits <= 36
         {
-            let share = noise.share.max(0.25 * f64::from(f32::EPSILON));
+            let share = noise.share.max(0.25 / (1_u64 << bits) as f64);
             return Some(Self { share, ..noise });
         }
         let absolute = Self::least(matrix, Some(largest), ABSOLUTE);
@@ -73,6 +74,15 @@ impl NoiseLevel {
         }
         Some(Self { unit, share })
     }
+}
+
+/// The most bits that an entry of a square matrix has after its leading one.
+pub(super) fn bits_in(matrix: View<'_>) -> u32 {
+    let dim = matrix.nrows();
+    let entries = (0..dim).flat_map(|j| (0..dim).map(move |i| matrix[(i, j)]));
+    52 - entries
+        .fold(1 << 52, |all, x| all | x.to_bits())
+        .trailing_zeros()
 }
 
 /// An entry, in the standard deviations of its row and its column.

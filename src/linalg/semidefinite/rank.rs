@@ -2,7 +2,7 @@
 
 use nalgebra::Matrix2;
 
-use super::noise::{NoiseLevel, scaled};
+use super::noise::{NoiseLevel, bits_in, scaled};
 use crate::check;
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::kernel::{Tall, View, dot, norm, position_of_largest, subtract_outer, with_scratch};
@@ -30,11 +30,12 @@ pub(super) struct Revealed<'a> {
     pub left: &'a [f64],
 }
 
-/// Runs `body` on the pivoted Cholesky factor of a semi-definite matrix. `places` holds
-/// `usize::MAX` for each axis, and each pivot's entry becomes the index of its column.
+/// Runs `body` on the pivoted Cholesky factor of a matrix that is semi-definite, or whose fault `noise_of`
+/// explains. `places` holds `usize::MAX` for each axis, and each pivot's entry becomes the index of its column.
 pub(super) fn reveal_covariance<T>(
     name: &str,
     matrix: View<'_>,
+    noise_of: fn(View<'_>) -> Option<NoiseLevel>,
     places: &mut [usize],
     body: impl FnOnce(Revealed<'_>, &mut [usize]) -> T,
 ) -> Result<T> {
@@ -46,9 +47,9 @@ pub(super) fn reveal_covariance<T>(
         let (rest, factor) = squares.split_at_mut(dim * dim);
         let (scales, dropped) = vectors.split_at_mut(dim);
         let (rank, noise) = match factor_strictly(name, matrix, [rest, factor, scales], places) {
-            Ok(rank) => (rank, 0.0),
+            Ok(rank) => (rank, noise_of_cut(matrix, rest)),
             Err(fault) => {
-                let noise = NoiseLevel::of(matrix).ok_or(fault)?;
+                let noise = noise_of(matrix).ok_or(fault)?;
                 load_scaled(matrix, noise.unit, rest, scales);
                 places.fill(usize::MAX);
                 (factor_above(noise, rest, factor, places), noise.share)
@@ -63,6 +64,17 @@ pub(super) fn reveal_covariance<T>(
         };
         Ok(body(revealed, places))
     })
+}
+
+/// The noise in a matrix of which the rank has left this `rest`. If that is more than rounding, the cut has
+/// gone through a spectrum with no gap, as a smooth kernel's has, and every axis is as uncertain. Only round
+/// numbers have no noise.
+fn noise_of_cut(matrix: View<'_>, rest: &[f64]) -> f64 {
+    match position_of_largest(rest).1 {
+        left if left > 1e-2 * NEGLIGIBLE => NOISE_MARGIN * left,
+        _ if bits_in(matrix) <= 12 => 0.0,
+        _ => 0.5 * f64::EPSILON,
+    }
 }
 
 /// Writes the symmetric part of a matrix in the standard deviations of a `unit`, and those too.

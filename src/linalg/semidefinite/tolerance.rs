@@ -20,7 +20,9 @@ where
         tolerance: f64,
     ) -> Result<Self> {
         check::non_negative("tolerance", tolerance)?;
-        let fault = match Self::from_covariance("covariance", view(&matrix), centre) {
+        // A cut above the noise would also drop eigenvalues that exceed the tolerance.
+        let fault = match Self::from_covariance_with("covariance", view(&matrix), |_| None, centre)
+        {
             Ok(whole) => return whole.truncated(centre, 0.0, tolerance),
             Err(fault)
                 if matrix.is_square() && fault.kind() == crate::ErrorKind::NotPositiveDefinite =>

@@ -27,7 +27,7 @@ where
     ///
     /// Each variance grows by the same share, so units do not matter. That cannot mend a variance
     /// that is itself only rounding, as a Gaussian process has at a training point. For such a matrix,
-    /// which is within 1e-10 of its largest variance v, it returns A + jvI.
+    /// which is within 1e-10 of its largest variance v, it returns A + jvI. An axis of zeros gets jv.
     ///
     /// Mirrored entries may differ by 1% on a unit diagonal, as those of an inverse in single precision
     /// do, and are averaged. It refuses a matrix that needs more than `max_jitter`, which may be
@@ -69,35 +69,37 @@ where
             Ok(sound) => return Ok((sound, 0.0)),
             Err(fault) => fault,
         };
+        // An axis of zeros has no unit of its own.
+        let is_unused = |i: usize| matrix.column(i).iter().all(|&x| x == 0.0);
+        let units =
+            variances.map_with_location(|i, _, v| if is_unused(i) { variances.max() } else { v });
         let high = max_jitter.min(if largest.is_some() {
             SLIGHT
         } else {
-            ample_jitter(view(&matrix))
+            ample_jitter(view(&matrix), units.as_slice())
         });
-        let repaired = least_jitter(&matrix, &variances, high)
+        let repaired = least_jitter(&matrix, &units, high)
             .or_else(|| least_jitter(&matrix, &variances.map(|_| largest.unwrap_or(0.0)), high));
-        repaired.ok_or_else(
-            || match variances.iter().position(|&variance| variance <= 0.0) {
-                Some(i) if largest.is_none() => Error::out_of_range(
-                    format_args!("matrix[{i}, {i}]"),
-                    variances[i],
-                    "be positive for jitter to scale it",
+        repaired.ok_or_else(|| match units.iter().position(|&unit| unit <= 0.0) {
+            Some(i) if largest.is_none() => Error::out_of_range(
+                format_args!("matrix[{i}, {i}]"),
+                variances[i],
+                "be positive for jitter to scale it",
+            ),
+            _ => Error::new(
+                fault.kind(),
+                format_args!(
+                    "{fault}, and a jitter of {} does not repair it",
+                    Number(high)
                 ),
-                _ => Error::new(
-                    fault.kind(),
-                    format_args!(
-                        "{fault}, and a jitter of {} does not repair it",
-                        Number(high)
-                    ),
-                ),
-            },
-        )
+            ),
+        })
     }
 }
 
 /// A jitter that makes a matrix diagonally dominant (Gershgorin).
-fn ample_jitter(matrix: View<'_>) -> f64 {
-    let (dim, root) = (matrix.nrows(), |i| f64::sqrt(matrix[(i, i)]));
+fn ample_jitter(matrix: View<'_>, units: &[f64]) -> f64 {
+    let (dim, root) = (matrix.nrows(), |i: usize| units[i].sqrt());
     let row_sum = |i| {
         (0..dim)
             .map(|j| matrix[(i, j)].abs() / root(i) / root(j))
