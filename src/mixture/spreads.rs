@@ -7,8 +7,8 @@ use crate::kernel::Points;
 /// The points that are sorted, unless there are many components.
 const SAMPLE: usize = 4096;
 
-/// Values that differ by less than this fraction differ by rounding alone.
-const TIE: f64 = 64.0 * f64::EPSILON;
+/// Values that differ by less than this fraction differ by rounding alone. Timestamps differ by little more.
+const TIE: f64 = 4.0 * f64::EPSILON;
 
 /// Refuses data that are not finite, or have fewer distinct points than there are `components`.
 pub(super) fn check_data(points: Points<'_>, components: usize) -> Result<()> {

@@ -250,3 +250,13 @@ fn ties_and_a_column_of_zeros_do_not_bring_in_the_unit() {
         );
     }
 }
+
+#[test]
+fn bursts_of_microseconds_are_told_apart() {
+    let times = DMatrix::from_fn(200, 1, |i, _| 1.7e15 + (i % 5 + 15 * (i % 2)) as f64);
+    let fitted = fit::<DiagonalGaussian>(&times, 2, 1).mixture;
+    for burst in fitted.components() {
+        assert_eq!((burst.mean()[0] - 1.7e15 - 9.5).abs(), 7.5);
+        assert_near(burst.variances()[0], 2.0, 0.5);
+    }
+}
