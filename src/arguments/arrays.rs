@@ -107,6 +107,19 @@ impl<T: Element> Read for ArrayRef1<T> {
     }
 }
 
+impl AsBatchMut for ArrayRef1<f64> {}
+
+impl Write for ArrayRef1<f64> {
+    fn in_place(&mut self, orientation: Orientation) -> Option<(ViewMut<'_>, Orientation)> {
+        self.as_slice_mut()?.in_place(orientation)
+    }
+
+    /// One of the two indices is 0.
+    fn set(&mut self, row: usize, column: usize, value: f64) {
+        self[row + column] = value;
+    }
+}
+
 impl<T: Scalar> AsVector<T> for ArrayRef1<T> {
     #[inline(always)]
     fn as_vector(&self) -> DVectorView<'_, T, Dyn, Dyn> {

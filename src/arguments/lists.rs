@@ -151,6 +151,7 @@ points! {
     [] Vec<T>: Dyn {}
     [] Box<[T]>: Dyn {}
     [] &[T]: Dyn {}
+    [] &mut [T]: Dyn {}
     [R: Dim, S: RawStorage<T, R> + Sync] Vector<T, R, S>: R {}
     [C: RowLength, S: RawStorage<T, U1, C> + Sync] RowVector<T, C, S>: C {}
 }
@@ -214,16 +215,24 @@ impl<const N: usize> ItemMut for [f64; N] {
     }
 }
 
-impl ItemMut for Vec<f64> {
-    #[inline(always)]
-    fn set(&mut self, axis: usize, value: f64) {
-        self[axis] = value;
-    }
+macro_rules! indexed {
+    ($([$($generics:tt)*] $point:ty),*) => {$(
+        impl<$($generics)*> ItemMut for $point {
+            #[inline(always)]
+            fn set(&mut self, axis: usize, value: f64) {
+                self[axis] = value;
+            }
+        }
+    )*};
 }
 
-impl<R: Dim, S: RawStorageMut<f64, R> + Sync> ItemMut for Vector<f64, R, S> {
-    #[inline(always)]
-    fn set(&mut self, axis: usize, value: f64) {
-        self[axis] = value;
-    }
-}
+indexed!(
+    [] Vec<f64>,
+    [] Box<[f64]>,
+    [] &mut [f64],
+    [R: Dim, S: RawStorageMut<f64, R> + Sync] Vector<f64, R, S>,
+    [C: RowLength, S: RawStorageMut<f64, U1, C> + Sync] RowVector<f64, C, S>
+);
+
+#[cfg(feature = "ndarray")]
+indexed!([S: ndarray::DataMut<Elem = f64> + Sync] ndarray::ArrayBase<S, ndarray::Ix1>);

@@ -22,6 +22,7 @@ pub use fit::{Em, Fitted, MixtureFit};
 pub use moments::Moments;
 pub use scorers::Batched;
 pub use statistics::Summarised;
+pub use tails::Ordinal;
 
 use nalgebra::DVector;
 use rand::Rng;

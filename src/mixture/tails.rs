@@ -10,10 +10,24 @@ use crate::traits::Tails;
 /// A tail below this may have lost terms to underflow, and is summed in logs.
 const TINY: f64 = 1e-290;
 
-/// A kind of point, numbered in ascending order, so that one search serves counts and floats.
+/// A kind of point that has quantiles: `f64`, `bool` or a count. Code that is generic over the components of
+/// a scalar [`Mixture`] asks for `F: Tails<Point: Ordinal>`.
+///
+/// ```
+/// use bartlett::mixture::Ordinal;
+/// use bartlett::prelude::*;
+///
+/// fn median<F: Tails<Point: Ordinal>>(mixture: &Mixture<F>) -> bartlett::Result<F::Point> {
+///     mixture.quantile(0.5)
+/// }
+/// assert_eq!(median(&Mixture::new([0.5, 0.5], vec![Poisson::new(3.0)?; 2])?)?, 3);
+/// # Ok::<(), bartlett::Error>(())
+/// ```
 pub trait Ordinal: Copy {
+    /// A number that rises by one from each point to the next, so that one search serves counts and floats.
     fn rank(self) -> u64;
 
+    /// The inverse of [`rank`](Self::rank).
     fn from_rank(rank: u64) -> Self;
 }
 

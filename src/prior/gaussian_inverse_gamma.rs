@@ -29,10 +29,16 @@ use crate::traits::{ConjugatePrior, Density};
 /// assert_eq!(prior.mode(), (1.0, 2.0));
 /// # Ok::<(), bartlett::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct GaussianInverseGamma {
     pub(crate) in_precision: GaussianGamma,
     inverse_gamma: InverseGamma,
+}
+
+impl PartialEq for GaussianInverseGamma {
+    fn eq(&self, other: &Self) -> bool {
+        self.in_precision == other.in_precision
+    }
 }
 
 impl GaussianInverseGamma {

@@ -8,7 +8,7 @@ use bartlett::log_weights::{softmax_columns, softmax_rows};
 use bartlett::nalgebra::{DMatrix, DVector, Matrix2, SVector};
 use bartlett::prelude::*;
 use bartlett::{ErrorKind, Result};
-use ndarray::{Array2, ShapeBuilder, Slice};
+use ndarray::{Array1, Array2, ShapeBuilder, Slice};
 
 use crate::arrays::case::Case;
 use crate::support::{inputs, rng};
@@ -147,6 +147,13 @@ fn every_kind_of_batch_is_written() -> Result<()> {
         };
         let mut vectors = vec![DVector::zeros(dim); count];
         assert_same(draw(case, &mut vectors)?, &|i, j| vectors[i][j]);
+        let mut lines = vec![Array1::zeros(dim); count];
+        assert_same(draw(case, &mut lines)?, &|i, j| lines[i][j]);
+        let mut rows = vec![nalgebra::RowDVector::zeros(dim); count];
+        assert_same(draw(case, &mut rows)?, &|i, j| rows[i][j]);
+        let mut flat = vec![0.0; dim * count];
+        let mut chunks = Vec::from_iter(flat.chunks_mut(dim));
+        assert_same(draw(case, &mut chunks)?, &|i, j| chunks[i][j]);
         for is_fortran in [false, true] {
             let mut array = Array2::zeros((count, dim).set_f(is_fortran));
             assert_same(draw(case, &mut array)?, &|i, j| array[(i, j)]);
@@ -161,6 +168,19 @@ fn every_kind_of_batch_is_written() -> Result<()> {
         draw(case, &mut arrays)?,
         draw(case, &mut DMatrix::zeros(20, 3))?
     );
+    Ok(())
+}
+
+#[test]
+fn an_array_of_numbers_is_written() -> Result<()> {
+    let model = SphericalGaussian::from_variance([3.0], 2.0)?;
+    let want = model.sample_rows(&mut rng(1), 3000);
+    for step in [1, -2] {
+        let mut whole = Array1::zeros(3000 * usize::from(step < 0) + 3000);
+        let mut numbers = whole.slice_each_axis_mut(|_| Slice::new(0, None, step));
+        model.sample_rows_into(&mut rng(1), &mut numbers)?;
+        assert_eq!(numbers.to_vec(), want.as_slice());
+    }
     Ok(())
 }
 

@@ -388,6 +388,14 @@ fn equality_does_not_depend_on_the_history() -> Result<()> {
     }
     assert_eq!(stats, GaussianStats::from_columns(&data.columns(0, 8))?);
     assert_eq!(posterior, prior.posterior(&stats)?);
+
+    let prior = GaussianInverseGamma::new(0.0, 1.0, InverseGamma::new(2.0, 1.0)?)?;
+    let mut posterior = prior;
+    (0..2).try_for_each(|_| posterior.observe(2.0))?;
+    assert_eq!(
+        posterior,
+        prior.posterior(&ScalarStats::from_slice(&[2.0; 2])?)?
+    );
     Ok(())
 }
 
@@ -412,5 +420,16 @@ fn a_prior_takes_statistics_of_either_kind_of_size() -> Result<()> {
         known.posterior(&GaussianStats::new(3)?).unwrap_err().kind(),
         ErrorKind::Shape
     );
+    Ok(())
+}
+
+#[test]
+fn a_regression_of_a_fixed_size_predicts_dynamic_rows() -> Result<()> {
+    let noise = InverseWishart::new(3.0, matrix![1.0])?;
+    let prior = MatrixGaussianInverseWishart::new(matrix![1.0; 2.0], Matrix2::identity(), noise)?;
+    let law = prior.predictive_rows(&dmatrix![1.0, 0.5; 0.0, 3.0; 2.0, 2.0])?;
+    assert_eq!(law.location().as_slice(), [2.0, 6.0, 6.0]);
+    let error = prior.predictive_rows(&dmatrix![1.0, 0.5, 0.0]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Shape);
     Ok(())
 }

@@ -46,7 +46,7 @@ where
     /// XB and the row scale I + XVXᵀ. It takes O(N²) memory.
     pub fn predictive_rows<N: Dim>(
         &self,
-        x: &(impl AsBatch<RowDim = K, RowCount = N> + ?Sized),
+        x: &(impl AsBatch<RowCount = N> + ?Sized),
     ) -> Result<MatrixT<N, P>>
     where
         DefaultAllocator: Allocate<N, P>,
