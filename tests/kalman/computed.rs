@@ -169,7 +169,7 @@ fn a_multiple_of_such_a_matrix_keeps_its_small_variances() -> Result<()> {
     for trial in 0..300 {
         let units = DVector::from_fn(4, |_, _| 10f64.powi(rng.random_range(-5..6)));
         let factor = DMatrix::from_diagonal(&units) * inputs::matrix(rng, 4, 2);
-        let given = single(&(&factor * factor.transpose())) * 1.5;
+        let given = single(&(&factor * factor.transpose())) * [1.5, 0.1, 252.0][trial % 3];
         let shares = centred(&given)?
             .variances()
             .component_div(&given.diagonal());
@@ -198,6 +198,20 @@ fn rounding_among_dummies_says_nothing_of_an_income() -> Result<()> {
         assert!(gap.abs() < 100.0, "trial {trial}: {gap}");
         let ratio = given_all.variances()[0] / given_two.variances()[0];
         assert_near(trial, ratio, 1.0, 1e-3);
+    }
+    Ok(())
+}
+
+#[test]
+fn nor_does_that_of_a_total_printed_to_seven_digits() -> Result<()> {
+    let rng = &mut rng(9);
+    for trial in 0..200 {
+        let mut rows = inputs::matrix(rng, 200, 5);
+        rows.set_column(3, &rows.columns(0, 3).column_sum());
+        let covariance = rows.tr_mul(&rows) / 200.0;
+        let printed = covariance.map(|x| format!("{x:.6e}").parse::<f64>().unwrap());
+        let law = centred(&printed)?.conditional(&[0, 1, 2, 3], &[0.0; 4])?;
+        assert!(law.variances()[0] > 0.5, "trial {trial}");
     }
     Ok(())
 }

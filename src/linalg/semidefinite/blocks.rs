@@ -11,6 +11,9 @@ use crate::linalg::{Allocate, Structure};
 /// The most that the noise in a factor is taken to be, as a share of a row.
 const GREATEST_NOISE: f64 = 1e-4;
 
+/// An axis whose slack is a greater share of its deviation is itself noise, and tells nothing of the others'.
+const GREATEST_SLACK: f64 = 0.1;
+
 /// What some axes of a singular Gaussian tell of the others.
 pub(crate) struct Partition {
     /// The covariance of the given axes, if there are any.
@@ -26,19 +29,26 @@ impl<D: Dim> Semidefinite<D>
 where
     DefaultAllocator: Allocate<D>,
 {
-    /// The greatest share of an axis's variance that its slack stands for. A matrix that was known to within
-    /// δ² had about δ dropped from it, and its factor is known to within δ².
-    fn noise(&self, centre: &[f64]) -> f64 {
+    /// The share of a row that may be noise, and the share below which it tells nothing.
+    ///
+    /// A matrix that was known to within δ² had about δ dropped from it. Its factor is known to within δ², but
+    /// a row means no more than δ. Where the axes differ, the least δ is that of the whole matrix.
+    fn noise(&self, centre: &[f64]) -> (f64, f64) {
         let rounding: Vec<f64> = centre.iter().map(|&x| rounding_of(x)).collect();
-        let (mut variances, mut noise) = (vec![0.0; self.dim()], 0.0_f64);
+        let (mut variances, mut noise, mut least) =
+            (vec![0.0; self.dim()], NEGLIGIBLE, f64::INFINITY);
         self.write_variances(&mut variances);
         self.for_each_stray(&rounding, &mut |axis, rounding| {
-            let share = (self.as_root().slack(axis) - rounding).powi(2) / variances[axis];
-            if share < GREATEST_NOISE {
-                noise = noise.max(share);
+            let slack = (self.as_root().slack(axis) - rounding).abs() / variances[axis].sqrt();
+            if slack * slack < GREATEST_NOISE {
+                noise = noise.max(slack * slack);
             }
+            least = least.min(slack);
         });
-        noise
+        let slack = if least < GREATEST_SLACK { least } else { 0.0 };
+        // Rounding may understate a tiny δ, so the whole slack counts there.
+        let dropped = (slack / DROPPED_DEVIATIONS).max(slack.min(NEGLIGIBLE.sqrt()));
+        (noise, dropped.max(noise))
     }
 
     /// Splits the covariance of points around `centre`. The axes `rest` need not be all the others.
@@ -48,12 +58,8 @@ where
         given: &[usize],
         rest: &[usize],
     ) -> Result<Partition> {
-        let (order, known, noise) = ([given, rest].concat(), given.len(), self.noise(centre));
-        // A row tells nothing below the deviation δ that the rank has left out of it. Rounding may
-        // understate a tiny δ, so the whole slack counts there.
-        let least = noise.sqrt().min(NEGLIGIBLE.sqrt()).max(NEGLIGIBLE);
-        let resolution = (noise.sqrt() / DROPPED_DEVIATIONS).max(least);
-        let noise = noise.max(NEGLIGIBLE);
+        let (order, known) = ([given, rest].concat(), given.len());
+        let (noise, resolution) = self.noise(centre);
         let rows = DMatrix::from_fn(order.len(), self.rank, |i, j| self.factor[(order[i], j)]);
         let mut slack: Vec<f64> = order
             .iter()

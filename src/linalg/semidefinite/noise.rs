@@ -121,8 +121,12 @@ fn is_residue(matrix: View<'_>, axis: usize, largest: f64) -> bool {
     if variance.abs() > ABSOLUTE * largest {
         return false;
     }
-    // A difference of close numbers has few significant bits. So has a round number that was typed.
-    let has_few_bits = variance.to_bits().trailing_zeros() >= 32 && variance.abs() < 1e-6;
+    // A difference of close numbers is a few of their ulps. Single precision leaves more bits, and a round
+    // number that was typed is larger.
+    let ulps = variance.abs() / (f64::EPSILON * largest);
+    let bits = 52 - variance.to_bits().trailing_zeros().min(52);
+    let has_few_bits =
+        f64::from(bits) <= (2.0 + ulps.log2()).clamp(8.0, 20.0) && variance.abs() < 1e-6;
     let is_negative = variance < -f64::EPSILON.powi(2) * largest;
     let large = (0..dim).filter(|&other| matrix[(other, other)] > ABSOLUTE * largest);
     let correlations = large.map(|other| {
