@@ -23,8 +23,9 @@ TOTAL = "**All**"
 
 Case = dict[str, Any]
 
-# The cases of the worked examples belong to no one family, and the fits are not from mpmath.
-LEFT_OUT = ("example_", "penguins", "mixture_fits")
+# The cases of the worked examples belong to no one family, and the fits and the seasons are not
+# from mpmath. docs/kalman.md reports on the seasons.
+LEFT_OUT = ("example_", "penguins", "mixture_fits", "seasons")
 
 # Files whose cases have a row of their own, since their calls are not those of the family in `make`.
 OWN_ROWS = {"gradients": "gradient", "kalman": "KalmanSmoother", "truncated": "Truncated"}
