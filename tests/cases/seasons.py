@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 import promise
-from kalman import Array, nudged
 from promise import Case
+
+from kalman import Array, nudged
 
 getcontext().prec = 150
 

@@ -30,14 +30,10 @@ where
     pub(crate) fn whole_mean(&self) -> OVector<f64, D> {
         let mut mean = self.mean.clone();
         if let Some(means) = &self.source_means {
-            self.tall()
-                .add_product(means.as_slice(), mean.as_mut_slice());
+            let lower = Tall::new(self.lower.as_slice(), self.dim(), self.dim());
+            lower.add_product(means.as_slice(), mean.as_mut_slice());
         }
         mean
-    }
-
-    fn tall(&self) -> Tall<'_> {
-        Tall::new(self.lower.as_slice(), self.dim(), self.dim())
     }
 
     /// Moves the means of the sources into the mean.
@@ -61,8 +57,8 @@ where
         add_multiple(means.as_mut_slice(), -1.0, amounts);
     }
 
-    /// Hands the sources as much of m as they span. The rounding of L is
-    /// magnified by the distance from m to the true state, and m follows no readings.
+    /// Hands the sources as much of m as they span. The rounding of L is magnified by the distance from
+    /// m to the true state, and left to itself m would wander off.
     fn draw_in(&mut self) {
         let (mut left, mut amounts) = (self.mean.clone(), &self.mean * 0.0);
         for (j, column) in self.lower.column_iter().enumerate() {
