@@ -212,13 +212,23 @@ impl Sums<'_> {
         Err(cancellation(format_args!("the weight")))
     }
 
+    /// Whether they fix every row of a factor which was made of them, with no allowance for an ulp of the data.
+    pub(super) fn fixes_factor(self, lower: &[f64]) -> bool {
+        with_scratch(self.dim(), |errors| self.fixes_factor_with(lower, errors))
+    }
+
+    /// The same, which also writes the root of each axis's bound.
+    fn fixes_factor_with(self, lower: &[f64], errors: &mut [f64]) -> bool {
+        (0..self.dim()).for_each(|axis| errors[axis] = self.error_bound(axis).sqrt());
+        is_magnified_below(Triangle::new(lower, self.dim()), errors, self.tolerance())
+    }
+
     /// Refuses sums that have lost the digits of the first `rows` of a factor which was made of them,
     /// and perhaps a prior. Collinear data need more of them than their diagonal shows.
     pub fn check_factor(self, lower: &[f64], rows: usize) -> Result<()> {
         let dim = self.dim();
         with_scratch(dim, |errors| {
-            (0..dim).for_each(|axis| errors[axis] = self.error_bound(axis).sqrt());
-            if is_magnified_below(Triangle::new(lower, dim), errors, self.tolerance()) {
+            if self.fixes_factor_with(lower, errors) {
                 return Ok(());
             }
             with_scratch(dim * (dim + 3), |scratch| {

@@ -39,7 +39,8 @@ impl Factor<'_> {
             if self.lower.high.iter().any(|&x| x != 0.0) {
                 kernel::write_lower_square(Triangle::new(self.lower.high, dim), sum);
             }
-            let is_positive = sums.add_scatter_to(sum);
+            // The products of an axis that has faded are far below their bounds, and still set its coefficient.
+            let is_positive = sums.add_scatter_to(sum, sums.header.has_removed);
             let has_underflowed =
                 |axis| sum[axis * (dim + 1)] == 0.0 && self.pivot(axis).high > 0.0;
             if !is_positive || (0..dim).any(has_underflowed) || !factor_plainly(sum, diagonal) {

@@ -146,7 +146,9 @@ where
                 let made = factor
                     .add_products(sums, 0..0)
                     .and_then(|()| sums.check_factor(factor.lower.high, rows));
-                if self.keeps_factor && (made.is_err() || sums.is_folded()) {
+                let suffices =
+                    || made.is_ok() && !sums.is_folded() && sums.fixes_factor(factor.lower.high);
+                if self.keeps_factor && !suffices() {
                     self.design
                         .with_copy(|_, kept| body(sums, kept, Ok(Source::Rotations)))
                 } else {
@@ -165,8 +167,8 @@ where
         let mut coefficients =
             OMatrix::<f64, K, P>::zeros_generic(K::from_usize(k), P::from_usize(p));
         self.with_factor(k, |sums, factor, source| {
-            // A factor in plain floats gathers rounding with each row.
-            let roundings = if source == Ok(Source::Rotations) {
+            // A factor of stored format 1 was in plain floats, and gathered rounding with each row.
+            let roundings = if source == Ok(Source::Rotations) && sums.is_folded() {
                 (sums.header.count.max(1) as f64).sqrt()
             } else {
                 1.0
@@ -346,8 +348,7 @@ fn set_batch(
         return Ok(false);
     }
     let (k, size, sums) = (x.dim(), factor.dim(), sums.read());
-    if factor.add_products(sums, 0..0).is_ok() && sums.check_factor(factor.lower.high, size).is_ok()
-    {
+    if factor.add_products(sums, 0..0).is_ok() && sums.fixes_factor(factor.lower.high) {
         return Ok(true);
     }
     keep(factor, false);

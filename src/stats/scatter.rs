@@ -34,18 +34,18 @@ impl Sums<'_> {
     }
 
     /// Adds the scatter to the lower triangle of a D×D `matrix`, and says whether no entry of its
-    /// diagonal is negative.
-    pub(super) fn add_scatter_to(self, matrix: &mut [f64]) -> bool {
+    /// diagonal is negative. If it `clears`, an entry that cannot be told from 0 is 0.
+    pub(super) fn add_scatter_to(self, matrix: &mut [f64], clears: bool) -> bool {
         let dim = self.dim();
-        self.add_cross_to(matrix);
+        self.add_cross_to(matrix, clears);
         self.with_moments(|_, squares| {
             (0..dim).for_each(|axis| matrix[axis * (dim + 1)] += squares[axis]);
             !squares.iter().any(|&squares| squares < 0.0)
         })
     }
 
-    /// Adds the entries below the diagonal, a diagonal at a time. What cannot be told from 0 is 0.
-    fn add_cross_to(self, matrix: &mut [f64]) {
+    /// Adds the entries below the diagonal, a diagonal at a time.
+    fn add_cross_to(self, matrix: &mut [f64], clears: bool) {
         let (dim, axes, cross) = (self.dim(), self.axes(), self.cross());
         if self.cross.is_empty() {
             return;
@@ -60,7 +60,7 @@ impl Sums<'_> {
                     let centring = self.centring();
                     for (axis, noise) in noise.iter_mut().enumerate() {
                         offsets.set(axis, centring(axis).0);
-                        *noise = axes.square_error[axis].sqrt();
+                        *noise = f64::from(clears) * axes.square_error[axis].sqrt();
                     }
                     for apart in 1..dim {
                         let length = dim - apart;
@@ -93,14 +93,14 @@ impl Sums<'_> {
     fn with_rounded_cross<T>(self, body: impl FnOnce(&[f64]) -> T) -> T {
         let side = self.dim().min(self.cross.len());
         with_scratch(side * side, |matrix| {
-            self.add_cross_to(matrix);
+            self.add_cross_to(matrix, true);
             body(matrix)
         })
     }
 
     /// Writes the scatter over a D×D matrix of `zeros`.
     pub fn write_scatter(self, zeros: &mut [f64]) {
-        self.add_scatter_to(zeros);
+        self.add_scatter_to(zeros, true);
         zeros
             .iter_mut()
             .step_by(self.dim() + 1)

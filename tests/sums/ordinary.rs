@@ -433,3 +433,46 @@ fn a_regression_of_a_fixed_size_predicts_dynamic_rows() -> Result<()> {
     assert_eq!(error.kind(), ErrorKind::Shape);
     Ok(())
 }
+
+#[test]
+fn a_dummy_that_has_faded_keeps_its_coefficient() -> Result<()> {
+    let (mut stats, mut sums) = (RegressionStats::new(2, 1)?, [0.0; 2]);
+    stats.push(&[1.0, 1.0], &[10.0])?;
+    for i in 1..6000 {
+        let y = f64::from(i % 7);
+        stats.discount(0.9)?;
+        stats.push(&[1.0, 0.0], &[y])?;
+        sums = [0.9 * sums[0] + y, 0.9 * sums[1] + 1.0];
+        let level = sums[0] / sums[1];
+        assert_relative_eq!(
+            stats.least_squares()?,
+            dmatrix![level; 10.0 - level],
+            max_relative = 1e-12
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn no_weight_changes_the_solution_of_a_square_system() -> Result<()> {
+    let x = dmatrix![1.0, 0.14, 1.0; 1.0, 0.5, 0.0; 1.0, 0.47, 0.0];
+    let y = dmatrix![1.06; 0.92; 0.16];
+    let want = RegressionStats::from_rows(&x, &y)?.least_squares()?;
+    for last in [1e-10, 1e-20, 1e-26, 1e-40, 1e-100, 1e-200] {
+        let (weights, mut pushed) = ([0.3, 0.15, last], RegressionStats::new(3, 1)?);
+        for (i, weight) in weights.into_iter().enumerate() {
+            pushed.push_weighted(&x.row(i), &y.row(i), weight)?;
+        }
+        for stats in [
+            pushed,
+            RegressionStats::from_weighted_rows(&x, &y, &weights)?,
+        ] {
+            match stats.least_squares() {
+                Ok(got) => assert_relative_eq!(got, want, max_relative = 1e-12),
+                // An ulp of the heavy rows then outweighs the light one.
+                Err(error) => assert!(last < 1e-28, "{error}"),
+            }
+        }
+    }
+    Ok(())
+}
