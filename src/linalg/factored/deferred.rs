@@ -13,13 +13,19 @@ use crate::kernel::{Array, Rank, Rows, Step, Tall, Triangle, add_multiple, with_
 use crate::linalg::dependence::is_magnified_below;
 use crate::linalg::{Allocate, write_row_lengths};
 
-/// How far the rounding of a mean may be magnified, against a reading or a standard deviation.
-const MAGNIFIED: f64 = 32.0;
+/// A step cancels in a reading if its terms are so many times that reading and its own sum.
+const CANCELLING: f64 = 4.0;
+
+/// How far the rounding of a mean may be magnified, against a standard deviation.
+const MAGNIFIED: f64 = 128.0;
 
 /// What is left of a sum below this share of its terms may be their rounding.
 const CANCELLED: f64 = 1e-12;
 
-/// A source's mean stays within so many standard deviations, so that no rotation overflows.
+/// A source's mean is near 0 within so many standard deviations.
+const NEAR: f64 = 256.0;
+
+/// It stays within so many standard deviations, so that no rotation overflows.
 const FARTHEST: f64 = 1e100;
 
 impl<D: Dim> Factored<D>
@@ -57,15 +63,19 @@ where
         add_multiple(means.as_mut_slice(), -1.0, amounts);
     }
 
-    /// Hands the sources as much of m as they span. The rounding of L is magnified by the distance from
-    /// m to the true state, and left to itself m would wander off.
-    fn draw_in(&mut self) {
+    /// Shares the mean out afresh. The rounding of L is magnified by the distance from m to the true state,
+    /// and left to itself m would wander off. So an entry of m goes to its source, if that is then still near
+    /// 0. A source that is not near 0 would lose digits, and gives its mean to m.
+    fn share_out(&mut self) {
         let (mut left, mut amounts) = (self.mean.clone(), &self.mean * 0.0);
         for (j, column) in self.lower.column_iter().enumerate() {
-            if left[j].abs() < FARTHEST * column[j].abs() * self.weights[j].sqrt() {
-                amounts[j] = -left[j] / column[j];
-                left.axpy(amounts[j], &column, 1.0);
-            }
+            let own = self.source_means.as_ref().map_or(0.0, |means| means[j]);
+            let keeps_near = |amount: &f64| (own - amount).abs() < NEAR * self.weights[j].sqrt();
+            amounts[j] = [-left[j] / column[j], 0.0]
+                .into_iter()
+                .find(keeps_near)
+                .unwrap_or(own);
+            left.axpy(amounts[j], &column, 1.0);
         }
         self.shift(amounts.as_slice());
     }
@@ -126,12 +136,17 @@ where
         pairs.all(|(mean, weight)| mean.abs() <= FARTHEST * weight.sqrt())
     }
 
-    /// Whether this posterior's mean cancels in the `readings`, and has been rounded by more than its
-    /// narrowest direction allows.
-    pub(super) fn has_strayed(&self, readings: Readings<'_>) -> bool {
-        let cancels = with_scratch(readings.y.len(), |sizes| {
-            add_sizes(readings.h, self.mean.as_slice(), 1.0 / MAGNIFIED, sizes);
-            (0..sizes.len()).any(|i| sizes[i] > readings.y[i].abs() + readings.noise.mean[i].abs())
+    /// Whether the step from the `prior`'s mean to this posterior's cancels in the `readings`, and has left more
+    /// rounding than the narrowest direction allows.
+    pub(super) fn has_strayed(&self, prior: &Self, readings: Readings<'_>) -> bool {
+        let count = readings.y.len();
+        let cancels = with_scratch(self.dim() + 2 * count, |scratch| {
+            let (step, rest) = scratch.split_at_mut(self.dim());
+            let (sizes, moves) = rest.split_at_mut(count);
+            (0..step.len()).for_each(|axis| step[axis] = self.mean[axis] - prior.mean[axis]);
+            add_sizes(readings.h, step, 1.0 / CANCELLING, sizes);
+            readings.h.add_product(step, moves);
+            (0..count).any(|i| sizes[i] > moves[i].abs() + readings.y[i].abs())
         });
         cancels && !self.can_round(&self.mean)
     }
@@ -150,7 +165,7 @@ where
                 }
             }
             let lower = Triangle::new(factor.as_slice(), dim);
-            is_magnified_below(lower, errors, (4.0 * MAGNIFIED).powi(2))
+            is_magnified_below(lower, errors, MAGNIFIED * MAGNIFIED)
         })
     }
 
@@ -195,7 +210,7 @@ where
     /// The sources of the noise are given the means that make the readings those of m.
     pub(super) fn condition_sources(&self, readings: Readings<'_>, out: &mut Self) -> Option<f64> {
         let (count, mut prior) = (readings.y.len(), self.clone());
-        prior.draw_in();
+        prior.share_out();
         let ln_p = with_scratch(count * (count + 2), |scratch| {
             let (means, rest) = scratch.split_at_mut(count);
             let (y, lower) = rest.split_at_mut(count);

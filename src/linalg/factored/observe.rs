@@ -188,7 +188,7 @@ where
         }
         let mut step = self.conditioning(&readings);
         let ln_p = self.condition_mean(&mut step, readings, out)?;
-        if (step.carries_noise || step.rank == Rank::Judged) && out.has_strayed(readings) {
+        if (step.carries_noise || step.rank == Rank::Judged) && out.has_strayed(self, readings) {
             let deferred = self.condition_sources(readings, out);
             return deferred.map_or_else(|| self.condition_mean(&mut step, readings, out), Ok);
         }
