@@ -178,3 +178,54 @@ fn a_nearly_singular_prior_keeps_its_determinant() -> Result<()> {
     }
     Ok(())
 }
+
+/// Every reading equals its prediction, while the first axis decays to certainty.
+#[test]
+fn a_precise_balance_leaves_a_set_point_alone() -> Result<()> {
+    let mean = [10.0, 10.0, 20.0];
+    let a = matrix![0.25, 0.0, 0.0; 0.0, 1.0, 0.0; 0.0, 0.0, 1.0];
+    let shake = DegenerateGaussian::from_factor([7.5, 0.0, 0.0], matrix![0.0; 1.0; 0.0])?;
+    let noise = SphericalGaussian::from_variance([0.0], 1e-8)?;
+    let mut filter = KalmanFilter::new(&SphericalGaussian::from_variance(mean, 1.0)?);
+    for _ in 0..200 {
+        filter.observe(&matrix![1.0, 1.0, -1.0], &noise, &[0.0])?;
+        filter.advance(&a, &shake)?;
+    }
+    (0..3).for_each(|axis| assert_near(axis, filter.mean()[axis], mean[axis], 1e-12));
+    Ok(())
+}
+
+#[test]
+fn a_precise_difference_does_not_depend_on_the_origin() -> Result<()> {
+    let evidence = |origin: f64| -> Result<f64> {
+        let centred = |variance| SphericalGaussian::from_variance([0.0; 2], variance);
+        let mut filter = KalmanFilter::new(&SphericalGaussian::from_variance([origin; 2], 1e4)?);
+        for _ in 0..5 {
+            filter.observe(&matrix![1.0, -1.0; 1.0, -1.0], &centred(1e-12)?, &[1.0; 2])?;
+            filter.advance(&matrix![1.0, 0.0; 0.0, 1.0], &centred(1.0)?)?;
+        }
+        Ok(filter.ln_evidence())
+    };
+    assert_near("ln p", evidence(6e6)?, evidence(0.0)?, 1e-12);
+    Ok(())
+}
+
+#[test]
+fn an_exact_reading_is_certain_beside_a_vague_axis() -> Result<()> {
+    let (h, a) = (
+        matrix![0.0, 1.0, -1.0],
+        matrix![1.0, -1.0, 0.0; 0.0, 1.0, -1.0; 0.0, 0.0, 1.0],
+    );
+    let exact = DegenerateGaussian::from_factor([0.0], matrix![0.0])?;
+    let shake = DegenerateGaussian::from_factor([0.0; 3], matrix![0.0; 1.0; 0.0])?;
+    for start in [1e6, 1e12, 1e16, 1e20] {
+        let mut filter = KalmanFilter::new(&SphericalGaussian::from_variance([0.0; 3], start)?);
+        filter.observe(&h, &exact, &[0.0])?;
+        filter.advance(&a, &shake)?;
+        filter.observe(&h, &exact, &[0.0])?;
+        assert!(filter.observe(&h, &exact, &[1.0]).is_err(), "{start:e}");
+        assert_eq!(filter.observe(&h, &exact, &[0.0])?, 0.0, "{start:e}");
+        assert_near(start, filter.variances()[0], start + 1.0, 1e-9);
+    }
+    Ok(())
+}

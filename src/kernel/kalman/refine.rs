@@ -1,4 +1,4 @@
-//! One round of iterative refinement, after readings that are far more precise than the state.
+//! One round of iterative refinement, after readings that are exact or far more precise than the state.
 //!
 //! An axis that they determine is left with the rounding of what it held before. Given the readings,
 //! Hx + ε has no spread and its mean is y. The rows of ε come through the rotations with their digits,
@@ -37,6 +37,16 @@ impl Array<'_> {
             refined.copy_from_slice(spare);
             for column in refined.chunks_exact_mut(stride) {
                 remove_residual(h, &[], triangle, top, column);
+            }
+            // What has been judged certain stays so.
+            for row in top..stride - top {
+                if spare.iter().skip(row).step_by(stride).all(|&x| x == 0.0) {
+                    refined
+                        .iter_mut()
+                        .skip(row)
+                        .step_by(stride)
+                        .for_each(|x| *x = 0.0);
+                }
             }
             restore_triangle(refined, stride, top..stride - top);
             let diagonal = (0..self.reach).map(|j| j * stride + top + j);
@@ -82,7 +92,7 @@ fn remove_residual(h: Tall<'_>, y: &[f64], triangle: &[f64], top: usize, column:
                     };
                 }
                 for (i, pivot) in triangle.chunks_exact(stride).enumerate() {
-                    if residual[i] != 0.0 {
+                    if residual[i] != 0.0 && pivot[i] != 0.0 {
                         let source = residual[i] / pivot[i];
                         add_multiple(&mut residual[i + 1..], -source, &pivot[i + 1..h.rows]);
                         add_multiple(carried, -source, &pivot[top..stride - top]);

@@ -9,7 +9,7 @@ use nalgebra::{DefaultAllocator, Dim, OVector, U1};
 
 use super::observe::{Readings, ln_density};
 use super::{Factored, add_sizes};
-use crate::kernel::{Array, Rank, Rows, Step, Tall, Triangle, add_multiple, with_scratch};
+use crate::kernel::{Array, Rows, Step, Tall, Triangle, add_multiple, with_scratch};
 use crate::linalg::dependence::is_magnified_below;
 use crate::linalg::{Allocate, write_row_lengths};
 
@@ -253,7 +253,7 @@ where
     ) -> Option<f64> {
         let (count, mut means) = (readings.y.len(), self.source_means.clone()?);
         let mut step = self.conditioning(&readings);
-        (step.noise_means, step.carries_noise) = (noise_means, step.rank == Rank::Full);
+        (step.noise_means, step.carries_noise) = (noise_means, true);
         self.carrying_means(step, |step| {
             step.run(|array| {
                 self.read_conditioned(&step, array, readings, out).ok()?;

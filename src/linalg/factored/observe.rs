@@ -188,18 +188,19 @@ where
         }
         let mut step = self.conditioning(&readings);
         let ln_p = self.condition_mean(&mut step, readings, out)?;
-        if (step.carries_noise || step.rank == Rank::Judged) && out.has_strayed(self, readings) {
+        if step.carries_noise && out.has_strayed(self, readings) {
             let deferred = self.condition_sources(readings, out);
             return deferred.map_or_else(|| self.condition_mean(&mut step, readings, out), Ok);
         }
         Ok(ln_p)
     }
 
-    /// The step that takes these `readings`, and carries the state and the link.
+    /// The step that takes these `readings`, and carries the state and the link. It refines exact ones.
     #[inline(always)]
     pub(super) fn conditioning<'a>(&'a self, readings: &'a Readings<'a>) -> Step<'a> {
         let mut step = self.step(readings.h, &readings.noise);
         step.carried[0] = step.state;
+        step.carries_noise = step.rank == Rank::Judged;
         if let Some((mean, factor)) = self.link.split_at_checked(self.dim()) {
             step.carried[1] = Rows { mean, factor };
         }
