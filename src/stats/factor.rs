@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::kernel::{
     self, Tall, Triangle, dot, poison_of_slice, with_doubles, with_fused, with_scratch,
 };
+use crate::linalg::nan_to_infinity;
 use crate::special::{Double, DoublesMut, ln_1p, ln_quotient};
 
 /// What a rotation in two floats rounds off, as a share of a row's length.
@@ -112,6 +113,20 @@ impl Factor<'_> {
                 zeros.iter_mut().for_each(|square| *square = square.sqrt());
             },
         );
+    }
+
+    /// Writes this factor and an `other` in the axes in which this one is diagonal. Both keep their pivots.
+    ///
+    /// A divergence does not depend on the axes, and in these it survives rounding to plain floats.
+    pub fn diagonalize(&mut self, other: &mut Factor<'_>) {
+        let dim = self.dim();
+        for j in 0..dim {
+            let (pivot, mut column) = (other.pivot(j), other.lower.part(j * dim..(j + 1) * dim));
+            kernel::substitute(self.lower.tail(0), column.reborrow());
+            column.update(|i, x| nan_to_infinity(x.high * self.pivot(i).high).into());
+            column.set(j, pivot);
+        }
+        (self.lower).update(|at, x| if at % (dim + 1) == 0 { x } else { Double::ZERO });
     }
 
     /// Counts the rounding of an addition, and says whether the factor is still within the `tolerance`.

@@ -95,6 +95,24 @@ pub fn ln(x: &BigRational) -> f64 {
     }
 }
 
+/// The divergence of a regression prior on `k` regressors from one with other sums and the same `dof`.
+pub fn kl_divergence([own, other]: [&Gram; 2], k: usize, dof: f64) -> f64 {
+    let (size, p) = (own.0.len(), (own.0.len() - k) as f64);
+    // tr(A⁻¹B) over the first axes, from the fit of each column of B.
+    let trace = |a: &Gram, b: &Gram, count: usize| -> BigRational {
+        let mut joined = Gram::of(&[], 2 * size, &|x| x);
+        (0..size).for_each(|i| joined.0[i] = [&a.0[i][..], &b.0[i]].concat());
+        let swept = joined.swept(count);
+        (0..count)
+            .map(|i| &swept.0[i][size + i] / &swept.0[i][i])
+            .sum()
+    };
+    let ([rows, noise], [other_rows, other_noise]) = (own.determinants(k), other.determinants(k));
+    let of_rows = trace(own, other, k);
+    let of_noise = float(&(trace(own, other, size) - &of_rows)) - p - ln(&(other_noise / noise));
+    0.5 * (p * (float(&of_rows) - k as f64 - ln(&(other_rows / rows))) + dof * of_noise)
+}
+
 /// The log marginal likelihood of data that take a regression prior on `k` regressors from `before`
 /// to `after`, and its degrees of freedom from `dof` up by `weight`.
 pub fn ln_evidence([before, after]: [&Gram; 2], k: usize, dof: f64, weight: f64) -> f64 {

@@ -1,5 +1,6 @@
 //! Statistics and posteriors are those of the rows that remain, however they came.
 
+mod distances;
 mod exact;
 mod histories;
 mod ordinary;

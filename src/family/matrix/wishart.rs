@@ -114,6 +114,13 @@ where
         change(&mut self.scale)
     }
 
+    /// This law with [another factor](Spd::set_held) in its scale.
+    pub(crate) fn with_held(&self, lower: &[f64], stride: usize) -> Self {
+        let mut result = self.clone();
+        result.revise(self.dof, |scale| scale.set_held(lower, stride));
+        result
+    }
+
     /// The log-density.
     ///
     /// # Panics

@@ -271,13 +271,7 @@ where
     /// KL(self ‖ other).
     pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
         let wishart = self.joint.spread.wishart();
-        let of_matrix = wishart.kl_divergence(other.joint.spread.wishart())?;
-        let distance = evaluate_once(
-            &self.joint.spread.rate(),
-            self.joint.location.as_slice(),
-            other.joint.location.as_slice(),
-            &Linear::IDENTITY,
-        );
+        let (of_matrix, distance) = self.joint.divergence_and_distance(&other.joint)?;
         let of_strength =
             self.dim() as f64 * root_deviance(other.strength().sqrt(), self.strength().sqrt(), 1.0);
         Ok(of_matrix + 0.5 * (of_strength + distance * wishart.dof() * other.strength()))

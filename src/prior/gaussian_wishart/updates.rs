@@ -7,7 +7,9 @@ use crate::arguments::EntriesMut;
 use crate::check;
 use crate::error::Result;
 use crate::family::matrix::WishartForm;
-use crate::family::vector::{Linear, MultivariateT, batch_values, evaluate_batch, evaluate_once};
+use crate::family::vector::{
+    Linear, MultivariateT, Radial, batch_values, evaluate_batch, evaluate_once,
+};
 use crate::kernel::{Points, with_slice};
 use crate::linalg::{Allocate, AsVector};
 use crate::prior::forward::{forward_conjugate, update_methods};
@@ -90,26 +92,33 @@ where
     pub fn expected_ln_likelihood(&self, x: &(impl AsVector + ?Sized)) -> f64 {
         let x = x.as_entries();
         check::assert_point_length(x.len(), self.dim());
-        with_slice(x, |x| {
-            evaluate_once(
-                &self.joint.spread.rate(),
-                self.joint.location.as_slice(),
-                x,
-                &self.expected_radial(),
-            )
+        let (radial, location) = (self.expected_radial(), self.joint.location.as_slice());
+        with_slice(x, |x| match self.joint.precise_distance(x) {
+            Some(distance) => radial.at(distance),
+            None => evaluate_once(&self.joint.spread.rate(), location, x, &radial),
         })
     }
 
     batch_values!("The [`expected_ln_likelihood`](Self::expected_ln_likelihood)", expected_batch: expected_ln_likelihood_columns, expected_ln_likelihood_columns_into, expected_ln_likelihood_rows, expected_ln_likelihood_rows_into);
 
-    fn expected_batch(&self, points: Points<'_>, out: EntriesMut<'_>) -> Result<()> {
+    fn expected_batch(&self, points: Points<'_>, mut out: EntriesMut<'_>) -> Result<()> {
+        let (radial, location) = (self.expected_radial(), self.joint.location.as_slice());
         evaluate_batch(
             &self.joint.spread.rate(),
-            self.joint.location.as_slice(),
+            location,
             points,
-            &self.expected_radial(),
-            out,
-        )
+            &radial,
+            out.part(0..out.len()),
+        )?;
+        if self.joint.is_coarse_for(|_| 0.0) {
+            for point in 0..points.count() {
+                if let Some(distance) = points.with_point(point, |x| self.joint.precise_distance(x))
+                {
+                    out[point] = radial.at(distance);
+                }
+            }
+        }
+        Ok(())
     }
 
     #[inline]

@@ -4,6 +4,7 @@
 //! beside which any data weigh nothing.
 
 mod centre;
+mod distances;
 mod gamma;
 mod marginal;
 mod precise;

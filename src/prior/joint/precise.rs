@@ -38,16 +38,16 @@ pub(super) fn precise_distance(
     sums: Sums<'_>,
     first: Centre<'_>,
     lower: Double<&[f64]>,
-    x: &[f64],
+    x: impl Fn(usize) -> Double,
 ) -> f64 {
-    with_doubles(x.len(), |mut v| {
+    with_doubles(first.location.len(), |mut v| {
         with_fused(
             #[inline(always)]
             || {
-                let (locations, x) = (first.locations(sums), &x[..first.location.len()]);
-                v.part(0..x.len()).update(
+                let locations = first.locations(sums);
+                v.part(0..first.location.len()).update(
                     #[inline(always)]
-                    |axis, _| Double::from(x[axis]) - locations(axis),
+                    |axis, _| x(axis) - locations(axis),
                 );
             },
         );

@@ -15,8 +15,8 @@ use super::precise::{add_centred, precise_distance, write_precise_offset};
 use crate::check;
 use crate::error::Result;
 use crate::family::matrix::{Wishart, WishartForm};
-use crate::family::vector::{Rescaled, StudentRadial, evaluate_once};
-use crate::kernel::{Factors, Triangle, divide, with_doubles, with_scratch};
+use crate::family::vector::{Radial, Rescaled, StudentRadial, evaluate_once};
+use crate::kernel::{Triangle, divide, with_doubles, with_scratch};
 use crate::linalg::{
     Allocate, Metric, Spd, check_squarable, ln_product, nan_to_infinity, square_zeros,
 };
@@ -121,6 +121,22 @@ where
         zeros
             .error_bound
             .copy_from_slice(self.error_bound.as_slice());
+    }
+
+    /// (x − m)ᵀR⁻¹(x − m) in two floats, if the factor is held so and the result is finite.
+    #[inline]
+    pub(super) fn precise_distance(
+        &self,
+        sums: Sums<'_>,
+        first: Centre<'_>,
+        x: &[f64],
+    ) -> Option<f64> {
+        let lower = Double {
+            high: self.rate().lower,
+            low: self.low.as_ref()?.as_slice(),
+        };
+        let x = &x[..first.location.len()];
+        Some(precise_distance(sums, first, lower, |axis| x[axis].into())).filter(|q| q.is_finite())
     }
 
     /// Takes a factor for its own, with its low parts unless plain floats are within the `tolerance`.
@@ -377,17 +393,10 @@ where
         x: &[f64],
     ) -> f64 {
         let radial = self.predictive(share);
-        if let Some(low) = &self.low {
-            let lower = Double {
-                high: self.rate().lower,
-                low: low.as_slice(),
-            };
-            let distance = precise_distance(sums, first, lower, x);
-            if distance < f64::INFINITY {
-                return evaluate_once(&Factors::All(1.0), &[0.0], &[distance.sqrt()], &radial);
-            }
+        match self.precise_distance(sums, first, x) {
+            Some(distance) => radial.at(distance),
+            None => evaluate_once(&self.rate(), location, x, &radial),
         }
-        evaluate_once(&self.rate(), location, x, &radial)
     }
 
     /// With r = 1 − (x − m)ᵀR⁻¹(x − m)/`share`, taking x out leaves r of |R|, and the density is

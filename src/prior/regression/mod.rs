@@ -1,5 +1,6 @@
 //! The joint prior of a regression's coefficients and noise.
 
+mod divergence;
 mod predictive;
 mod row_covariance;
 mod updates;
@@ -15,7 +16,7 @@ use super::joint::predictive_dof;
 use crate::check;
 use crate::error::Result;
 use crate::family::matrix::{InverseWishart, MatrixGaussian, MatrixT, Wishart};
-use crate::linalg::{Allocate, IntoMatrix, IntoSpd, Spd, Structure, check_finite};
+use crate::linalg::{Allocate, IntoMatrix, IntoSpd, Spd, check_finite};
 use crate::special::LN_2PI;
 use crate::stats::Design;
 use crate::traits::Density;
@@ -202,19 +203,6 @@ where
         let ((k, p), wishart) = (self.shape(), self.wishart());
         wishart.entropy_with(-wishart.jacobian_power() - 0.5 * k as f64) + 0.5 * (k * p) as f64
             - self.ln_gaussian_normalizer()
-    }
-
-    /// KL(self ‖ other).
-    pub fn kl_divergence(&self, other: &Self) -> Result<f64> {
-        check::shape("other", other.shape(), self.shape())?;
-        let noise = self.inverse_wishart();
-        let of_rows = noise.dim() as f64 * self.now.rows.discrepancy(&other.now.rows);
-        let given = other.given(other.now.rows.clone(), noise.scale());
-        let distance = given.distance(&self.now.coefficients);
-        Ok(
-            noise.kl_divergence(other.inverse_wishart())?
-                + 0.5 * (of_rows + noise.dof() * distance),
-        )
     }
 }
 

@@ -6,7 +6,7 @@
 use nalgebra::{DefaultAllocator, Dim};
 
 use super::MatrixGaussianInverseWishart;
-use crate::kernel::{substitute_back, with_doubles, with_scratch};
+use crate::kernel::{Triangle, substitute_back, with_doubles, with_scratch};
 use crate::linalg::dependence::is_magnified_below;
 use crate::linalg::{Allocate, Spd, square_zeros, write_row_lengths};
 use crate::special::Double;
@@ -18,6 +18,14 @@ pub(super) const EXACT_ENTRIES: f64 = 1e3;
 /// The same, for no feasible number of draws to show it.
 pub(super) const EXACT_DRAWS: f64 = 1e10;
 
+/// Whether a solve by a `lower` factor leaves its rounding `magnified` no further.
+pub(super) fn is_rounded_within(lower: Triangle<'_>, magnified: f64) -> bool {
+    with_scratch(lower.dim, |lengths| {
+        write_row_lengths(lower.lower, lengths);
+        is_magnified_below(lower, lengths, magnified * magnified)
+    })
+}
+
 impl<K: Dim, P: Dim> MatrixGaussianInverseWishart<K, P>
 where
     DefaultAllocator: Allocate<K, P>,
@@ -25,11 +33,7 @@ where
     /// V as it is held, unless its rounding is `magnified` further. Then it takes O(k³) time.
     pub(super) fn rows_within(&self, magnified: f64) -> Spd<K> {
         let (held, k) = (&self.now.rows, self.shape().0);
-        let suffices = with_scratch(k, |lengths| {
-            write_row_lengths(held.held().as_slice(), lengths);
-            is_magnified_below(held.triangle(), lengths, magnified * magnified)
-        });
-        if suffices || *held == self.first.rows {
+        if is_rounded_within(held.triangle(), magnified) || *held == self.first.rows {
             return held.clone();
         }
         let mut lower = square_zeros(held.dim_generic());

@@ -198,17 +198,22 @@ where
 
     /// The parameters that follow from these first ones, given the `sums` and the `factor` of both.
     pub(crate) fn after(&self, sums: Sums<'_>, factor: &Factor<'_>) -> Result<Self> {
-        let (mut now, (k, _), size) = (self.clone(), self.coefficients.shape(), factor.dim());
+        let (mut now, k) = (self.clone(), self.rows.dim());
         if sums.is_empty() {
             return Ok(now);
         }
         check_range(factor)?;
         solve_coefficients(factor, k, now.coefficients.as_mut_slice())?;
-        now.rows.set_held(factor.lower.high, size);
-        now.noise.inverse.revise(self.dof_after(sums)?, |scale| {
-            scale.set_held(&factor.lower.high[k * (size + 1)..], size)
-        });
+        now.set_spreads(factor, self.dof_after(sums)?);
         Ok(now)
+    }
+
+    /// Takes V and Ψ from the two diagonal blocks of a `factor`.
+    pub(super) fn set_spreads(&mut self, factor: &Factor<'_>, dof: f64) {
+        let (lower, size) = (&*factor.lower.high, factor.dim());
+        self.rows.set_held(lower, size);
+        let noise = &lower[self.rows.dim() * (size + 1)..];
+        (self.noise.inverse).revise(dof, |scale| scale.set_held(noise, size));
     }
 }
 
