@@ -8,7 +8,7 @@ use crate::arguments::Entries;
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::vector::{DegenerateGaussian, VectorGaussian};
-use crate::kernel::{Array, Rows, Step, Tall, Unpacked, View, view, with_slice};
+use crate::kernel::{Array, Rows, Tall, Unpacked, View, view, with_slice};
 use crate::linalg::factored::{Factored, Term, carry_drift, gram, is_tiny, row_squares, with_tall};
 use crate::linalg::{Allocate, AsVector, Covariance, check_finite};
 
@@ -47,7 +47,7 @@ where
 {
     /// Starts from the law of the first state, which is any vector Gaussian.
     pub fn new(initial: &VectorGaussian<D, impl Covariance<D>>) -> Self {
-        Self::from_parts(initial.factored(), 0.0)
+        Self::from_parts(initial.factored().into_start(), 0.0)
     }
 
     pub(crate) fn from_parts(state: Factored<D>, ln_evidence: f64) -> Self {
@@ -74,7 +74,7 @@ where
         DefaultAllocator: Allocator<M>,
     {
         self.check_readings(h.shape(), noise.dim(), y.as_entries().len())?;
-        if const { is_tiny::<D>() && is_tiny::<M>() } && self.current().source_means.is_none() {
+        if const { is_tiny::<D>() && is_tiny::<M>() } && self.current().low.is_none() {
             let (state, next) = self.state_and_next();
             if let Some(ln_p) =
                 state.observe_tiny(|| view(h), || noise.term(), || y.as_entries(), next)
@@ -140,7 +140,7 @@ where
         DefaultAllocator: Allocator<M>,
     {
         if const { is_tiny::<D>() }
-            && self.current().source_means.is_none()
+            && self.current().low.is_none()
             && a.shape() == (self.dim(), self.dim())
             && disturbance.dim() == self.dim()
         {
@@ -174,33 +174,33 @@ where
     }
 
     /// [`advance`](Self::advance), with some rows `carried` through the step. `read` is handed the
-    /// array and the next state, before it is known that the step succeeds.
+    /// array and any low parts, before it is known that the step succeeds.
     #[inline(never)]
     pub(super) fn advance_carrying(
         &mut self,
         a: &Tall<'_>,
         disturbance: &Term<'_>,
         carried: &Rows<'_>,
-        mut read: impl FnMut(&Array<'_>, &mut Factored<D>),
+        mut read: impl FnMut(&Array<'_>, Option<&Array<'_>>),
     ) -> Result<()> {
         let (state, next) = self.state_and_next();
-        let mut step = state.step(*a, disturbance);
+        let (mut step, mut may_overflow) = (state.step(*a, disturbance), true);
         step.carried[1] = *carried;
-        let is_deferred = state.source_means.is_some();
-        let mut run = |step: &Step<'_>| {
-            step.run(|array| {
-                next.read::<false>(array);
-                if is_deferred {
-                    next.read_means(step, array);
+        let is_plain = !state.stays_in_two_floats()
+            && step.run(|array| {
+                next.read_advanced(&step, array);
+                let is_plain = !next.has_spread_vagueness();
+                if is_plain {
+                    may_overflow = array.is_tracked;
+                    read(array, None);
                 }
-                read(array, next);
-                array.is_tracked || is_deferred
-            })
-        };
-        let may_overflow = match is_deferred {
-            true => state.carrying_means(step, |step| run(&step)),
-            false => run(&step),
-        };
+                is_plain
+            });
+        if !is_plain {
+            state.advance_in_two_floats(&step, next, &mut |array| {
+                read(&array.high, Some(&array.low))
+            });
+        }
         if next.weights.as_slice().contains(&0.0) {
             // The bound would grow without end by the sizes of a season's or an ARMA's terms.
             next.drift.copy_from(&state.drift);
@@ -246,7 +246,7 @@ where
 
     /// The mean of the state.
     pub fn mean(&self) -> OVector<f64, D> {
-        self.current().whole_mean()
+        self.current().mean.clone()
     }
 
     /// The variance of each axis of the state.
@@ -269,9 +269,7 @@ where
 
     /// The law of the state, for draws, marginals and forecasts of readings.
     pub fn state(&self) -> Result<DegenerateGaussian<D>> {
-        let mut state = self.current().clone();
-        state.settle();
-        DegenerateGaussian::from_factored(state)
+        DegenerateGaussian::from_factored(self.current().clone())
     }
 
     /// The log-likelihood of all the readings so far.
@@ -307,8 +305,7 @@ where
     DefaultAllocator: Allocate<D>,
 {
     let part = match (
-        is_finite(state.mean.as_slice())
-            && (state.source_means.is_none() || is_finite(state.whole_mean().as_slice())),
+        is_finite(state.mean.as_slice()),
         is_finite(state.lower.as_slice()),
     ) {
         (true, true) => return Ok(()),

@@ -21,6 +21,7 @@
 //! # Ok::<(), bartlett::Error>(())
 //! ```
 
+mod backward;
 mod filter;
 mod right_angles;
 mod smoothed;
@@ -29,6 +30,3 @@ mod smoother;
 pub use filter::KalmanFilter;
 pub use smoothed::Smoothed;
 pub use smoother::KalmanSmoother;
-
-#[cfg(feature = "serde")]
-pub(crate) use smoother::Time;

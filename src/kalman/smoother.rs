@@ -1,24 +1,17 @@
 //! The Kalman smoother, and draws of whole paths.
-//!
-//! The filter holds each state as m + Lz, for independent sources z. A step rotates the sources, and
-//! the same rotation gives the old ones as c + Bz′ + Eu, where z′ are the new sources and u is
-//! independent of all that follows. So the sources form a chain backwards in time, whose matrices are
-//! blocks of rotations. This is de Jong's recursion (1989) in the filter's own coordinates: it
-//! inverts no covariance, and subtracts none.
+
+use std::collections::BTreeMap;
 
 use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, Dyn, Matrix, OMatrix, OVector, RawStorage};
 use rand::Rng;
 
-use super::{KalmanFilter, Smoothed};
+use super::KalmanFilter;
 use crate::error::Result;
 use crate::family::vector::{DegenerateGaussian, VectorGaussian};
-use crate::kernel::{
-    self, Array, Noise, Orientation, Rank, Root, Rows, Tall, Unpacked, gaussian_noise, view,
-    write_points,
-};
-use crate::linalg::factored::{Factored, Term, take_weights};
+use crate::kernel::{self, Array, Noise, Orientation, Rows, gaussian_noise, view, write_points};
 use crate::linalg::{Allocate, AsBatchMut, AsVector, Covariance};
+use crate::special::{Double, Doubles};
 
 /// A [`KalmanFilter`] that records its steps, and so knows the law of every state given all the
 /// readings.
@@ -55,19 +48,35 @@ where
     record: Vec<f64>,
     /// Where each starts.
     starts: Vec<usize>,
+    /// The low parts of the times that were held in two floats, in the same order.
+    lows: BTreeMap<usize, Vec<f64>>,
     /// The sources as variables: a mean of zeros, and the identity.
     sources: Vec<f64>,
 }
 
-/// One time's state m + Lz, given the readings up to it.
+/// One time's state m + Lz, given the readings up to it. Either every part has its low parts, or none has.
 #[derive(Clone, Copy)]
 pub(crate) struct Time<'a> {
-    pub mean: &'a [f64],
-    pub lower: &'a [f64],
+    pub mean: Doubles<'a>,
+    pub lower: Doubles<'a>,
     /// The c and B of the time before, which time 0 lacks.
-    pub link: &'a [f64],
+    pub link: Doubles<'a>,
     /// The columns of E, which the present time lacks.
-    pub residual: &'a [f64],
+    pub residual: Doubles<'a>,
+}
+
+impl<'a> Time<'a> {
+    /// The two parts of the link.
+    #[inline]
+    pub fn shift_and_gain(self) -> Option<(Doubles<'a>, Doubles<'a>)> {
+        let (dim, end) = (self.mean.len(), self.link.len());
+        (end > 0).then(|| (self.link.slice(0..dim), self.link.slice(dim..end)))
+    }
+
+    /// The parts, in the order of the record.
+    pub fn parts(self) -> [Doubles<'a>; 4] {
+        [self.residual, self.link, self.lower, self.mean]
+    }
 }
 
 impl<D: Dim> KalmanSmoother<D>
@@ -76,29 +85,28 @@ where
 {
     /// Starts from the law of the state at time 0, which is any vector Gaussian.
     pub fn new(initial: &VectorGaussian<D, impl Covariance<D>>) -> Self {
-        Self::from_parts(KalmanFilter::new(initial), [])
+        Self::from_parts(KalmanFilter::new(initial), Vec::new())
     }
 
-    /// From the present state, and the times before it.
-    pub(crate) fn from_parts<'a>(
-        filter: KalmanFilter<D>,
-        past: impl IntoIterator<Item = Time<'a>>,
-    ) -> Self {
+    /// From the present state, and the [parts](Time::parts) of each time before it, end to end.
+    pub(crate) fn from_parts(filter: KalmanFilter<D>, past: Vec<Double<Vec<f64>>>) -> Self {
         let dim = filter.dim();
         let mut sources = vec![0.0; dim * (dim + 1)];
         sources[dim..]
             .iter_mut()
             .step_by(dim + 1)
             .for_each(|x| *x = 1.0);
-        let (mut record, mut starts) = (Vec::new(), Vec::new());
-        for time in past {
+        let (mut record, mut starts, mut lows) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for (t, Double { high, low }) in past.into_iter().enumerate() {
             starts.push(record.len());
-            record.extend([time.residual, time.link, time.lower, time.mean].concat());
+            record.extend(high);
+            lows.extend((!low.is_empty()).then_some((t, low)));
         }
         Self {
             filter,
             record,
             starts,
+            lows,
             sources,
         }
     }
@@ -130,13 +138,16 @@ where
         DefaultAllocator: Allocator<M>,
     {
         let (dim, start, record) = (self.filter.dim(), self.record.len(), &mut self.record);
-        let (mean, factor) = self.sources.split_at(dim);
-        let read = |array: &Array<'_>, next: &mut Factored<D>| {
-            next.read_link(array, 0, dim);
+        let ((mean, factor), mut lows) = (self.sources.split_at(dim), Vec::new());
+        let read = |array: &Array<'_>, low: Option<&Array<'_>>| {
             for (j, weight) in array.weights.iter().enumerate().skip(dim) {
                 if *weight != 0.0 {
-                    let (root, column) = (weight.sqrt(), &array.column(j)[array.tops[1]..][..dim]);
-                    record.extend(column.iter().map(|x| root * x));
+                    let (root, rows) = (weight.sqrt(), array.tops[1]..array.tops[1] + dim);
+                    record.extend(array.column(j)[rows.clone()].iter().map(|x| root * x));
+                    // The weights of a step in two floats are 1.
+                    if let Some(low) = low {
+                        lows.extend_from_slice(&low.column(j)[rows]);
+                    }
                 }
             }
         };
@@ -146,6 +157,11 @@ where
             })
             .inspect_err(|_| self.record.truncate(start))?;
         let left = self.filter.previous();
+        if let Some(low) = &left.low {
+            lows.resize(self.record.len() - start, 0.0);
+            let parts = [&lows, &low.link, low.lower.as_slice(), low.mean.as_slice()];
+            self.lows.insert(self.starts.len(), parts.concat());
+        }
         for part in [&left.link[..], left.lower.as_slice(), left.mean.as_slice()] {
             self.record.extend_from_slice(part);
         }
@@ -154,39 +170,37 @@ where
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn time(&self, t: usize) -> Time<'_> {
         let Some(&start) = self.starts.get(t) else {
-            let state = self.filter.current();
+            let [mean, lower, link] = self.filter.current().parts();
             return Time {
-                mean: state.mean.as_slice(),
-                lower: state.lower.as_slice(),
-                link: &state.link,
-                residual: &[],
+                mean,
+                lower,
+                link,
+                residual: Double::default(),
             };
         };
         let (dim, end) = (
             self.dim(),
             self.starts.get(t + 1).copied().unwrap_or(self.record.len()),
         );
-        let mut parts = &self.record[start..end];
+        let whole = Double {
+            high: &self.record[start..end],
+            low: self.lows.get(&t).map_or(&[][..], |low| low),
+        };
+        let mut end = whole.len();
         let mut last = |length: usize| {
-            let part;
-            (parts, part) = parts.split_at(parts.len() - length);
-            part
+            end -= length;
+            whole.slice(end..end + length)
         };
         let (mean, lower, link) = (last(dim), last(dim * dim), last(t.min(1) * dim * (dim + 1)));
         Time {
             mean,
             lower,
             link,
-            residual: parts,
+            residual: whole.slice(0..end),
         }
-    }
-
-    /// The means of the present sources.
-    fn present_centre(&self) -> Vec<f64> {
-        let means = self.filter.current().source_means.as_ref();
-        means.map_or_else(|| vec![0.0; self.dim()], |means| means.as_slice().to_vec())
     }
 
     /// The length D of the state.
@@ -222,59 +236,6 @@ where
     /// The log-likelihood of all the readings so far.
     pub fn ln_evidence(&self) -> f64 {
         self.filter.ln_evidence()
-    }
-
-    /// The moments of every state, given all the readings so far, in O(TD³).
-    pub fn smooth(&self) -> Smoothed<D> {
-        let (dim, present) = (self.dim(), self.filter.current());
-        let mut smoothed = Smoothed::with_room(present.mean.shape_generic().0, self.times());
-        // The sources at time t are centre + Sw, for standard normal w. Those of the time before have the
-        // factor [BS E]. A small one grows for a few times, since to triangularise it is a long serial chain.
-        let widest = dim * if dim <= 32 { dim + dim / 2 } else { dim };
-        let (mut centre, mut spread) = (self.present_centre(), self.sources[dim..].to_vec());
-        take_weights(&mut spread, present.weights.as_slice());
-        let (mut earlier, mut columns, mut is_lower) = (centre.clone(), Vec::new(), true);
-        let (mut time, mut lagged) = (self.time(self.times() - 1), 0);
-        for t in (0..self.times()).rev() {
-            let (lower, sources) = (
-                Unpacked::new(time.lower, dim, true),
-                Unpacked::new(&spread, dim, is_lower),
-            );
-            let [mean, factor, loadings] = smoothed.prepend(spread.len(), lagged, is_lower);
-            mean.copy_from_slice(time.mean);
-            lower.matrix.add_product_wide(&centre, mean);
-            lower.times(sources, factor);
-            if lagged > 0 {
-                lower.times(Unpacked::new(&columns[..lagged], dim, false), loadings);
-            }
-            let Some((shift, gain)) = time.link.split_at_checked(dim) else {
-                break;
-            };
-            let gain = Unpacked::new(gain, dim, false);
-            earlier.copy_from_slice(shift);
-            gain.matrix.add_product_wide(&centre, &mut earlier);
-            std::mem::swap(&mut centre, &mut earlier);
-
-            time = self.time(t - 1);
-            columns.resize(spread.len(), 0.0);
-            gain.times(sources, &mut columns);
-            columns.extend_from_slice(time.residual);
-            is_lower = columns.len() > widest;
-            lagged = if is_lower { spread.len() } else { 0 };
-            if is_lower {
-                let root = Root::of_columns(Tall::new(&columns, dim, columns.len() / dim));
-                spread.clear();
-                spread.resize(dim * dim, 0.0);
-                Term {
-                    mean: &centre,
-                    root,
-                }
-                .write_lower(Rank::Ignored, &mut spread);
-            } else {
-                std::mem::swap(&mut spread, &mut columns);
-            }
-        }
-        smoothed
     }
 
     /// One joint draw of all the states, given all the readings so far, as the columns of a D×T
@@ -331,28 +292,5 @@ where
             out.copy_from(&path[first * dim..]);
             Ok(())
         })
-    }
-
-    /// Draws the present sources, and follows their chain back.
-    fn draw(&self, noise: &mut dyn Noise, path: &mut [f64]) {
-        let dim = self.dim();
-        let (mut sources, mut earlier, mut normals) = (vec![0.0; dim], vec![0.0; dim], Vec::new());
-        noise.normals(&mut sources);
-        take_weights(&mut sources, self.filter.current().weights.as_slice());
-        (sources.iter_mut().zip(self.present_centre())).for_each(|(z, mean)| *z += mean);
-        for (t, state) in path.chunks_exact_mut(dim).enumerate().rev() {
-            let time = self.time(t);
-            state.copy_from_slice(time.mean);
-            Tall::new(time.lower, dim, dim).add_product_wide(&sources, state);
-            if let Some((shift, gain)) = time.link.split_at_checked(dim) {
-                let residual = self.time(t - 1).residual;
-                normals.resize(residual.len() / dim, 0.0);
-                noise.normals(&mut normals);
-                earlier.copy_from_slice(shift);
-                Tall::new(gain, dim, dim).add_product_wide(&sources, &mut earlier);
-                Tall::new(residual, dim, normals.len()).add_product_wide(&normals, &mut earlier);
-                std::mem::swap(&mut sources, &mut earlier);
-            }
-        }
     }
 }

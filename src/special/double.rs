@@ -253,6 +253,15 @@ impl<'a> Doubles<'a> {
         }
     }
 
+    /// Some entries of a list that may lack its low parts.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn slice(self, range: std::ops::Range<usize>) -> Self {
+        Double {
+            high: &self.high[range.clone()],
+            low: self.low.get(range).unwrap_or_default(),
+        }
+    }
+
     /// The high parts are the first half of `values`.
     #[cfg_attr(optimised, inline(always))]
     pub fn halves(values: &'a [f64]) -> Self {

@@ -1,4 +1,4 @@
-//! The types that have two formats: those that take in data.
+//! The types that have two formats: those that take in data or readings.
 //!
 //! Version 2 is `{version, state}`. In version 1 the fields lie beside `version`. A format without
 //! names gives the version first. One with names may give them in any order, so there the first
@@ -71,9 +71,10 @@ impl<First, State: Serialize> Serialize for Versioned<First, State> {
 #[rustfmt::skip]
 const FIELDS: &[&str] = &[
     "version", "state", "a", "b", "coefficients", "concentrations", "count", "counts", "covariance",
-    "data_mean", "exposure", "factor", "first_prior", "gamma", "inverse_gamma", "ledger", "location",
-    "max_ln_likelihood", "mean", "precision", "reach", "regressors", "released", "responses",
-    "rounded_off", "row_covariance", "scatter", "strength", "wear", "whitened",
+    "data_mean", "drift", "exposure", "factor", "first_prior", "gamma", "inverse_gamma", "ledger",
+    "ln_evidence", "location", "max_ln_likelihood", "mean", "past", "precision", "present", "reach",
+    "regressors", "released", "responses", "rounded_off", "row_covariance", "scatter", "strength",
+    "times", "wear", "weights", "whitened",
 ];
 
 impl<'de, First: DeserializeOwned, State: DeserializeOwned> Deserialize<'de>

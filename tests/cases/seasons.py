@@ -60,11 +60,12 @@ def case(
     period: float,
     start: float,
     noises: list[float],
-    share: float = 1e-12,
+    phase: float = 0.0,
 ) -> Case:
     """The first sensor reads the level and the season, and any others a mix of those.
 
-    A value may err by this `share` of its scale, and by what an ulp of A and H would do.
+    The sensors read each harmonic at this `phase`. A value may err by 1e-12 of its scale, and by
+    what an ulp of A and H would do.
     """
     dim, times = 2 + 2 * harmonics, max(round(1.1 * period), 40)
     a = np.eye(dim)
@@ -72,7 +73,8 @@ def case(
     for k in range(1, harmonics + 1):
         cos, sin = math.cos(2 * math.pi * k / period), math.sin(2 * math.pi * k / period)
         a[2 * k : 2 * k + 2, 2 * k : 2 * k + 2] = [[cos, sin], [-sin, cos]]
-    h = np.tile([1.0, 0], (len(noises), dim // 2))
+    h = np.tile([math.cos(phase), math.sin(phase)], (len(noises), dim // 2))
+    h[:, :2] = [1, 0]
     h[1:, 0] = 0.5
     shake = np.eye(dim, 1) / 8
     y = rng.normal(size=(times, len(noises))).round(2)
@@ -93,7 +95,7 @@ def case(
         "call": "all",
         "at": [],
         "want": [float(f"{float(x):.14e}") for x in want],
-        "tol": [float(f"{x:.0e}") for x in share * np.array(scales) + 8 * change],
+        "tol": [float(f"{x:.0e}") for x in 1e-12 * np.array(scales) + 8 * change],
     }
 
 
@@ -104,12 +106,17 @@ if __name__ == "__main__":
         made(4, 365.25, 1e10, [1.0]),
         made(4, 365.25, 1e15, [1.0]),
         made(2, 52.18, 1e10, [0.3, 2.0]),
-        # These two miss the promise, and are held to the limit that docs/kalman.md gives.
-        made(4, 365.25, 1e10, [0.0], 1e-9),
-        made(3, 168, 1e10, [0.5, 0.0], 1e-8),
+        made(4, 365.25, 1e10, [0.0]),
+        made(3, 168, 1e10, [0.5, 0.0]),
         made(3, 52.18, 1e10, [0.0]),
         # The third harmonic is a quarter turn.
         made(4, 12, 1e10, [0.0]),
         made(4, 12, 1e15, [1.0]),
+        # After a gap, a reading repeats an earlier one but for the rounding of A.
+        *(made(5, 12, 1e15, noises) for noises in ([0.0], [0.01], [0.5, 1e-3]) for _ in "ab"),
+        # H has a rounded cos(π/2).
+        made(2, 24, 1e10, [1.0], math.pi / 2),
+        made(2, 24, 1e15, [0.1], math.pi / 2),
+        made(3, 52.18, 1e25, [1.0]),
     ]
     promise.write("seasons.jsonl", cases)

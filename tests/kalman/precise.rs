@@ -229,3 +229,75 @@ fn an_exact_reading_is_certain_beside_a_vague_axis() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn an_axis_that_earlier_readings_determine_stays_certain() -> Result<()> {
+    let a = matrix![1, 0, -1, 0; 0, 1, -1, -1; 0, 0, 1, 1; 0, 0, 0, 1].cast::<f64>();
+    let h = matrix![0.0, 1.0, 0.0, -1.0];
+    let exact = DegenerateGaussian::from_factor([0.0], matrix![0.0])?;
+    let shake = DegenerateGaussian::from_factor([0.0; 4], matrix![1.0; 0.0; 0.0; 0.0])?;
+    let mut filter = KalmanFilter::new(&DiagonalGaussian::from_variances(
+        [0.0; 4],
+        [1e20, 1.0, 1e20, 1e20],
+    )?);
+    for _ in 0..3 {
+        filter.observe(&h, &exact, &[0.0])?;
+        assert_eq!(filter.observe(&h, &exact, &[0.0])?, 0.0);
+        filter.advance(&a, &shake)?;
+    }
+    assert_near("the unseen axis", filter.variances()[0], 1e20, 1e-12);
+    Ok(())
+}
+
+/// Its innovation would be the rounding of the reading, at 1e6 standard deviations.
+#[test]
+fn an_exact_reading_finer_than_its_own_rounding_moves_nothing() -> Result<()> {
+    let start = DegenerateGaussian::from_factor([178.4, 5.0], matrix![1e-20; 1.0])?;
+    let exact = DegenerateGaussian::from_factor([0.0], matrix![0.0])?;
+    let mut filter = KalmanFilter::new(&start);
+    assert_eq!(
+        filter.observe(&matrix![1.0, 0.0], &exact, &[178.4_f64.next_up()])?,
+        0.0
+    );
+    assert_eq!((filter.mean()[1], filter.variances()[1]), (5.0, 1.0));
+    assert!(
+        filter
+            .observe(&matrix![1.0, 0.0], &exact, &[178.5])
+            .is_err()
+    );
+    Ok(())
+}
+
+#[test]
+fn two_precise_sensors_of_one_axis_are_their_average() -> Result<()> {
+    let prior = MultivariateGaussian::from_covariance(
+        [0.25, 1.5, -0.75],
+        matrix![3.0, 1.0, 0.7; 1.0, 3.0, -1.1; 0.7, -1.1, 5.0],
+    )?;
+    let (gap, noise) = (2f64.powi(-25), |size| {
+        SphericalGaussian::from_variance(vec![0.0; size], size as f64 * 1e-15)
+    });
+    let [mut both, mut one] = [(); 2].map(|()| KalmanFilter::new(&prior));
+    both.observe(
+        &matrix![0.0, 0.3, 0.0; 0.0, 0.3, 0.0],
+        &noise(2)?,
+        &[3.25 - gap, 3.25 + gap],
+    )?;
+    one.observe(&matrix![0.0, 0.3, 0.0], &noise(1)?, &[3.25])?;
+    for axis in 0..3 {
+        assert_near(axis, both.mean()[axis], one.mean()[axis], 1e-12);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_vague_filter_refuses_a_matrix_that_is_not_finite() -> Result<()> {
+    let start = DegenerateGaussian::from_factor([0.0; 2], matrix![1e10; 0.0])?;
+    let unit = SphericalGaussian::from_variance([0.0; 2], 1.0)?;
+    let (mut filter, bad) = (KalmanFilter::new(&start), matrix![1.0, f64::NAN; 1.0, 1.0]);
+    assert!(
+        filter.advance(&bad, &unit).is_err() && filter.observe(&bad, &unit, &[1.0; 2]).is_err()
+    );
+    assert_eq!(filter, KalmanFilter::new(&start));
+    Ok(())
+}

@@ -49,7 +49,7 @@ fn a_filter_of_a_fixed_size_agrees_with_the_smoother() -> Result<()> {
     Ok(())
 }
 
-/// After three weeks the mean is about 1e9, and is held among the sources.
+/// After three weeks the mean is about 1e9, and is held in two floats.
 #[test]
 fn a_smoother_is_read_stored_and_drawn_from_while_its_mean_is_far_out() -> Result<()> {
     let mut model = daily()?;
@@ -68,6 +68,7 @@ fn a_smoother_is_read_stored_and_drawn_from_while_its_mean_is_far_out() -> Resul
     let mut loaded: KalmanSmoother =
         serde_json::from_str(&serde_json::to_string(&early).unwrap()).unwrap();
     model.readings = readings;
+    assert_eq!(loaded, early);
     for t in 21..model.readings.nrows() {
         loaded.advance(&model.a(t), &model.disturbance)?;
         loaded.observe(&model.h(t), &model.noise, &model.y(t))?;

@@ -143,7 +143,11 @@ fn a_value_of_the_wrong_kind_is_refused() {
             if is_optional && wrong.is_null() || site.node.is_boolean() && wrong.is_boolean() {
                 site.assert_refused_or_lawful(wrong);
             } else if site.node == &wrong {
-                assert!(site.pointer.ends_with("products"), "{}", site.pointer);
+                assert!(
+                    ["products", "precise"].contains(&site.field),
+                    "{}",
+                    site.pointer
+                );
             } else if site.node.is_array() && wrong.is_array() {
                 assert!(site.load(wrong.clone()).1.is_err(), "{}", site.pointer);
                 site.assert_refused_or_lawful(wrong);

@@ -57,6 +57,14 @@ fn tracked<T>(
     Ok(tracker)
 }
 
+fn just_after_a_vague_reading() -> Result<KalmanSmoother> {
+    let mut smoother = KalmanSmoother::new(&SphericalGaussian::from_variance(centre(), 1e12)?);
+    smoother.advance(&dense(), &SphericalGaussian::from_variance(centre(), 1.0)?)?;
+    let noise = MultivariateGaussian::from_covariance([0.0; 2], small())?;
+    smoother.observe(&tall().transpose(), &noise, &[0.4, -1.3])?;
+    Ok(smoother)
+}
+
 pub fn all() -> Named {
     let groups = [
         scalars(),
@@ -151,6 +159,7 @@ fn vectors() -> Result<Named> {
         ("degenerate_t", family(DegenerateT::from_factor(4.5, centre(), tall())?, |f| f.ln_pdf(&centre()))),
         ("kalman_filter", other(tracked(KalmanFilter::new(&start), KalmanFilter::observe, KalmanFilter::advance)?, |f| f.ln_evidence() + f.variances().sum())),
         ("kalman_smoother", other(tracked(KalmanSmoother::new(&start), KalmanSmoother::observe, KalmanSmoother::advance)?, |f| f.smooth().variances(0).sum())),
+        ("kalman_smoother_in_two_floats", other(just_after_a_vague_reading()?, |f| f.smooth().mean(0).sum())),
         ("product_t", family(ProductT::from_squared_scales(4.5, centre(), positives())?, |f| f.ln_pdf(&POINT))),
         ("dirichlet", family(Dirichlet::new(positives())?, |f| f.ln_pdf(&[0.25, 0.125, 0.625]))),
     ])

@@ -291,7 +291,7 @@ where
                 })
             })
         })?;
-        posterior.settle();
+        posterior.low = None;
         check_mean_in_range("the posterior mean", posterior.mean.as_slice())?;
         Ok((posterior, ln_evidence))
     }

@@ -1,7 +1,9 @@
-//! Changes of rank one to a triangular factor held in two floats, and solves by it.
+//! Changes of rank one to a triangular factor held in two floats, and products and solves by it.
 
 use bytemuck::cast_slice;
 
+use super::with_fused;
+use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::{Level, dispatch, lanes_of};
 use crate::special::{Double, Doubles, DoublesMut};
 
@@ -77,22 +79,54 @@ fn rotate(mut lower: DoublesMut<'_>, mut v: DoublesMut<'_>, sign: f64) {
 
 /// One Givens rotation, of a `column` whose pivot is zero or tiny beside v, which is yet to take its `scale`.
 #[inline(never)]
-fn rotate_directly(mut column: DoublesMut<'_>, mut v: DoublesMut<'_>, scale: Double) {
+fn rotate_directly(column: DoublesMut<'_>, mut v: DoublesMut<'_>, scale: Double) {
+    with_fused(
+        #[inline(always)]
+        || {
+            v.update(
+                #[inline(always)]
+                |_, x| x * scale,
+            )
+        },
+    );
+    rotate_pair(column, v, 0);
+}
+
+/// The Givens rotation of x and y that moves the entry of y in this `row` into that of x, which is not negative.
+#[inline(never)]
+pub fn rotate_pair(mut x: DoublesMut<'_>, mut y: DoublesMut<'_>, row: usize) {
     dispatch!(simd => {
-        let (pivot, entry) = (column.get(0), v.get(0) * scale);
+        let (pivot, entry) = (x.get(row), y.get(row));
         // Ratios to the larger of the two neither overflow nor underflow when they are squared.
         let larger = if pivot.high >= entry.high.abs() { pivot } else { entry.abs() };
         let (cos, sin) = (pivot / larger, entry / larger);
         let length = (cos.times(cos) + sin.times(sin)).sqrt();
         let (cos, sin) = (cos / length, sin / length);
-        in_registers!(simd, v.len(), |level, first| {
-            let l = Double::load_whole(level, column.tail(0), first);
-            let x = Double::load_whole(level, v.tail(0), first).times(Double::splat(level, scale));
+        in_registers!(simd, y.len(), |level, first| {
+            let l = Double::load_whole(level, x.tail(0), first);
+            let w = Double::load_whole(level, y.tail(0), first);
             let (cos, sin) = (Double::splat(level, cos), Double::splat(level, sin));
-            (l.times(cos) + x.times(sin)).store_whole(&mut column, first);
-            (x.times(cos) - l.times(sin)).store_whole(&mut v, first);
+            (l.times(cos) + w.times(sin)).store_whole(&mut x, first);
+            (w.times(cos) - l.times(sin)).store_whole(&mut y, first);
         });
-        column.set(0, larger * length);
+        x.set(row, larger * length);
+    });
+}
+
+/// Adds Ax to `out`. Either factor may lack its low parts.
+#[inline(never)]
+pub fn add_product_in_two_floats(a: Doubles<'_>, x: Doubles<'_>, mut out: DoublesMut<'_>) {
+    let rows = out.len();
+    dispatch!(simd => for (k, &high) in x.high.iter().enumerate().filter(|(_, x)| **x != 0.0) {
+        let (column, low) = (a.slice(k * rows..(k + 1) * rows), x.low.get(k).copied().unwrap_or(0.0));
+        in_registers!(simd, rows, |level, first| {
+            let x = Double::splat(level, Double { high, low });
+            let term = match column.low {
+                [] => x.scaled(Lanes::load(level, &column.high[first..])),
+                _ => x.times(Double::load_whole(level, column, first)),
+            };
+            (Double::load_whole(level, out.tail(0), first) + term).store_whole(&mut out, first);
+        });
     });
 }
 

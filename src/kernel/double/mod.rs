@@ -10,7 +10,9 @@ mod sums;
 
 pub use batch::{BatchSums, copy_axes, sum_batch};
 pub use cholesky::factor_sum;
-pub use factor::{rotate_in, rotate_out, substitute, substitute_back};
+pub use factor::{
+    add_product_in_two_floats, rotate_in, rotate_out, rotate_pair, substitute, substitute_back,
+};
 pub use point::{add_outer, add_point};
 pub use sums::{AXIS_ROWS, Axes, cross_index, fingerprint};
 

@@ -5,7 +5,6 @@ use super::{UNROLLED, by_registers, each, unrolled};
 use crate::kernel::Tall;
 use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::{Level, at_level, dispatch};
-use crate::kernel::triangular::triangle::add_multiple;
 
 /// A factor whose columns have weights, and a mean.
 ///
@@ -129,14 +128,6 @@ impl<'a> Array<'a> {
                 sum = Lanes::new(simd, [entries[at + i * apart]]).mul_add(-source, sum);
             }
             [*mean] = sum.raw;
-        }
-    }
-
-    /// Adds to the means of the carried rows what the source of a `column` gives them at this `value`.
-    pub fn shift_by_source(&mut self, column: usize, value: f64) {
-        if value != 0.0 {
-            let own = &self.entries[column * self.stride..][self.tops[0]..self.stride];
-            add_multiple(&mut self.mean[self.tops[0]..], value, own);
         }
     }
 

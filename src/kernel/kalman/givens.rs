@@ -8,8 +8,10 @@ use std::ops::Range;
 
 use super::array::Array;
 use super::step::Rank;
+use crate::kernel::rotate_pair;
 use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::Level;
+use crate::special::Double;
 
 /// A row is 0 if it is within this share of its greatest magnitude…
 const NEGLIGIBLE_ROW: f64 = 1e-12;
@@ -25,16 +27,23 @@ pub(super) const NEGLIGIBLE_ENTRY: f64 = 1e-13;
 /// start would pass for a variance.
 const ROUNDING: f64 = 64.0 * f64::EPSILON;
 
+/// A standard deviation above this is taken for that of a vague start.
+pub const VAGUE: f64 = 1e8;
+
 /// An array whose weights are 1 or 0, and the magnitudes of its entries.
 pub(super) struct Tracked<'a, 'b, S: Level> {
     simd: S,
     array: &'a mut Array<'b>,
+    /// The low parts of the entries, or nothing. Where an entry is cleared, its low part is left behind.
+    low: &'a mut [f64],
     /// The squares of the magnitudes, each row in its own unit. They lie as the entries do.
     squares: &'a mut [f64],
     /// The reciprocal of each row's unit.
     inverse_units: &'a mut [f64],
     /// For each row, the sum of squares up to which it is 0. Thin pivots magnify its rounding.
     limits: &'a mut [f64],
+    /// For each of the first rows, a standard deviation below which it is 0 even if nothing has cancelled.
+    pub floors: &'a [f64],
     /// The share of its squared magnitude below which the square of an entry is rounding.
     negligible: f64,
     /// The size below which an entry is 0. A decay would otherwise stall among the subnormal numbers.
@@ -47,6 +56,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
     pub fn new(
         simd: S,
         array: &'a mut Array<'b>,
+        low: &'a mut [f64],
         magnitudes: &'a mut [f64],
         rows: &'a mut [f64],
         rank: Rank,
@@ -80,7 +90,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
             .weights
             .iter_mut()
             .for_each(|weight| *weight = f64::from(*weight != 0.0));
-        let (limit, negligible, least) = match rank {
+        let (limit, mut negligible, least) = match rank {
             Rank::Judged => (
                 NEGLIGIBLE_ROW.powi(2),
                 NEGLIGIBLE_ENTRY.powi(2),
@@ -89,12 +99,23 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
             _ => (f64::NEG_INFINITY, ROUNDING.powi(2), 0.0),
         };
         limits.fill(limit);
+        if !low.is_empty() {
+            negligible *= f64::EPSILON.powi(2);
+            // Rounded inputs still leave their trace where a variance should be 0, but not at a vague size. A
+            // smoother's sources are never taken for certain.
+            for (row, limit) in limits.iter_mut().enumerate() {
+                let size = if row < array.tops[1] { VAGUE } else { 0.0 };
+                *limit *= (size * inverse_units[row]).clamp(f64::EPSILON, 1.0).powi(2);
+            }
+        }
         Self {
             simd,
             array,
+            low,
             squares: magnitudes,
             inverse_units,
             limits,
+            floors: &[],
             negligible,
             least,
         }
@@ -104,6 +125,12 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
     #[cfg_attr(optimised, inline(always))]
     pub fn rotate(&mut self) {
         let (pivots, count, lanes) = (self.array.pivots, self.array.weights.len(), S::F64_LANES);
+        if !self.low.is_empty() {
+            // No entry alone is cleared at the size of the inputs' rounding, so whole rows are, before they mix.
+            (0..pivots)
+                .step_by(lanes)
+                .for_each(|first| self.clear_rows(first));
+        }
         for i in 0..pivots {
             self.clear_pivot_row(i);
             self.rotate_row(i);
@@ -143,7 +170,9 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
                 has_cancelled &= square <= CANCELLED.powi(2) * magnitude;
             }
         }
-        if has_cancelled && sum <= self.limits[i] {
+        let is_lost =
+            |floor: &f64| sum < (floor * inverse_unit).powi(2) && self.array.column(i)[i] == 0.0;
+        if has_cancelled && sum <= self.limits[i] || self.floors.get(i).is_some_and(is_lost) {
             places.for_each(|at| self.array.entries[at] = 0.0);
         }
     }
@@ -211,9 +240,14 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
                 length.hypot(entry)
             };
             let (cos, sin) = (before / length, entry / length);
+            if !self.low.is_empty() {
+                self.rotate_in_two_floats(i, j);
+            }
             for row in ((i + 1) / lanes * lanes..self.array.stride).step_by(lanes) {
                 let places = [i * stride + row, j * stride + row];
-                mix(simd, self.array.entries, places, [cos, sin, -sin]);
+                if self.low.is_empty() {
+                    mix(simd, self.array.entries, places, [cos, sin, -sin]);
+                }
                 mix(
                     simd,
                     self.squares,
@@ -222,10 +256,12 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
                 );
             }
         }
-        self.array.column_mut(i)[i] = length;
+        if self.low.is_empty() {
+            self.array.column_mut(i)[i] = length;
+        }
         // The pivot has been judged, so nothing is to clear it.
         self.squares[i * stride + i] = 0.0;
-        if length > 0.0 {
+        if length > 0.0 && self.low.is_empty() {
             let thinness = (length * self.inverse_units[i]).max(f64::EPSILON);
             let magnified = 16.0 * f64::EPSILON / thinness;
             for first in ((i + 1) / lanes * lanes..self.array.stride).step_by(lanes) {
@@ -235,6 +271,30 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
                     .store(limit);
             }
         }
+    }
+
+    /// Rotates row i of column j into its pivot.
+    fn rotate_in_two_floats(&mut self, i: usize, j: usize) {
+        let (stride, top) = (self.array.stride, i / S::F64_LANES * S::F64_LANES);
+        let (high, low) = (
+            self.array.entries.split_at_mut(j * stride),
+            self.low.split_at_mut(j * stride),
+        );
+        let (mut left, mut right) = (
+            Double {
+                high: high.0,
+                low: low.0,
+            },
+            Double {
+                high: high.1,
+                low: low.1,
+            },
+        );
+        rotate_pair(
+            left.part(i * stride + top..(i + 1) * stride),
+            right.part(top..stride),
+            i - top,
+        );
     }
 }
 

@@ -15,9 +15,11 @@
 //! [`root_free`] does the rotations quickly, and where the result may be singular it clears what is
 //! plainly rounding. If it meets a variance that is extreme or doubtful, [`givens`] does them again and
 //! decides what is zero. [`refine`] restores the digits that a very precise reading cancels.
+//! After a vague start, [`double`] does the whole step in two floats.
 
 mod array;
 mod columns;
+mod double;
 mod givens;
 mod judging;
 mod pivot;
@@ -33,6 +35,8 @@ mod tiny;
 
 pub use array::Array;
 pub use columns::add_columns;
+pub use givens::VAGUE;
+pub use pivot::PRECISE;
 pub use root::Root;
 pub use single::SingleReading;
 pub use step::{Rank, Rows, Step};

@@ -15,7 +15,7 @@ pub(super) const SUSPECT: f64 = 1e-10;
 
 /// A noise below this share of that variance cancels more than the promise allows from the state's
 /// factor, which must then be [refined](super::refine).
-pub(super) const PRECISE: f64 = 1e-7;
+pub const PRECISE: f64 = 1e-7;
 
 /// The running variance of one row, as the columns join its pivot.
 ///

@@ -10,10 +10,6 @@ use crate::kernel::simd::lanes::Lanes;
 use crate::kernel::simd::level::{Level, at_level, chosen_lanes, dispatch};
 use crate::kernel::{FactorModel, Tall, with_scratch};
 
-/// A variance above this is taken for that of a vague start. The rounding of its entries would reach the
-/// rows that a smoother carries, unless it is cleared.
-const VAGUE: f64 = 1e16;
-
 /// What is to be done about a pivot that may be only rounding.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rank {
@@ -49,8 +45,6 @@ pub struct Step<'a> {
     pub carried: [Rows<'a>; 2],
     /// Whether ε lies below those, to [refine](super::refine) the state.
     pub carries_noise: bool,
-    /// The entries that the last carried row has in the triangle of ε, if it has any.
-    pub noise_means: &'a [f64],
 }
 
 impl Step<'_> {
@@ -74,7 +68,7 @@ impl Step<'_> {
 
     /// How many of the state's columns take part. A reading of the first axes leaves the others alone.
     #[cfg_attr(optimised, inline(always))]
-    fn reach(&self) -> usize {
+    pub(super) fn reach(&self) -> usize {
         if !self.conditions() {
             return self.map.columns;
         }
@@ -158,11 +152,6 @@ impl Step<'_> {
                 return !self.carries_noise;
             }
         }
-        if !self.carried[1].mean.is_empty()
-            && array.scales[..array.pivots].iter().any(|&x| x > VAGUE)
-        {
-            return false;
-        }
         let (is_lower, squares) = (self.is_lower(), &mut []);
         RootFree::<S, false> {
             simd,
@@ -217,7 +206,7 @@ impl Step<'_> {
             let (zeros, magnitudes) = zeros.split_at_mut(2 * stride);
             dispatch!(simd => {
                 self.load(simd, array, room, (magnitudes, stride));
-                Tracked::new(simd, array, magnitudes, zeros, self.rank).rotate();
+                Tracked::new(simd, array, &mut [], magnitudes, zeros, self.rank).rotate();
             });
         });
     }
@@ -225,7 +214,7 @@ impl Step<'_> {
     /// Fills an array whose entries are zeros. If there are zeros for the `magnitudes`, with the distance
     /// between their columns, it writes those that exceed their entries. If not, it writes the scales.
     #[inline(never)]
-    fn load<S: Level>(
+    pub(super) fn load<S: Level>(
         &self,
         simd: S,
         array: &mut Array<'_>,
@@ -268,10 +257,6 @@ impl Step<'_> {
                 let top = array.stride - array.tops[0];
                 array.mean[top..][..pivots].copy_from_slice(self.offset);
                 (0..pivots).for_each(|j| array.column_mut(j).copy_within(..pivots, top));
-            }
-            for (j, &mean) in self.noise_means.iter().enumerate() {
-                let row = array.tops[1] + self.carried[1].mean.len() - 1;
-                array.column_mut(j)[row] = mean;
             }
             if is_scaled || apart > 0 {
                 self.measure_noise(simd, array, (magnitudes, apart));

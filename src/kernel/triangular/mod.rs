@@ -26,6 +26,6 @@ pub use rotate::{rank_one_downdate, rank_one_update};
 pub use symmetry::is_symmetric;
 pub use tall::Tall;
 pub(crate) use triangle::divide;
-pub use triangle::{Triangle, add_multiple, dot};
+pub use triangle::{Triangle, dot};
 pub use unpacked::Unpacked;
 pub use whitener::{Whitener, whitened_distance};

@@ -1,10 +1,12 @@
 //! A Gaussian of any rank in the form that the square-root step takes, and its linear maps.
 
-mod deferred;
 mod observe;
 mod tiny;
+mod vague;
 
 pub(crate) use tiny::is_tiny;
+#[cfg(feature = "serde")]
+pub(crate) use vague::Low;
 
 use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
 
@@ -30,8 +32,8 @@ where
     pub mean: OVector<f64, D>,
     pub lower: OMatrix<f64, D, D>,
     pub weights: OVector<f64, D>,
-    /// The means of the sources, while part of the mean is [`deferred`] to them.
-    pub source_means: Option<OVector<f64, D>>,
+    /// The second floats, after a [`vague`] start.
+    pub low: Option<vague::Low<D>>,
     /// A bound on the rounding that each axis's mean has gathered while the law was singular. An
     /// exact reading may differ by that much from what is certain.
     pub drift: OVector<f64, D>,
@@ -68,7 +70,6 @@ impl Term<'_> {
             rank,
             carried: Default::default(),
             carries_noise: false,
-            noise_means: &[],
         };
         step.run(|array| {
             array.copy_lower::<false>((0, 0), (dim, dim), lower);
@@ -115,7 +116,7 @@ where
             mean: zeros.clone(),
             lower: square_zeros(dim),
             weights: zeros.clone(),
-            source_means: None,
+            low: None,
             drift: zeros,
             link: Vec::new(),
         }
@@ -158,7 +159,6 @@ where
             rank: noise.rank(),
             carried: Default::default(),
             carries_noise: false,
-            noise_means: &[],
         }
     }
 
@@ -187,6 +187,15 @@ where
     pub(crate) fn read<const TINY: bool>(&mut self, array: &Array<'_>) {
         self.read_block::<TINY>(array, (0, 0), self.dim());
         self.drift.as_mut_slice().fill(0.0);
+    }
+
+    /// [`read`](Self::read), with the link if the `step` has carried the sources.
+    #[inline(always)]
+    pub(crate) fn read_advanced(&mut self, step: &Step<'_>, array: &Array<'_>) {
+        self.read::<false>(array);
+        if !step.carried[1].mean.is_empty() {
+            self.read_link(array, 0, self.dim());
+        }
     }
 
     /// Becomes the `prior` that an array has carried, and conditioned on so many readings.
@@ -219,7 +228,7 @@ where
             .as_mut_slice()
             .copy_from_slice(&array.mean[row..][..dim]);
         self.weights.as_mut_slice()[..columns].copy_from_slice(&array.weights[column..][..columns]);
-        self.source_means = None;
+        self.low = None;
     }
 
     #[inline]

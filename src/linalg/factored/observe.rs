@@ -30,7 +30,7 @@ pub(super) struct Readings<'a> {
     pub y: &'a [f64],
     /// The noise as it was given, and which of its axes each reading is. If the list is empty, they
     /// are all in order.
-    pub source: (&'a Root<'a>, &'a [u64]),
+    source: (&'a Root<'a>, &'a [u64]),
 }
 
 impl<D: Dim> Factored<D>
@@ -47,7 +47,7 @@ where
     ) -> Result<f64> {
         let is_whole = y.iter().fold(true, |all, y| all & y.is_finite());
         if is_whole
-            && let ([y], None) = (y, &self.source_means)
+            && let ([y], None) = (y, &self.low)
             && let Some(ln_p) = self.observe_single(h, noise, *y, out)
         {
             return Ok(ln_p);
@@ -97,6 +97,9 @@ where
                 }
                 .condition(gain)?;
                 if deviation == 0.0 {
+                    if variance < resolution(noise.mean[0], y).powi(2) {
+                        return None;
+                    }
                     let terms = self.mean.as_slice().iter().zip(h.entries);
                     let size = terms.fold(
                         noise.mean[0].abs() + y.abs() + error.abs(),
@@ -173,97 +176,75 @@ where
         self.drift
             .as_mut_slice()
             .copy_from_slice(other.drift.as_slice());
-        self.source_means.clone_from(&other.source_means);
+        self.low.clone_from(&other.low);
         self.link.clone_from(&other.link);
     }
 
+    /// The step comes to carry its noise if that is precise, and moves to two floats if the law is vague.
+    #[inline(never)]
     fn condition(&self, readings: Readings<'_>, out: &mut Self) -> Result<f64> {
-        if self.source_means.is_some() {
-            if let Some(ln_p) = self.condition_sources(readings, out) {
-                return Ok(ln_p);
-            }
-            let mut settled = self.clone();
-            settled.settle();
-            return settled.condition(readings, out);
-        }
-        let mut step = self.conditioning(&readings);
-        let ln_p = self.condition_mean(&mut step, readings, out)?;
-        if step.carries_noise && out.has_strayed(self, readings) {
-            let deferred = self.condition_sources(readings, out);
-            return deferred.map_or_else(|| self.condition_mean(&mut step, readings, out), Ok);
-        }
-        Ok(ln_p)
-    }
-
-    /// The step that takes these `readings`, and carries the state and the link. It refines exact ones.
-    #[inline(always)]
-    pub(super) fn conditioning<'a>(&'a self, readings: &'a Readings<'a>) -> Step<'a> {
-        let mut step = self.step(readings.h, &readings.noise);
+        let (mut step, count) = (self.step(readings.h, &readings.noise), readings.y.len());
         step.carried[0] = step.state;
         step.carries_noise = step.rank == Rank::Judged;
         if let Some((mean, factor)) = self.link.split_at_checked(self.dim()) {
             step.carried[1] = Rows { mean, factor };
         }
-        step
-    }
-
-    /// [`condition`](Self::condition), which adds the gain to the mean. The `step` comes to carry its noise
-    /// if that is precise.
-    #[inline(never)]
-    fn condition_mean(
-        &self,
-        step: &mut Step<'_>,
-        readings: Readings<'_>,
-        out: &mut Self,
-    ) -> Result<f64> {
-        loop {
+        while self.low.is_none() {
             let outcome = step.run(|array| {
-                (step.carries_noise || !array.is_precise)
-                    .then(|| self.read_conditioned(step, array, readings, out))
+                match step.carries_noise {
+                    true if self.is_vague_for(readings, array) => return None,
+                    false if array.is_precise => return None,
+                    _ => array.condition_mean::<false>(readings.y),
+                }
+                if step.carries_noise {
+                    array.refine(readings.h, readings.y);
+                }
+                out.read_conditioned(array, self, count);
+                let agreement = match step.rank {
+                    Rank::Judged => {
+                        check_agreement(&step, array, readings, out.drift.as_mut_slice())
+                    }
+                    _ => Ok(()),
+                };
+                Some(agreement.map(|()| ln_density(array, count)))
             });
             match outcome {
                 Some(ln_p) => return ln_p,
+                None if step.carries_noise => break,
                 None => step.carries_noise = true,
             }
         }
+        self.condition_in_two_floats(step, readings, out)
     }
 
-    /// Writes the posterior to `out` from the rotated `array`, and returns ln p(y).
+    /// [`read_posterior`](Self::read_posterior), with the link.
     #[inline(always)]
-    pub(super) fn read_conditioned(
-        &self,
-        step: &Step<'_>,
-        array: &mut Array<'_>,
-        readings: Readings<'_>,
-        out: &mut Self,
-    ) -> Result<f64> {
-        let count = readings.y.len();
-        array.condition_mean::<false>(readings.y);
-        if step.carries_noise {
-            array.refine(readings.h, readings.y);
-        }
-        out.read_posterior::<false>(array, self, count);
-        if self.link.is_empty() {
-            out.link.clear();
+    pub(super) fn read_conditioned(&mut self, array: &Array<'_>, prior: &Self, count: usize) {
+        self.read_posterior::<false>(array, prior, count);
+        if prior.link.is_empty() {
+            self.link.clear();
         } else {
-            out.read_link(array, count, array.reach);
+            self.read_link(array, count, array.reach);
             let kept = self.dim() * (1 + array.reach);
-            out.link[kept..].copy_from_slice(&self.link[kept..]);
+            self.link[kept..].copy_from_slice(&prior.link[kept..]);
         }
-        if step.rank == Rank::Judged {
-            check_agreement(step, array, readings, out.drift.as_mut_slice())?;
-        }
-        Ok(ln_density(array, count))
     }
 
     /// Takes the link's mean and so many `columns` from the second block that an array carried, from
     /// this `column` on.
-    pub(crate) fn read_link(&mut self, array: &Array<'_>, column: usize, columns: usize) {
+    pub(super) fn read_link(&mut self, array: &Array<'_>, column: usize, columns: usize) {
         let (dim, row) = (self.dim(), array.tops[1]);
         self.link.resize(dim * (dim + 1), 0.0);
         self.link[..dim].copy_from_slice(&array.mean[row..][..dim]);
         array.copy_block((row, column), (dim, columns), &mut self.link[dim..]);
     }
+}
+
+/// The rounding of a reading `y` with this `offset`. An exact one whose standard deviation is less is certain,
+/// since its innovation would be only that rounding.
+#[inline]
+pub(super) fn resolution(offset: f64, y: f64) -> f64 {
+    f64::EPSILON * (offset.abs() + y.abs())
 }
 
 /// Runs `body` on the next `count` of the readings that are `present`.
@@ -389,7 +370,7 @@ fn ln_pseudo_det(array: &Array<'_>, count: usize, rank: usize) -> f64 {
 
 /// Refuses a reading that has no pivot, and so was certain, unless it has the value that it must.
 /// Adds the rounding of the update to the `drift`.
-fn check_agreement(
+pub(super) fn check_agreement(
     step: &Step<'_>,
     array: &Array<'_>,
     readings: Readings<'_>,
