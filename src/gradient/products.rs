@@ -246,7 +246,7 @@ where
     }
 }
 
-fn squared_length(x: &[f64]) -> f64 {
+pub(super) fn squared_length(x: &[f64]) -> f64 {
     with_fused(
         #[inline(always)]
         || dot(x, x),

@@ -33,7 +33,7 @@ where
     DefaultAllocator: Allocate<D>,
 {
     whitened: Whitened<D>,
-    /// Σ w(x − μ)(x − μ)ᵀ, if the points are few. If not, they were whitened by the factor.
+    /// Σ w(x − μ)(x − μ)ᵀ, unless the points were whitened by the factor.
     offsets: Option<Products<D>>,
     /// Σ wz, over the whitened points z.
     sum: OVector<f64, D>,
@@ -96,19 +96,23 @@ where
             dof,
         };
         let (mut sum, mut totals) = (OVector::<f64, D>::zeros_generic(dim, U1), [0.0; 2]);
-        let mut offsets = None;
-        let products = if are_few(dim.value(), count) {
-            Products::from_terms(dim, count, |terms| {
-                offsets = Some(Products::from_terms(dim, count, |offsets| {
-                    let size = dim.value();
-                    let pairs = (terms.chunks_exact_mut(size)).zip(offsets.chunks_exact_mut(size));
-                    for (point, (z, v)) in pairs.enumerate() {
-                        points.with_point(point, |x| {
-                            let root = weigh(reweighting, x, z, sum.as_mut_slice(), &mut totals);
-                            (0..size).for_each(|i| v[i] = root * (x[i] - centre[i]));
+        let (size, mut offsets) = (dim.value(), None);
+        let products = if are_few(size, count) {
+            with_scratch(count, |roots| {
+                let terms = Products::from_terms(dim, count, |terms| {
+                    for (point, z) in terms.chunks_exact_mut(size).enumerate() {
+                        roots[point] = points.with_point(point, |x| {
+                            weigh(reweighting, x, z, sum.as_mut_slice(), &mut totals)
                         });
                     }
-                }));
+                });
+                offsets = whitening.matrix.is_inverted().then(|| {
+                    let offset = |i, point| roots[point] * (points.get(i, point) - centre[i]);
+                    Products::from_terms(dim, count, |v| {
+                        (0..v.len()).for_each(|at| v[at] = offset(at % size, at / size))
+                    })
+                });
+                terms
             })
         } else {
             let mut products = square_zeros(dim);

@@ -4,7 +4,7 @@
 
 use nalgebra::{DefaultAllocator, Dim, Dyn, OMatrix};
 
-use super::products::{Products, Whitened};
+use super::products::{Products, Whitened, squared_length};
 use super::whitening::Whitening;
 use super::{finite, saturated};
 use crate::check;
@@ -75,16 +75,33 @@ where
         &self,
         data: &[Spd<D>],
     ) -> Result<(f64, WishartGradient<D>)> {
-        let (ln_likelihood, sum, dof) = self.sum_over(data, false)?;
-        let whitening = Whitening::by_factor(self.scale());
-        let products = sum_of_images(whitening.map(), data);
+        let (whitening, dim) = (
+            Whitening::by_factor(self.scale()),
+            self.held_scale().dim_generic(),
+        );
+        let (mut images, mut room) = (Total::new(dim), [(); 2].map(|()| square_zeros(dim)));
+        let (ln_likelihood, sum, dof) = self.sum_over(data, false, &mut |y| {
+            let [root, image] = &mut room;
+            let rest = write_image(whitening.map(), y, root, image);
+            images.add(image);
+            rest.map_or_else(
+                || self.ln_kernel(y, y.is_inverted()),
+                |rest| self.ln_kernel_beside(rest, y),
+            )
+        })?;
+        let products = Products::Dense(images.value());
         let whitened = Whitened::new(whitening, data.len() as f64 * self.dof(), products);
         Ok((ln_likelihood, WishartGradient { whitened, sum, dof }))
     }
 
     /// The log-likelihood of `data`, the sum of the draws and the gradient in ν. If `of_inverses`, the
-    /// draws are the data's inverses.
-    fn sum_over(&self, data: &[Spd<D>], of_inverses: bool) -> Result<(f64, Products<D>, f64)> {
+    /// draws are the data's inverses. `ln_kernel` is called once for each of the data, and gives that of its draw.
+    fn sum_over(
+        &self,
+        data: &[Spd<D>],
+        of_inverses: bool,
+        ln_kernel: &mut dyn FnMut(&Spd<D>) -> f64,
+    ) -> Result<(f64, Products<D>, f64)> {
         let (scale, dim) = (self.held_scale(), self.dim());
         let (mut ln_likelihood, mut ln_ratios) = (Sum::default(), Sum::default());
         let (mut sum, mut term) = (
@@ -95,9 +112,7 @@ where
             if point.dim() != dim {
                 check::dimension(&format!("data[{index}]"), point.dim(), dim)?;
             }
-            let inverted = point.is_inverted() != of_inverses;
-            ln_likelihood
-                .add(self.ln_kernel(point, inverted) - self.jacobian_power() * point.ln_det());
+            ln_likelihood.add(ln_kernel(point) - self.jacobian_power() * point.ln_det());
             let inverse = of_inverses.then(|| point.inverse());
             let draw = inverse.as_ref().unwrap_or(point);
             ln_ratios.add(self.ln_root_of_ratio(draw));
@@ -138,32 +153,34 @@ where
     }
 }
 
-/// Σ WYWᵀ over the `data`, for a lower `map` W. No triangle is inverted if the other can be solved by it.
-fn sum_of_images<D: Dim>(map: Triangle<'_>, data: &[Spd<D>]) -> Products<D>
+/// Writes the `image` WYWᵀ, for a lower `map` W. No triangle is inverted if the other can be solved by it.
+///
+/// If W solves and Y is held by its factor C, it returns the sum of the squares below the diagonal of the
+/// `root` WC, so that the density need not solve again.
+fn write_image<D: Dim>(
+    map: Triangle<'_>,
+    y: &Spd<D>,
+    root: &mut OMatrix<f64, D, D>,
+    image: &mut OMatrix<f64, D, D>,
+) -> Option<f64>
 where
     DefaultAllocator: Allocate<D>,
 {
-    let dim = D::from_usize(map.dim);
-    let (mut sum, mut term) = (Total::new(dim), square_zeros(dim));
-    for y in data {
-        let root = y.colouring();
-        if y.is_inverted() {
-            let image = match map.solve {
-                true => product(dim, [root, map], Orientation::Columns),
-                false => product(dim, [map.transpose(), root.transpose()], Orientation::Rows),
-            };
-            term = Products::Terms(image, map.dim).to_matrix();
-        } else {
-            let mut image = y.held().clone();
-            multiply_left(map, image.as_mut_slice());
-            write_lower_square(
-                Triangle::new(image.as_slice(), map.dim),
-                term.as_mut_slice(),
-            );
-        }
-        sum.add(&term);
+    if y.is_inverted() {
+        let (dim, own) = (y.dim_generic(), y.colouring());
+        let terms = match map.solve {
+            true => product(dim, [own, map], Orientation::Columns),
+            false => product(dim, [map.transpose(), own.transpose()], Orientation::Rows),
+        };
+        *image = Products::Terms(terms, map.dim).to_matrix();
+        return None;
     }
-    Products::Dense(sum.value())
+    let root = root.as_mut_slice();
+    root.copy_from_slice(y.held().as_slice());
+    multiply_left(map, root);
+    write_lower_square(Triangle::new(root, map.dim), image.as_mut_slice());
+    root.iter_mut().step_by(map.dim + 1).for_each(|x| *x = 0.0);
+    map.solve.then(|| squared_length(root))
 }
 
 /// The identity, with each of the `maps` applied in turn to its rows or its columns.
@@ -283,18 +300,18 @@ where
         &self,
         data: &[Spd<D>],
     ) -> Result<(f64, InverseWishartGradient<D>)> {
-        let (ln_likelihood, sum, dof) = self.inverse.sum_over(data, true)?;
         let whitening = Whitening::by_factor(self.scale());
         let dim = whitening.matrix.dim_generic();
         let (lower, mut solved) = (
             product(dim, [whitening.map().inverse()], Orientation::Columns),
             Total::new(dim),
         );
-        for y in data {
+        let (ln_likelihood, sum, dof) = self.inverse.sum_over(data, true, &mut |y| {
             let mut term = lower.clone();
             y.map_columns(Map::Solve, PointsMut::new(&mut term, Orientation::Columns));
             solved.add(&term);
-        }
+            self.inverse.ln_kernel(y, !y.is_inverted())
+        })?;
         let gradient = InverseWishartGradient {
             whitening,
             weight: data.len() as f64 * self.dof(),

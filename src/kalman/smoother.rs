@@ -44,7 +44,7 @@ where
     DefaultAllocator: Allocate<D>,
 {
     pub(crate) filter: KalmanFilter<D>,
-    /// The parts of each [`Time`] but the present one, end to end.
+    /// The residual, link, triangle and mean of each [`Time`] but the present one, end to end.
     record: Vec<f64>,
     /// Where each starts.
     starts: Vec<usize>,
@@ -72,11 +72,6 @@ impl<'a> Time<'a> {
         let (dim, end) = (self.mean.len(), self.link.len());
         (end > 0).then(|| (self.link.slice(0..dim), self.link.slice(dim..end)))
     }
-
-    /// The parts, in the order of the record.
-    pub fn parts(self) -> [Doubles<'a>; 4] {
-        [self.residual, self.link, self.lower, self.mean]
-    }
 }
 
 impl<D: Dim> KalmanSmoother<D>
@@ -88,7 +83,7 @@ where
         Self::from_parts(KalmanFilter::new(initial), Vec::new())
     }
 
-    /// From the present state, and the [parts](Time::parts) of each time before it, end to end.
+    /// From the present state, and the record of each time before it.
     pub(crate) fn from_parts(filter: KalmanFilter<D>, past: Vec<Double<Vec<f64>>>) -> Self {
         let dim = filter.dim();
         let mut sources = vec![0.0; dim * (dim + 1)];

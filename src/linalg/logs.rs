@@ -22,9 +22,15 @@ pub(crate) fn factor_discrepancy(
         (a.lower, r.lower)
     };
     let rest = squares_below_diagonal(Triangle::new(bottom, a.dim), top);
+    discrepancy_beside(rest, Triangle::new(top, a.dim), bottom, root)
+}
+
+/// [`factor_discrepancy`] for T = `bottom`⁻¹ `top`, given the `rest`: the sum of its squares below the diagonal.
+#[inline(always)]
+pub(crate) fn discrepancy_beside(rest: f64, top: Triangle<'_>, bottom: &[f64], root: f64) -> f64 {
     let (unit, mut sum, mut product) = (1.0 / root, 0.0, 1.0);
-    for at in (0..a.dim).map(|i| i * (a.dim + 1)) {
-        let (a, b) = (top[at], bottom[at]);
+    for at in (0..top.dim).map(|i| i * (top.dim + 1)) {
+        let (a, b) = (top.lower[at], bottom[at]);
         let ratio = (a * (unit / b)).powi(2);
         // Ratios that are too far from 1 to cancel share one logarithm.
         if (ratio - 1.0).abs() > 0.25 && (1e-100..1e100).contains(&(product * ratio)) {

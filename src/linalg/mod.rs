@@ -45,7 +45,7 @@ pub use spd::into_spd::IntoSpd;
 pub use spherical::Spherical;
 
 pub(crate) use covariance::{Metric, Structure, variances};
-pub(crate) use logs::{factor_discrepancy, ln_product, root_deviance};
+pub(crate) use logs::{discrepancy_beside, factor_discrepancy, ln_product, root_deviance};
 pub(crate) use operations::{Map, nan_to_infinity, saturate, with_checked_copy};
 pub(crate) use row_lengths::{normalize_rows, write_row_lengths};
 pub(crate) use spd::blocks::other_axes;

@@ -143,17 +143,18 @@ where
     ) -> T {
         self.design.with_sums(|sums| {
             Factor::with_zeros(sums.dim(), |mut factor| {
-                let made = factor
-                    .add_products(sums, 0..0)
-                    .and_then(|()| sums.check_factor(factor.lower.high, rows));
+                let made = factor.add_products(sums, 0..0);
                 let suffices =
                     || made.is_ok() && !sums.is_folded() && sums.fixes_factor(factor.lower.high);
-                if self.keeps_factor && !suffices() {
-                    self.design
-                        .with_copy(|_, kept| body(sums, kept, Ok(Source::Rotations)))
-                } else {
-                    body(sums, &factor, made.map(|()| Source::Sums))
-                }
+                let source = match self.keeps_factor {
+                    true if suffices() => Ok(()),
+                    true => {
+                        return (self.design)
+                            .with_copy(|_, kept| body(sums, kept, Ok(Source::Rotations)));
+                    }
+                    false => made.and_then(|()| sums.check_factor(factor.lower.high, rows)),
+                };
+                body(sums, &factor, source.map(|()| Source::Sums))
             })
         })
     }
@@ -205,11 +206,8 @@ where
                 self.add(
                     &|sums| check_row(sums.read(), row, weight).map(|()| sums.add(row, weight)),
                     &|factor| {
-                        with_doubles(row.len(), |mut v| {
-                            write_weighted(row, weight, &mut v);
-                            factor.add(v);
-                            Ok(())
-                        })
+                        rotate_in(factor, row, weight);
+                        Ok(())
                     },
                 )
             },
@@ -341,32 +339,28 @@ fn set_batch(
 ) -> Result<bool> {
     let sides = [("x", x), ("y", y)];
     read_points("[x y]", &Joined(x, y), Orientation::Rows, |rows| {
-        sums.set_batch(rows, weights, &sides)
-    })?;
-    check_lengths(sums.read()).map_err(|_| blame(&sides, weights))?;
-    if !sums.read().is_lopsided() {
-        return Ok(false);
-    }
-    let (k, size, sums) = (x.dim(), factor.dim(), sums.read());
-    if factor.add_products(sums, 0..0).is_ok() && sums.fixes_factor(factor.lower.high) {
-        return Ok(true);
-    }
-    keep(factor, false);
-    with_scratch(3 * size, |scratch| {
-        let (row, v) = scratch.split_at_mut(size);
-        for point in 0..x.count() {
-            for (axis, entry) in row.iter_mut().enumerate() {
-                *entry = match axis.checked_sub(k) {
-                    None => x.get(axis, point),
-                    Some(axis) => y.get(axis, point),
-                };
-            }
-            let mut v = Double::halves_mut(v);
-            write_weighted(row, weights.map_or(1.0, |weights| weights[point]), &mut v);
-            factor.add(v);
+        sums.set_batch(rows, weights, &sides)?;
+        let sums = sums.read();
+        check_lengths(sums).map_err(|_| blame(&sides, weights))?;
+        if !sums.is_lopsided() {
+            return Ok(false);
         }
+        if factor.add_products(sums, 0..0).is_err() || !sums.fixes_factor(factor.lower.high) {
+            keep(factor, false);
+            for point in 0..rows.count() {
+                let weight = weights.map_or(1.0, |weights| weights[point]);
+                rows.with_point(point, |row| rotate_in(factor, row, weight));
+            }
+        }
+        Ok(true)
+    })
+}
+
+fn rotate_in(factor: &mut Factor<'_>, row: &[f64], weight: f64) {
+    with_doubles(row.len(), |mut v| {
+        write_weighted(row, weight, &mut v);
+        factor.add(v);
     });
-    Ok(true)
 }
 
 /// Refuses the first `k` rows of a factor if they are dependent to within so many `roundings`.

@@ -267,7 +267,7 @@ where
             time,
             numbers: match self.time(time) {
                 present if time == last => pairs(&[present.link]),
-                earlier => pairs(&earlier.parts()),
+                past => pairs(&[past.residual, past.link, past.lower, past.mean]),
             },
         });
         SmootherState {

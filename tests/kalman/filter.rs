@@ -463,10 +463,12 @@ fn a_large_model_runs_in_a_small_stack() {
                 DegenerateGaussian::from_factor(vec![0.0; dim], inputs::matrix(rng, dim, dim - 1))?;
             let (a, mut y) = (inputs::matrix(rng, dim, dim), inputs::vector(rng, dim));
             y[0] = f64::NAN;
-            let mut smoother = KalmanSmoother::new(&law);
-            smoother.advance(&a, &law)?;
-            smoother.observe(&a, &law, &y)?;
-            assert!(smoother.smooth().covariance(0).trace() > 0.0);
+            let vague = SphericalGaussian::from_variance(vec![0.0; dim], 1e20)?;
+            for mut smoother in [KalmanSmoother::new(&law), KalmanSmoother::new(&vague)] {
+                smoother.advance(&a, &law)?;
+                smoother.observe(&a, &law, &y)?;
+                assert!(smoother.smooth().covariance(0).trace() > 0.0);
+            }
         }
         Ok(())
     };

@@ -11,7 +11,9 @@ use rand::distr::Distribution;
 use crate::check;
 use crate::error::Result;
 use crate::kernel::{Triangle, fill_normals, multiply_left, multiply_right, with_scratch};
-use crate::linalg::{Allocate, IntoSpd, Spd, factor_discrepancy, nan_to_infinity, square_zeros};
+use crate::linalg::{
+    Allocate, IntoSpd, Spd, discrepancy_beside, factor_discrepancy, nan_to_infinity, square_zeros,
+};
 use crate::memo::Memo;
 use crate::special::{
     LN_PI, deviance, half, ln_1p, ln_gamma_kl, ln_gamma_peak, ln_quotient, multivariate_digamma,
@@ -152,6 +154,13 @@ where
         let (point, scale) = (point.triangle(), self.scale_in_form(inverted).triangle());
         self.ln_peak()
             - half(self.dof) * factor_discrepancy(point, scale, inverted, self.dof.sqrt())
+    }
+
+    /// [`ln_kernel`](Self::ln_kernel) of a `point` that is held as the scale is, by its own factor, given the
+    /// `rest` of [`discrepancy_beside`].
+    pub(crate) fn ln_kernel_beside(&self, rest: f64, point: &Spd<D>) -> f64 {
+        let (scale, root) = (self.scale.held().as_slice(), self.dof.sqrt());
+        self.ln_peak() - half(self.dof) * discrepancy_beside(rest, point.triangle(), scale, root)
     }
 
     /// (D + 1)/2.

@@ -80,9 +80,11 @@ impl NoiseLevel {
 pub(super) fn bits_in(matrix: View<'_>) -> u32 {
     let dim = matrix.nrows();
     let entries = (0..dim).flat_map(|j| (0..dim).map(move |i| matrix[(i, j)]));
-    52 - entries
-        .fold(1 << 52, |all, x| all | x.to_bits())
-        .trailing_zeros()
+    bits_after_leading(entries.fold(0, |all, x| all | x.to_bits()))
+}
+
+fn bits_after_leading(float: u64) -> u32 {
+    52 - float.trailing_zeros().min(52)
 }
 
 /// An entry, in the standard deviations of its row and its column.
@@ -124,7 +126,7 @@ fn is_residue(matrix: View<'_>, axis: usize, largest: f64) -> bool {
     // A difference of close numbers is a few of their ulps. Single precision leaves more bits, and a round
     // number that was typed is larger.
     let ulps = variance.abs() / (f64::EPSILON * largest);
-    let bits = 52 - variance.to_bits().trailing_zeros().min(52);
+    let bits = bits_after_leading(variance.to_bits());
     let has_few_bits =
         f64::from(bits) <= (2.0 + ulps.log2()).clamp(8.0, 20.0) && variance.abs() < 1e-6;
     let is_negative = variance < -f64::EPSILON.powi(2) * largest;
