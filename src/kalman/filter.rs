@@ -186,16 +186,19 @@ where
         let (state, next) = self.state_and_next();
         let (mut step, mut may_overflow) = (state.step(*a, disturbance), true);
         step.carried[1] = *carried;
+        let mut take = |array: &mut Array<'_>| {
+            next.read_advanced(&step, array);
+            let is_plain = !next.has_spread_vagueness();
+            if is_plain {
+                may_overflow = array.is_tracked;
+                read(array, None);
+            }
+            is_plain
+        };
         let is_plain = !state.stays_in_two_floats()
-            && step.run(|array| {
-                next.read_advanced(&step, array);
-                let is_plain = !next.has_spread_vagueness();
-                if is_plain {
-                    may_overflow = array.is_tracked;
-                    read(array, None);
-                }
-                is_plain
-            });
+            && step
+                .run_companion(&mut take)
+                .unwrap_or_else(|| step.run(&mut take));
         if !is_plain {
             state.advance_in_two_floats(&step, next, &mut |array| {
                 read(&array.high, Some(&array.low))

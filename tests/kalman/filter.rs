@@ -129,6 +129,7 @@ fn every_structure_matches_the_textbook() -> Result<()> {
 fn shifts_and_exact_readings_match_the_textbook() -> Result<()> {
     for (dim, shift, deviation) in [
         (5, 1, 0.0),
+        (12, 1, 0.0),
         (18, -1, 0.0),
         (23, 1, 0.5),
         (37, 1, 0.0),
@@ -141,7 +142,7 @@ fn shifts_and_exact_readings_match_the_textbook() -> Result<()> {
             &(a.column(0) + inputs::vector(rng, dim) * (0.3 / dim as f64)),
         );
         let (g, h) = (
-            inputs::matrix(rng, dim, 2),
+            inputs::matrix(rng, dim, 2 - dim % 2),
             DMatrix::from_fn(1, dim, |_, j| f64::from(j == 0 || j == dim / 5)),
         );
         let disturbance = DegenerateGaussian::from_factor(DVector::zeros(dim), &g)?;
@@ -463,12 +464,14 @@ fn a_large_model_runs_in_a_small_stack() {
                 DegenerateGaussian::from_factor(vec![0.0; dim], inputs::matrix(rng, dim, dim - 1))?;
             let (a, mut y) = (inputs::matrix(rng, dim, dim), inputs::vector(rng, dim));
             y[0] = f64::NAN;
-            let vague = SphericalGaussian::from_variance(vec![0.0; dim], 1e20)?;
-            for mut smoother in [KalmanSmoother::new(&law), KalmanSmoother::new(&vague)] {
-                smoother.advance(&a, &law)?;
-                smoother.observe(&a, &law, &y)?;
-                assert!(smoother.smooth().covariance(0).trace() > 0.0);
-            }
+            // The least is vague, and so in two floats.
+            let stretch = if dim == 30 { 1e10 } else { 1.0 };
+            let start =
+                DegenerateGaussian::from_factor(vec![0.0; dim], a.columns(1, dim - 1) * stretch)?;
+            let mut smoother = KalmanSmoother::new(&start);
+            smoother.advance(&a, &law)?;
+            smoother.observe(&a, &law, &y)?;
+            assert!(smoother.smooth().covariance(0).trace() > 0.0);
         }
         Ok(())
     };

@@ -15,10 +15,12 @@
 //! [`root_free`] does the rotations quickly, and where the result may be singular it clears what is
 //! plainly rounding. If it meets a variance that is extreme or doubtful, [`givens`] does them again and
 //! decides what is zero. [`refine`] restores the digits that a very precise reading cancels.
-//! After a vague start, [`double`] does the whole step in two floats.
+//! After a vague start, [`double`] does the whole step in two floats. [`single`] and [`companion`] are short
+//! ways for one reading, and for an ARMA's transition.
 
 mod array;
 mod columns;
+mod companion;
 mod double;
 mod givens;
 mod judging;
