@@ -139,7 +139,7 @@ fn add_product(a: Doubles<'_>, x: Doubles<'_>, (high, low): Out<'_>) {
     if low.is_empty() {
         Tall::new(a.high, high.len(), x.len()).add_product_wide(x.high, high);
     } else {
-        add_product_in_two_floats(a, x, Double { high, low });
+        add_product_in_two_floats((a, high.len()), x, (Double { high, low }, 0));
     }
 }
 
@@ -152,10 +152,7 @@ fn write_product(dim: usize, a: (Doubles<'_>, bool), x: (Doubles<'_>, bool), (hi
     }
     high.fill(0.0);
     low.resize(high.len(), 0.0);
-    let columns = high.chunks_exact_mut(dim).zip(low.chunks_exact_mut(dim));
-    for (j, (high, low)) in columns.enumerate() {
-        add_product_in_two_floats(a.0, x.0.slice(j * dim..(j + 1) * dim), Double { high, low });
-    }
+    add_product_in_two_floats((a.0, dim), x.0, (Double { high, low }, dim));
 }
 
 /// Writes the `lower` factor of a law with this `mean`, whose factor has these `columns`.

@@ -113,19 +113,30 @@ pub fn rotate_pair(mut x: DoublesMut<'_>, mut y: DoublesMut<'_>, row: usize) {
     });
 }
 
-/// Adds Ax to `out`. Either factor may lack its low parts.
+/// Adds AX to `out`, whose columns lie `stride` apart, for an A of so many `rows`. Either factor may lack its
+/// low parts. Their zeros cost next to nothing.
 #[inline(never)]
-pub fn add_product_in_two_floats(a: Doubles<'_>, x: Doubles<'_>, mut out: DoublesMut<'_>) {
-    let rows = out.len();
-    dispatch!(simd => for (k, &high) in x.high.iter().enumerate().filter(|(_, x)| **x != 0.0) {
-        let (column, low) = (a.slice(k * rows..(k + 1) * rows), x.low.get(k).copied().unwrap_or(0.0));
+pub fn add_product_in_two_floats(
+    (a, rows): (Doubles<'_>, usize),
+    x: Doubles<'_>,
+    (mut out, stride): (DoublesMut<'_>, usize),
+) {
+    let inner = a.len() / rows.max(1);
+    dispatch!(simd => for k in 0..inner {
+        let column = a.slice(k * rows..(k + 1) * rows);
         in_registers!(simd, rows, |level, first| {
-            let x = Double::splat(level, Double { high, low });
-            let term = match column.low {
-                [] => x.scaled(Lanes::load(level, &column.high[first..])),
-                _ => x.times(Double::load_whole(level, column, first)),
+            let a = Double {
+                high: Lanes::load(level, &column.high[first..]),
+                low: Lanes::load_padded(level, column.low.get(first..).unwrap_or_default()),
             };
-            (Double::load_whole(level, out.tail(0), first) + term).store_whole(&mut out, first);
+            let (mut at, mut to) = (if a.high.is_zero() { x.len() } else { k }, first);
+            while let Some(&high) = x.high.get(at) {
+                if high != 0.0 {
+                    let x = Double::splat(level, Double { high, low: x.low.get(at).copied().unwrap_or(0.0) });
+                    (Double::load_whole(level, out.tail(0), to) + a.times(x)).store_whole(&mut out, to);
+                }
+                (at, to) = (at + inner, to + stride);
+            }
         });
     });
 }

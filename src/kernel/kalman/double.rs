@@ -89,20 +89,20 @@ impl Step<'_> {
         // A map that is not finite must still show in the mean.
         (array.high.mean.iter_mut().zip(self.offset))
             .for_each(|(x, offset)| *x = offset + 0.0 * *x);
-        add_product_in_two_floats(map, mean, array.mean_mut().part(0..pivots));
-        for j in 0..reach {
-            let factor = Double {
+        add_product_in_two_floats((map, pivots), mean, (array.mean_mut(), 0));
+        let (stride, factor) = (
+            array.high.stride,
+            Double {
                 high: self.state.factor,
                 low: lows[0].factor,
-            };
-            let mut image = array.column_mut(pivots + j);
-            image.high[..pivots].fill(0.0);
-            add_product_in_two_floats(
-                map,
-                factor.slice(j * dim..(j + 1) * dim),
-                image.part(0..pivots),
-            );
-        }
+            },
+        );
+        (0..reach).for_each(|j| array.high.column_mut(pivots + j)[..pivots].fill(0.0));
+        let spare = Double {
+            high: &mut array.high.entries[pivots * stride..],
+            low: &mut array.low.entries[pivots * stride..],
+        };
+        add_product_in_two_floats((map, pivots), factor.slice(0..reach * dim), (spare, stride));
         for (block, lows) in lows.into_iter().enumerate() {
             if !self.carried[block].mean.is_empty() && !lows.mean.is_empty() {
                 let top = array.low.tops[block];
@@ -172,9 +172,9 @@ impl Double<Array<'_>> {
                 let below = entries.slice(i * (stride + 1) + 1..(i + 1) * stride);
                 mean.set(i, source);
                 add_product_in_two_floats(
-                    below,
+                    (below, below.len()),
                     Double::halves(&[-source.high, -source.low]),
-                    mean.part(i + 1..stride),
+                    (mean.part(i + 1..stride), 0),
                 );
             }
         }
