@@ -485,8 +485,15 @@ fn exact_readings_of_a_parabola_agree_for_ever() -> Result<()> {
         centred(matrix![0.0]),
         centred(SMatrix::<f64, 3, 3>::zeros()),
     );
-    for dt in [1.0, 0.01, 60.0] {
-        let a = matrix![1.0, dt, 0.5 * dt * dt; 0.0, 1.0, dt; 0.0, 0.0, 1.0];
+    let tracker = |dt: f64| matrix![1.0, dt, 0.5 * dt * dt; 0.0, 1.0, dt; 0.0, 0.0, 1.0];
+    let companion = matrix![3.0, -3.0, 1.0; 1.0, 0.0, 0.0; 0.0, 1.0, 0.0];
+    for a in [
+        tracker(1.0),
+        tracker(0.01),
+        tracker(60.0),
+        companion,
+        companion.transpose(),
+    ] {
         let h = matrix![1.0, 0.0, 0.0];
         let mut filter = KalmanFilter::new(&SphericalGaussian::from_variance([0.0; 3], 1e6)?);
         for k in 0..3000_i64 {

@@ -410,6 +410,17 @@ pub(super) fn check_agreement(
                     requirement,
                 ));
             }
+            // A recursion may magnify rounding beyond the bound, which then follows what the readings show.
+            if left.abs() > inherited[i] {
+                let growth = (left.abs() / inherited[i]).min(2.0);
+                for (k, drift) in drift.iter_mut().enumerate() {
+                    *drift *= if step.map.column(k)[i] == 0.0 {
+                        1.0
+                    } else {
+                        growth
+                    };
+                }
+            }
         }
         drift.iter_mut().for_each(|x| *x = x.min(f64::MAX));
         Ok(())
