@@ -16,6 +16,10 @@ use crate::linalg::Allocate;
 use crate::linalg::factored::{Term, take_weights};
 use crate::special::{Double, Doubles};
 
+/// A product in two floats is 0 below this share of its terms. Times a vague deviation, its rounding would pass
+/// for a variance.
+const ROUNDING: f64 = 1e-29;
+
 /// A vector, or the columns of a matrix.
 type Buffer = Double<Vec<f64>>;
 
@@ -153,6 +157,20 @@ fn write_product(dim: usize, a: (Doubles<'_>, bool), x: (Doubles<'_>, bool), (hi
     high.fill(0.0);
     low.resize(high.len(), 0.0);
     add_product_in_two_floats((a.0, dim), x.0, (Double { high, low }, dim));
+    let [of_a, of_x] = [a.0, x.0].map(|part| Vec::from_iter(part.high.iter().map(|x| x.abs())));
+    let mut sizes = vec![0.0; high.len()];
+    Unpacked::new(&of_a, dim, a.1).times(Unpacked::new(&of_x, dim, x.1), &mut sizes);
+    Double {
+        high,
+        low: &mut low[..],
+    }
+    .update(|at, x| {
+        if x.high.abs() < ROUNDING * sizes[at] {
+            Double::ZERO
+        } else {
+            x
+        }
+    });
 }
 
 /// Writes the `lower` factor of a law with this `mean`, whose factor has these `columns`.

@@ -184,26 +184,22 @@ where
         mut read: impl FnMut(&Array<'_>, Option<&Array<'_>>),
     ) -> Result<()> {
         let (state, next) = self.state_and_next();
-        let (mut step, mut may_overflow) = (state.step(*a, disturbance), true);
+        let mut step = state.step(*a, disturbance);
         step.carried[1] = *carried;
-        let mut take = |array: &mut Array<'_>| {
-            next.read_advanced(&step, array);
-            let is_plain = !next.has_spread_vagueness();
-            if is_plain {
-                may_overflow = array.is_tracked;
-                read(array, None);
-            }
-            is_plain
-        };
-        let is_plain = !state.stays_in_two_floats()
-            && step
-                .run_companion(&mut take)
-                .unwrap_or_else(|| step.run(&mut take));
-        if !is_plain {
+        let may_overflow = if state.stays_in_two_floats() {
             state.advance_in_two_floats(&step, next, &mut |array| {
                 read(&array.high, Some(&array.low))
             });
-        }
+            true
+        } else {
+            let mut take = |array: &mut Array<'_>| {
+                next.read_advanced(&step, array);
+                read(array, None);
+                array.is_tracked
+            };
+            step.run_companion(&mut take)
+                .unwrap_or_else(|| step.run(&mut take))
+        };
         if next.weights.as_slice().contains(&0.0) {
             // The bound would grow without end by the sizes of a season's or an ARMA's terms.
             next.drift.copy_from(&state.drift);

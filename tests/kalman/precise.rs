@@ -301,3 +301,40 @@ fn a_vague_filter_refuses_a_matrix_that_is_not_finite() -> Result<()> {
     assert_eq!(filter, KalmanFilter::new(&start));
     Ok(())
 }
+
+#[test]
+fn a_vague_law_keeps_its_digits_through_the_algebra() -> Result<()> {
+    let a = matrix![-0.8, 1.0, 0.0; -0.5, 0.0, 1.0; 0.9, 0.0, 0.0];
+    let (noise, shake) = (
+        Spd::new(matrix![1.0])?,
+        SphericalGaussian::from_variance([0.0; 3], 1.0)?,
+    );
+    for variance in [1e20, 1e26, 1e30, 1e40] {
+        let start = MultivariateGaussian::from_covariance(
+            [0.0; 3],
+            SMatrix::<f64, 3, 3>::identity() * variance,
+        )?;
+        let (first, _) = start.update_linear(&matrix![0.0, 0.0, 1.0], &noise, &[-1.0])?;
+        let (second, _) = (first.propagate(&a, &shake)?).update_linear(
+            &matrix![0.0, 1.0, 0.0],
+            &noise,
+            &[3.0],
+        )?;
+        assert_near(variance, second.variances()[2], 10.72, 1e-12);
+    }
+    Ok(())
+}
+
+/// The slope at time 0 differs from the reading by two shocks and the noise.
+#[test]
+fn a_smoother_keeps_a_determined_axis_beside_any_vague_one() -> Result<()> {
+    let unit = |size| SphericalGaussian::from_variance(vec![0.0; size], 1.0);
+    for variance in [1e20, 1e54, 1e100, 1e200] {
+        let mut smoother =
+            KalmanSmoother::new(&SphericalGaussian::from_variance([0.0; 2], variance)?);
+        (0..2).try_for_each(|_| smoother.advance(&matrix![1.0, 1.0; 0.0, 1.0], &unit(2)?))?;
+        smoother.observe(&matrix![0.0, 1.0], &unit(1)?, &[1.0])?;
+        assert_near(variance, smoother.smooth().variances(0)[1], 3.0, 1e-12);
+    }
+    Ok(())
+}

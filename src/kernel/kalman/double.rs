@@ -1,7 +1,7 @@
 //! The step in two floats. A second array, of the same shape, holds the low parts.
 
 use super::array::Array;
-use super::givens::Tracked;
+use super::givens::{Tracked, VAGUE};
 use super::step::{Rows, Step};
 use crate::kernel::simd::level::{chosen_lanes, dispatch};
 use crate::kernel::{Tall, add_product_in_two_floats, with_fused, with_scratch};
@@ -67,9 +67,14 @@ impl Step<'_> {
             }
         }
         let Double { high, low } = array;
+        // A vague state that comes in plain floats has their rounding, which must be cleared.
+        let is_coarse = lows[0].mean.is_empty() && high.entries.iter().any(|x| x.abs() > VAGUE);
         dispatch!(simd => {
             let mut rotations = Tracked::new(simd, high, low.entries, magnitudes, rows, self.rank);
             rotations.floors = floors;
+            if !is_coarse {
+                rotations.negligible *= f64::EPSILON.powi(2);
+            }
             rotations.rotate();
         });
         array.renormalize();

@@ -45,7 +45,7 @@ pub(super) struct Tracked<'a, 'b, S: Level> {
     /// For each of the first rows, a standard deviation below which it is 0 even if nothing has cancelled.
     pub floors: &'a [f64],
     /// The share of its squared magnitude below which the square of an entry is rounding.
-    negligible: f64,
+    pub negligible: f64,
     /// The size below which an entry is 0. A decay would otherwise stall among the subnormal numbers.
     least: f64,
 }
@@ -90,7 +90,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
             .weights
             .iter_mut()
             .for_each(|weight| *weight = f64::from(*weight != 0.0));
-        let (limit, mut negligible, least) = match rank {
+        let (limit, negligible, least) = match rank {
             Rank::Judged => (
                 NEGLIGIBLE_ROW.powi(2),
                 NEGLIGIBLE_ENTRY.powi(2),
@@ -100,7 +100,6 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
         };
         limits.fill(limit);
         if !low.is_empty() {
-            negligible *= f64::EPSILON.powi(2);
             // Rounded inputs still leave their trace where a variance should be 0, but not at a vague size. A
             // smoother's sources are never taken for certain.
             for (row, limit) in limits.iter_mut().enumerate() {
@@ -126,7 +125,7 @@ impl<'a, 'b, S: Level> Tracked<'a, 'b, S> {
     pub fn rotate(&mut self) {
         let (pivots, count, lanes) = (self.array.pivots, self.array.weights.len(), S::F64_LANES);
         if !self.low.is_empty() {
-            // No entry alone is cleared at the size of the inputs' rounding, so whole rows are, before they mix.
+            // An entry alone may not be cleared at the size of the inputs' rounding, so whole rows are, before they mix.
             (0..pivots)
                 .step_by(lanes)
                 .for_each(|first| self.clear_rows(first));

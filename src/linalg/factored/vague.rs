@@ -60,28 +60,19 @@ where
         })
     }
 
-    /// Whether the axes before it all but determine an axis whose standard deviation is above the `least`.
-    fn is_narrow(&self, least: f64) -> bool {
+    /// Whether the axes before it all but determine some axis.
+    fn is_narrow(&self) -> bool {
         let factor = self.factor();
         with_scratch(self.dim(), |lengths| {
             write_row_lengths(factor.as_slice(), lengths);
             let mut axes = lengths.iter().enumerate();
-            axes.any(|(i, &length)| length > least && factor[(i, i)] < NARROW * length)
+            axes.any(|(i, &length)| factor[(i, i)] < NARROW * length)
         })
     }
 
-    #[inline(always)]
     fn has_vague_source(&self) -> bool {
         let pivots = self.lower.as_slice().iter().step_by(self.dim() + 1);
-        let variances =
-            (pivots.zip(self.weights.as_slice())).map(|(pivot, weight)| weight * pivot * pivot);
-        variances.fold(false, |any, variance| any | (variance > VAGUE * VAGUE))
-    }
-
-    /// Whether a step has mixed a vague source into other axes.
-    #[inline(always)]
-    pub(crate) fn has_spread_vagueness(&self) -> bool {
-        self.has_vague_source() && self.is_narrow(VAGUE)
+        (pivots.zip(self.weights.as_slice())).any(|(pivot, weight)| pivot * weight.sqrt() > VAGUE)
     }
 
     /// This law as a filter's first, which is in the phase if it is plainly vague.
@@ -159,7 +150,7 @@ where
             low.read_advanced(step, &array.low);
             read(array);
         });
-        out.set_low(low, self.patience().filter(|_| !out.has_spread_vagueness()));
+        out.set_low(low, self.patience());
     }
 
     /// Conditions on the `readings` of a `step`, in two floats.
@@ -197,7 +188,7 @@ where
             step.run_in_two_floats(self.lows(), floors, read)
         })?;
         let patience = match self.patience().filter(|_| !is_vague) {
-            Some(_) if !out.has_vague_source() && !out.is_narrow(0.0) => Some(0),
+            Some(_) if !out.has_vague_source() && !out.is_narrow() => Some(0),
             patience => patience.map(|left| left.saturating_sub(1)),
         };
         // A link leads back to a time that may have needed both floats.
