@@ -37,13 +37,8 @@ where
         // The sources at time t are centre + Sw, for standard normal w. Those of the time before have the
         // factor [BS E]. A small one grows for a few times, since to triangularise it is a long serial chain.
         let widest = dim * if dim <= 32 { dim + dim / 2 } else { dim };
-        let [mut centre, mut earlier, mut spread, mut columns] =
-            [dim, dim, dim * dim, 0].map(zeros);
-        spread
-            .high
-            .iter_mut()
-            .step_by(dim + 1)
-            .for_each(|x| *x = 1.0);
+        let [mut centre, mut earlier, mut spread, mut columns] = [dim, dim, 0, 0].map(zeros);
+        spread.high.extend_from_slice(&self.sources[dim..]);
         take_weights(&mut spread.high, present.weights.as_slice());
         let (mut time, mut lagged, mut is_lower) = (self.time(self.times() - 1), 0, true);
         let unused = &mut Vec::new();

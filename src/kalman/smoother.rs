@@ -51,7 +51,7 @@ where
     /// The low parts of the times that were held in two floats, in the same order.
     lows: BTreeMap<usize, Vec<f64>>,
     /// The sources as variables: a mean of zeros, and the identity.
-    sources: Vec<f64>,
+    pub(super) sources: Vec<f64>,
 }
 
 /// One time's state m + Lz, given the readings up to it. Either every part has its low parts, or none has.
@@ -151,14 +151,14 @@ where
                 filter.advance_carrying(a, &disturbance.term(), &Rows { mean, factor }, read)
             })
             .inspect_err(|_| self.record.truncate(start))?;
-        let left = self.filter.previous();
-        if let Some(low) = &left.low {
+        let [mean, lower, link] = self.filter.previous().parts();
+        if !mean.low.is_empty() {
             lows.resize(self.record.len() - start, 0.0);
-            let parts = [&lows, &low.link, low.lower.as_slice(), low.mean.as_slice()];
+            let parts = [&lows, link.low, lower.low, mean.low];
             self.lows.insert(self.starts.len(), parts.concat());
         }
-        for part in [&left.link[..], left.lower.as_slice(), left.mean.as_slice()] {
-            self.record.extend_from_slice(part);
+        for part in [link, lower, mean] {
+            self.record.extend_from_slice(part.high);
         }
         self.starts.push(start);
         kernel::keep_when_freed(4 * self.record.capacity());

@@ -183,7 +183,7 @@ where
     /// The step comes to carry its noise if that is precise, and moves to two floats if the law is vague.
     #[inline(never)]
     fn condition(&self, readings: Readings<'_>, out: &mut Self) -> Result<f64> {
-        let (mut step, count) = (self.step(readings.h, &readings.noise), readings.y.len());
+        let mut step = self.step(readings.h, &readings.noise);
         step.carried[0] = step.state;
         step.carries_noise = step.rank == Rank::Judged;
         if let Some((mean, factor)) = self.link.split_at_checked(self.dim()) {
@@ -199,14 +199,7 @@ where
                 if step.carries_noise {
                     array.refine(readings.h, readings.y);
                 }
-                out.read_conditioned(array, self, count);
-                let agreement = match step.rank {
-                    Rank::Judged => {
-                        check_agreement(&step, array, readings, out.drift.as_mut_slice())
-                    }
-                    _ => Ok(()),
-                };
-                Some(agreement.map(|()| ln_density(array, count)))
+                Some(self.write_posterior(&step, array, readings, out))
             });
             match outcome {
                 Some(ln_p) => return ln_p,
@@ -215,6 +208,23 @@ where
             }
         }
         self.condition_in_two_floats(step, readings, out)
+    }
+
+    /// Writes the posterior to `out` from an `array` whose mean is conditioned, and returns ln p(y).
+    #[inline(always)]
+    pub(super) fn write_posterior(
+        &self,
+        step: &Step<'_>,
+        array: &Array<'_>,
+        readings: Readings<'_>,
+        out: &mut Self,
+    ) -> Result<f64> {
+        let count = readings.y.len();
+        out.read_conditioned(array, self, count);
+        if step.rank == Rank::Judged {
+            check_agreement(step, array, readings, out.drift.as_mut_slice())?;
+        }
+        Ok(ln_density(array, count))
     }
 
     /// [`read_posterior`](Self::read_posterior), with the link.
@@ -370,7 +380,7 @@ fn ln_pseudo_det(array: &Array<'_>, count: usize, rank: usize) -> f64 {
 
 /// Refuses a reading that has no pivot, and so was certain, unless it has the value that it must.
 /// Adds the rounding of the update to the `drift`.
-pub(super) fn check_agreement(
+fn check_agreement(
     step: &Step<'_>,
     array: &Array<'_>,
     readings: Readings<'_>,

@@ -7,7 +7,7 @@
 use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector};
 
 use super::Factored;
-use super::observe::{Readings, check_agreement, ln_density, resolution};
+use super::observe::{Readings, resolution};
 use crate::error::Result;
 use crate::kernel::{Array, PRECISE, Rank, Rows, Step, VAGUE, with_scratch};
 use crate::linalg::{Allocate, write_row_lengths};
@@ -173,15 +173,9 @@ where
             if step.carries_noise {
                 array.refine(readings.h, readings.y);
             }
-            out.read_conditioned(&array.high, self, count);
             low.read_conditioned(&array.low, &prior, count);
-            if step.rank == Rank::Judged {
-                check_agreement(&step, &array.high, readings, out.drift.as_mut_slice())?;
-            }
-            Ok((
-                ln_density(&array.high, count),
-                self.is_vague_for(readings, &array.high),
-            ))
+            let ln_p = self.write_posterior(&step, &array.high, readings, out)?;
+            Ok((ln_p, self.is_vague_for(readings, &array.high)))
         };
         let (ln_p, is_vague) = with_scratch(count, |floors| {
             (0..count).for_each(|i| floors[i] = resolution(step.offset[i], readings.y[i]));

@@ -3,13 +3,14 @@
 use nalgebra::{DefaultAllocator, Dim};
 
 use super::precise::precise_distance;
-use super::{Joint, WishartSpread};
+use super::{Centre, Joint, WishartSpread};
 use crate::check;
 use crate::error::Result;
 use crate::family::matrix::WishartForm;
 use crate::family::vector::{Linear, evaluate_once};
 use crate::linalg::{Allocate, nan_to_infinity};
-use crate::stats::{Factor, Flat};
+use crate::special::Double;
+use crate::stats::{Factor, Flat, Sums};
 
 /// The rounding of a location shows in the twelfth digit once it lies so many standard deviations from 0.
 const FAR: f64 = 1e3;
@@ -65,5 +66,26 @@ where
                 Ok((divergence, nan_to_infinity(distance)))
             })
         })
+    }
+}
+
+impl<D: Dim, W: WishartForm<D>> WishartSpread<D, W>
+where
+    DefaultAllocator: Allocate<D>,
+{
+    /// (x − m)ᵀR⁻¹(x − m) in two floats, if the factor is held so and the result is finite.
+    #[inline]
+    pub(super) fn precise_distance(
+        &self,
+        sums: Sums<'_>,
+        first: Centre<'_>,
+        x: &[f64],
+    ) -> Option<f64> {
+        let lower = Double {
+            high: self.rate().lower,
+            low: self.low.as_ref()?.as_slice(),
+        };
+        let x = &x[..first.location.len()];
+        Some(precise_distance(sums, first, lower, |axis| x[axis].into())).filter(|q| q.is_finite())
     }
 }

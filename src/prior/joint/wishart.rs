@@ -11,7 +11,7 @@ use nalgebra::{DefaultAllocator, Dim, OMatrix, OVector, U1};
 use super::Spread;
 use super::centre::{Centre, plain_coupling};
 use super::marginal::{ln_evidence_of_rate, predictive_dof};
-use super::precise::{add_centred, precise_distance, write_precise_offset};
+use super::precise::{add_centred, write_precise_offset};
 use crate::check;
 use crate::error::Result;
 use crate::family::matrix::{Wishart, WishartForm};
@@ -121,22 +121,6 @@ where
         zeros
             .error_bound
             .copy_from_slice(self.error_bound.as_slice());
-    }
-
-    /// (x − m)ᵀR⁻¹(x − m) in two floats, if the factor is held so and the result is finite.
-    #[inline]
-    pub(super) fn precise_distance(
-        &self,
-        sums: Sums<'_>,
-        first: Centre<'_>,
-        x: &[f64],
-    ) -> Option<f64> {
-        let lower = Double {
-            high: self.rate().lower,
-            low: self.low.as_ref()?.as_slice(),
-        };
-        let x = &x[..first.location.len()];
-        Some(precise_distance(sums, first, lower, |axis| x[axis].into())).filter(|q| q.is_finite())
     }
 
     /// Takes a factor for its own, with its low parts unless plain floats are within the `tolerance`.

@@ -6,7 +6,6 @@ use super::row_covariance::{EXACT_ENTRIES, is_rounded_within};
 use super::{MatrixGaussianInverseWishart, Parameters};
 use crate::check;
 use crate::error::Result;
-use crate::family::matrix::MatrixGaussian;
 use crate::kernel::Triangle;
 use crate::linalg::{Allocate, Structure};
 
@@ -24,10 +23,8 @@ where
             })
         };
         if is_plain(self) && is_plain(other) {
-            let (own, other) = (&self.now, &other.now);
-            let (rows, noise) = (other.rows.clone(), own.noise.scale());
-            let given = MatrixGaussian::<K, P>::from_parts(other.coefficients.clone(), rows, noise);
-            return own.divergence(other, given.distance(&own.coefficients));
+            let given = other.given(other.now.rows.clone(), self.inverse_wishart().scale());
+            return (self.now).divergence(&other.now, given.distance(&self.now.coefficients));
         }
         self.design.with_copy(|_, own| {
             other.design.with_copy(|_, others| {
